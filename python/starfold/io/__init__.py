@@ -1,0 +1,6 @@
+"""Catalogue files in and out, as astropy tables."""
+
+from starfold.io._read import read
+from starfold.io._write import write
+
+__all__ = ["read", "write"]

@@ -1,0 +1,73 @@
+"""Reading a catalogue in any supported format."""
+
+from __future__ import annotations
+
+import io
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from astropy.table import Column, Table
+from astropy.utils.data import get_readable_fileobj
+
+from starfold.io._delimited import parse_delimited
+
+
+def read(path: str | os.PathLike[str]) -> Table:
+    """Read a FITS, VOTable, ECSV or CSV catalogue, gzipped or not.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. Its content decides the format, not its name. Of several tables, the first
+        is read.
+
+    Returns
+    -------
+    astropy.table.Table
+        Every row and column, with units. Missing cells are masked.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be opened.
+    ValueError
+        If it does not hold a table, naming the cause.
+    """
+    with Path(path).expanduser().open("rb") as file:
+        try:
+            with get_readable_fileobj(file, encoding="binary") as stream:
+                return _parse(stream)
+        except UnicodeDecodeError as error:
+            raise ValueError(
+                f"cannot read {path}: it is not FITS, VOTable or UTF-8 text; "
+                "from a spreadsheet, save it as CSV UTF-8"
+            ) from error
+        except MemoryError:
+            raise
+        except Exception as error:  # The parsers report a damaged file by many types.
+            raise ValueError(f"cannot read {path}: {error}") from error
+
+
+def _parse(stream: BinaryIO) -> Table:
+    start = stream.read(4096)
+    stream.seek(0)
+    if start.startswith(b"SIMPLE  ="):
+        return Table.read(stream, format="fits", unit_parse_strict="silent")
+    if b"<VOTABLE" in start:
+        return _parse_votable(stream)
+    text = io.TextIOWrapper(io.BytesIO(stream.read()), encoding="utf-8-sig").read()
+    if text.startswith("# %ECSV"):
+        return Table.read(text + "\n", format="ascii.ecsv")
+    return parse_delimited(text)
+
+
+def _parse_votable(stream: BinaryIO) -> Table:
+    table = Table.read(stream, format="votable", table_id=0, use_names_over_ids=True)
+    for column in list(table.itercols()):
+        # Text of no fixed length arrives as objects, which FITS cannot store.
+        is_object = isinstance(column, Column) and column.dtype.kind == "O" and len(column)
+        if is_object and isinstance(np.asarray(column)[0], str):
+            table.replace_column(column.name, column.astype(str))
+    return table
