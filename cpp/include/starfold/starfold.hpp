@@ -1,0 +1,8 @@
+#pragma once
+
+#include "starfold/cluster_centers.hpp"
+#include "starfold/dbscan.hpp"
+#include "starfold/hdbscan.hpp"
+#include "starfold/hierarchy.hpp"
+#include "starfold/neighbors.hpp"
+#include "starfold/spanning_tree.hpp"

@@ -1,0 +1,26 @@
+// Order statistics by counting and packing in vectors, with no branch on a single value.
+// Every array here needs `select_padding` spare items after its last.
+#pragma once
+
+#include "base/check.hpp"
+#include "base/simd.hpp"
+
+namespace starfold {
+
+inline constexpr int select_padding = 32;
+
+/// A value with at least k of the `size` values at or below it: the least such of 16 evenly
+/// spaced ones, so typically size / 16 ranks above the k-th smallest. One pass.
+float bound_kth_smallest(const float* values, Index size, Index k);
+
+/// The k-th smallest value, from k = 1. `scratch` holds twice `size` and its padding.
+float kth_smallest(const float* values, Index size, Index k, float* scratch);
+
+/// Moves the values up to `limit`, and their ids, to the front, in order. Returns their number.
+Index keep_at_most(float limit, float* values, Id* ids, Index size);
+
+/// Fills `order` with the items by ascending key, and equal keys by ascending `ties`.
+/// Only `keys` needs padding.
+void argsort(const double* keys, const Id* ties, Index size, Id* order);
+
+}  // namespace starfold

@@ -1,0 +1,216 @@
+// Vectors as wide as the build's SIMD level. Arithmetic uses the compiler's own operators; the
+// project's only intrinsics are here.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+/// Unrolls the loop that follows, so that arrays of vectors indexed by it stay in registers.
+#define STARFOLD_UNROLL _Pragma("GCC unroll 16")
+
+namespace starfold::simd {
+
+#if defined(__AVX512F__)
+inline constexpr int bytes = 64, registers = 32;
+#elif defined(__AVX2__)
+inline constexpr int bytes = 32, registers = 16;
+#elif defined(__aarch64__)
+inline constexpr int bytes = 16, registers = 32;
+#else
+inline constexpr int bytes = 16, registers = 16;
+#endif
+
+template <class T, int Lanes>
+struct VectorOf {
+    typedef T type __attribute__((vector_size(Lanes * sizeof(T))));
+};
+
+template <class T>
+inline constexpr int lanes = bytes / sizeof(T);
+template <class T, int Lanes = lanes<T>>
+using Vector = typename VectorOf<T, Lanes>::type;
+
+using Floats = Vector<float>;
+using Doubles = Vector<double>;
+using Ints = Vector<std::int32_t>;
+
+/// One bit a lane or item, the first lowest.
+using Mask = std::uint64_t;
+
+inline Mask first_bits(std::int64_t count) {
+    return count >= 64 ? ~Mask{0} : (Mask{1} << count) - 1;
+}
+inline Mask bit(int position) { return Mask{1} << position; }
+inline int count(Mask mask) { return __builtin_popcountll(mask); }
+inline int lowest(Mask mask) { return __builtin_ctzll(mask); }
+
+/// Calls body(position) for each set bit, lowest first.
+template <class Body>
+void for_bits(Mask mask, const Body& body) {
+    for (; mask; mask &= mask - 1) body(lowest(mask));
+}
+
+/// `size` rounded up to whole vectors.
+template <class T, class Size>
+constexpr Size padded(Size size) {
+    return (size + lanes<T> - 1) / lanes<T> * lanes<T>;
+}
+
+template <class T>
+Vector<T> load(const T* source) {
+    Vector<T> values;
+    std::memcpy(&values, source, sizeof values);
+    return values;
+}
+
+template <class T, class V>
+void store(T* target, V values) {
+    // Unlike memcpy, a typed store tells the compiler that pointers and sizes are left alone.
+    typedef T Unaligned __attribute__((vector_size(sizeof(V)), aligned(sizeof(T))));
+    *reinterpret_cast<Unaligned*>(target) = values;
+}
+
+/// Loads as many floats or doubles as Doubles has lanes.
+template <class T>
+Doubles load_widened(const T* source) {
+    Vector<T, lanes<double>> values;
+    std::memcpy(&values, source, sizeof values);
+    return __builtin_convertvector(values, Doubles);
+}
+
+inline void store_narrowed(float* target, Doubles values) {
+    store(target, __builtin_convertvector(values, Vector<float, lanes<double>>));
+}
+
+template <class T>
+Vector<T> broadcast(T value) {
+    return value - Vector<T>{};
+}
+
+inline Ints lane_numbers() {
+    Ints numbers{};
+    for (int i = 0; i < lanes<float>; ++i) numbers[i] = i;
+    return numbers;
+}
+
+// These four take scalars too.
+template <class V>
+V min(V a, V b) {
+    return a < b ? a : b;
+}
+template <class V>
+V max(V a, V b) {
+    return a > b ? a : b;
+}
+template <class V>
+V abs(V a) {
+    return max(a, -a);
+}
+template <class V>
+V median(V a, V b, V c) {
+    return max(min(a, b), min(max(a, b), c));
+}
+
+template <class T, int Lanes = lanes<T>, class Combine>
+T fold(Vector<T, Lanes> values, const Combine& combine) {
+    if constexpr (Lanes == 2) {
+        return combine(values[0], values[1]);
+    } else {
+        Vector<T, Lanes / 2> halves[2];
+        std::memcpy(halves, &values, sizeof values);
+        return fold<T, Lanes / 2>(combine(halves[0], halves[1]), combine);
+    }
+}
+
+// fma(a, b, c) is a * b + c, in one rounding where the CPU can. The build turns contraction off,
+// so plain expressions round alike at every level.
+// at_most and equal compare lane by lane.
+#if defined(__AVX512F__)
+inline Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+inline Mask at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
+inline Mask at_most(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
+inline Mask equal(Ints a, Ints b) { return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b); }
+#elif defined(__AVX2__)
+inline Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
+inline Mask at_most(Floats a, Floats b) { return _mm256_movemask_ps((__m256)(a <= b)); }
+inline Mask at_most(Doubles a, Doubles b) { return _mm256_movemask_pd((__m256d)(a <= b)); }
+inline Mask equal(Ints a, Ints b) { return _mm256_movemask_ps((__m256)(a == b)); }
+#elif defined(__SSE2__)
+inline Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
+inline Doubles fma(Doubles a, Doubles b, Doubles c) { return a * b + c; }
+inline Mask at_most(Floats a, Floats b) { return _mm_movemask_ps((__m128)(a <= b)); }
+inline Mask at_most(Doubles a, Doubles b) { return _mm_movemask_pd((__m128d)(a <= b)); }
+inline Mask equal(Ints a, Ints b) { return _mm_movemask_ps((__m128)(a == b)); }
+#elif defined(__aarch64__)
+inline Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+inline Doubles fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+inline Mask at_most(Floats a, Floats b) { return vaddvq_s32((a <= b) & Ints{1, 2, 4, 8}); }
+inline Mask at_most(Doubles a, Doubles b) { return (a[0] <= b[0]) | (a[1] <= b[1]) << 1; }
+inline Mask equal(Ints a, Ints b) { return vaddvq_s32((a == b) & Ints{1, 2, 4, 8}); }
+#else
+#error "starfold supports x86-64 and 64-bit Arm"
+#endif
+
+/// Adds one to the lanes of `counts` in which `condition`, a vector comparison, holds.
+template <class V>
+V count_where(V condition, V counts) {
+    if constexpr (bytes == 64) return condition ? counts + 1 : counts;
+    return counts - condition;
+}
+
+#if defined(__AVX2__) && !defined(__AVX512F__)
+/// For each 8-bit mask, the positions of its set bits, one a byte.
+inline constexpr struct PackingTable {
+    std::uint64_t positions[256] = {};
+    constexpr PackingTable() {
+        for (int mask = 0; mask < 256; ++mask) {
+            for (int lane = 7; lane >= 0; --lane) {
+                if (mask >> lane & 1) positions[mask] = positions[mask] << 8 | lane;
+            }
+        }
+    }
+} packing_table;
+#endif
+
+/// Stores the lanes chosen by the low bits of `mask` side by side. May write a whole vector.
+template <class T>
+void store_packed(T* target, Vector<T> values, Mask mask) {
+    static_assert(sizeof(T) == 4);
+#if defined(__AVX512F__)
+    store(target, (Vector<T>)_mm512_maskz_compress_epi32(mask, (__m512i)values));
+#elif defined(__AVX2__)
+    const auto from = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(packing_table.positions[mask & 255]));
+    store(target, (Vector<T>)_mm256_permutevar8x32_epi32((__m256i)values, from));
+#else
+    for (int lane = 0; lane < lanes<T>; ++lane) {
+        *target = values[lane];
+        target += mask >> lane & 1;
+    }
+#endif
+}
+
+/// Gathers test(i), the mask of the vector that starts at item i, over 64 items of type T.
+template <class T, class Test>
+Mask mask_of_64(const Test& test) {
+    Mask mask = 0;
+    for (int i = 0; i < 64; i += lanes<T>) mask |= test(i) << i;
+    return mask;
+}
+
+/// Which of 64 integers equal `value`.
+inline Mask matches_of_64(const std::int32_t* items, std::int32_t value) {
+    return mask_of_64<std::int32_t>(
+        [&](int i) { return equal(load(items + i), broadcast(value)); });
+}
+
+}  // namespace starfold::simd

@@ -1,0 +1,245 @@
+#include "graph/boruvka.hpp"
+
+#include "base/union_find.hpp"
+#include "graph/edge_search.hpp"
+#include "neighbors/nearest.hpp"
+
+namespace starfold {
+namespace {
+
+/// In each round, every component but the largest adds its lightest outgoing edge. Most of those
+/// edges lead to a neighbour kept from the search for core distances, its *seeds*; the tree is
+/// searched again only from points whose floor is below their component's best offer.
+///
+/// Any of several equal edges will do: a cycle among chosen edges has equal weights throughout,
+/// and loses its last one.
+class Boruvka {
+public:
+    Boruvka(const KdTree& tree, Index min_samples, double alpha, Job& job)
+        : tree_(tree),
+          job_(job),
+          size_(tree.size()),
+          min_samples_(min_samples),
+          seed_count_(std::min<Id>(most_seeds, size_ - 1)) {
+        forest_.alpha = alpha;
+    }
+
+    UnsortedTree run() {
+        edges_.reserve(size_ - 1);
+        find_cores();
+        job_.stage("Spanning tree");
+        join_piles();
+        while (sizes_.size() > 1) {
+            largest_ = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
+            collect_offers();
+            search_for_better();
+            merge_components();
+        }
+        job_.for_each(edges_.size(), light_grain, [&](Index i) {
+            edges_[i] = {edges_[i].weight, tree_.row(edges_[i].a), tree_.row(edges_[i].b)};
+        });
+        Array<double>& cores_by_row = forest_.floors;
+        job_.for_each(size_, light_grain,
+                      [&](Id i) { cores_by_row[tree_.row(i)] = forest_.cores[i]; });
+        return {std::move(edges_), std::move(cores_by_row)};
+    }
+
+private:
+    static constexpr Id none = Forest::none;
+    static constexpr int most_seeds = 10;
+
+    /// Then the seeds are the nearest points, in order; otherwise, a sample of those in the core.
+    bool seeds_are_nearest() const { return min_samples_ <= seed_count_ + 1; }
+
+    void find_cores() {
+        job_.stage("Core distances");
+        Forest& f = forest_;
+        for (auto* values : {&f.cores, &f.floors, &f.offers}) values->resize(size_);
+        f.targets.resize(size_);
+        seeds_.resize(Index{size_} * seed_count_);
+        const auto report = [&](Id point, NearestCandidates& found, int lane) {
+            Id* const seeds = seeds_.data() + Index{point} * seed_count_;
+            double core;
+            if (seeds_are_nearest()) {
+                const auto [positions, reduced] = found.sorted(lane);
+                std::replace_copy(positions + 1, positions + 1 + seed_count_, seeds, point,
+                                  positions[0]);
+                core = reduced[min_samples_ - 1];
+            } else {
+                core = found.kth_reduced(lane, seeds, seed_count_);
+            }
+            f.cores[point] = f.floors[point] = tree_.space().to_distance(core);
+            f.targets[point] = point;  // Not outgoing, so the first round looks at the seeds.
+        };
+        search_nearest(tree_, Queries(tree_), std::max<Index>(min_samples_, seed_count_ + 1), job_,
+                       report);
+
+        f.least_cores.resize(tree_.node_count());
+        tree_.summarize(
+            job_, 1,
+            [&](Id node, Id leaf) {
+                const double* const cores = &f.cores[leaf * leaf_size];
+                f.least_cores[node] = *std::min_element(cores, cores + tree_.points_in(leaf));
+            },
+            [&](Id node, Id left, Id right) {
+                f.least_cores[node] = std::min(f.least_cores[left], f.least_cores[right]);
+            });
+    }
+
+    /// Starts a component at each point, but one for a whole pile, which its first point speaks
+    /// for.
+    void join_piles() {
+        Forest& f = forest_;
+        f.components.assign(Index{tree_.leaf_count()} * leaf_size, none);
+        sizes_.reserve(size_);
+        for (Id point = 0, first = 0; point < size_; ++point) {
+            const bool in_pile = tree_.node(tree_.node_of_leaf(point / leaf_size)).is_pile;
+            if (in_pile && point > 0 && !tree_.precedes(first, point) &&
+                !tree_.precedes(point, first)) {
+                edges_.push_back({f.cores[point], first, point});
+                f.floors[point] = f.offers[point] = infinity;
+                f.targets[point] = none;
+                ++sizes_.back();
+            } else {
+                first = point;
+                sizes_.push_back(1);
+            }
+            f.components[point] = sizes_.size() - 1;
+        }
+    }
+
+    void offer_best_seed(Id point) {
+        Forest& f = forest_;
+        const Id* const seeds = &seeds_[Index{point} * seed_count_];
+        const auto distance_to = [&](Id seed) {
+            return tree_.space().to_distance(tree_.measure_pair(point, seed));
+        };
+        double offer = infinity;
+        Id target = none;
+        for (int i = 0; i < seed_count_ && seeds[i] != none && offer > f.floors[point]; ++i) {
+            const Id seed = seeds[i];
+            if (f.components[seed] == f.components[point] || f.cores[seed] >= offer) continue;
+            const bool inside_core = i + 1 < min_samples_ && f.alpha >= 1;
+            const double weight = mutual_reachability(f.cores[point], f.cores[seed],
+                                                      inside_core ? 0 : distance_to(seed), f.alpha);
+            if (weight < offer) offer = weight, target = seed;
+        }
+        f.offers[point] = offer;
+        f.targets[point] = target;
+        if (min_samples_ <= seed_count_ && offer > f.floors[point]) {
+            const double horizon = distance_to(seeds[seed_count_ - 1]) / f.alpha;
+            f.floors[point] = std::max(f.floors[point], std::min(offer, horizon));
+        }
+    }
+
+    void collect_offers() {
+        Forest& f = forest_;
+        f.best = Array<std::atomic<double>>(sizes_.size());
+        job_.for_each(sizes_.size(), light_grain,
+                      [&](Id c) { f.best[c].store(infinity, relaxed); });
+        job_.for_each(size_, light_grain / 4, [&](Id point) {
+            const Id component = f.components[point], target = f.targets[point];
+            if (component == largest_ || target == none) return;
+            if (f.components[target] == component) offer_best_seed(point);
+            atomic_min(f.best[component], f.offers[point]);
+        });
+    }
+
+    bool may_beat_best(Id point) const {
+        const Id component = forest_.components[point];
+        return component != largest_ &&
+               forest_.floors[point] < forest_.best[component].load(relaxed);
+    }
+
+    void search_for_better() {
+        Forest& f = forest_;
+        const Array<Id> hopeful =
+            job_.filter<Id>(size_, [&](Id point) { return may_beat_best(point); });
+        if (hopeful.empty()) return;
+        label_nodes();
+        // A sixteenth go first: what they find shortens the reach of the rest of their components.
+        for (const bool scouting : {true, false}) {
+            Array<Id> points = job_.filter<Id>(hopeful.size(), [&](Index i) {
+                return (i / block_size % 16 == 0) == scouting && may_beat_best(hopeful[i]);
+            });
+            job_.for_each(points.size(), light_grain,
+                          [&](Index i) { points[i] = hopeful[points[i]]; });
+            const Queries queries(tree_, std::move(points));
+            search<EdgeSearch>(tree_, queries, job_, f);
+            job_.for_each(queries.size(), light_grain, [&](Index i) {
+                const Id point = queries.number(i);
+                atomic_min(f.best[f.components[point]], f.offers[point]);
+            });
+        }
+    }
+
+    void label_nodes() {
+        Array<Id>& labels = forest_.node_components;
+        labels.resize(tree_.node_count());
+        tree_.summarize(
+            job_, 1,
+            [&](Id node, Id leaf) {
+                const Id* const components = &forest_.components[leaf * leaf_size];
+                const int count = tree_.points_in(leaf);
+                labels[node] = std::equal(components + 1, components + count, components)
+                                   ? components[0]
+                                   : none;
+            },
+            [&](Id node, Id left, Id right) {
+                labels[node] = labels[left] == labels[right] ? labels[left] : none;
+            });
+    }
+
+    void merge_components() {
+        Forest& f = forest_;
+        const Id count = sizes_.size();
+        Array<std::atomic<Id>> sources(count);
+        job_.for_each(count, light_grain, [&](Id c) { sources[c].store(size_, relaxed); });
+        job_.for_each(size_, light_grain, [&](Id point) {
+            const Id component = f.components[point];
+            if (component != largest_ && f.offers[point] == f.best[component].load(relaxed)) {
+                atomic_min(sources[component], point);
+            }
+        });
+
+        UnionFind merged(count, job_);
+        for (Id component = 0; component < count; ++component) {
+            if (component == largest_) continue;
+            const Id source = sources[component].load(relaxed), target = f.targets[source];
+            const Id a = merged.find(component), b = merged.find(f.components[target]);
+            if (a == b) continue;
+            merged.attach(std::max(a, b), std::min(a, b));
+            edges_.push_back({f.offers[source], source, target});
+        }
+
+        Array<Id> renumbered(count), sizes;
+        for (Id component = 0; component < count; ++component) {
+            const Id root = merged.find(component);
+            if (root == component) sizes.push_back(0);
+            renumbered[component] = root == component ? sizes.size() - 1 : renumbered[root];
+            sizes[renumbered[component]] += sizes_[component];
+        }
+        sizes_ = std::move(sizes);
+        job_.for_each(size_, light_grain,
+                      [&](Id i) { f.components[i] = renumbered[f.components[i]]; });
+    }
+
+    const KdTree& tree_;
+    Job& job_;
+    Id size_;
+    Index min_samples_;
+    int seed_count_;
+    Forest forest_;
+    Array<Id> seeds_;  // seed_count_ a point.
+    Array<Id> sizes_;  // By component.
+    Id largest_ = none;
+    Array<Edge> edges_;
+};
+
+}  // namespace
+
+UnsortedTree boruvka(const KdTree& tree, Index min_samples, double alpha, Job& job) {
+    return Boruvka(tree, min_samples, alpha, job).run();
+}
+
+}  // namespace starfold

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "neighbors/kd_tree.hpp"
+
+namespace starfold {
+
+/// Shapes a kd-tree: halves the points at the median of their most varied axis until leaves
+/// remain. Fills in the nodes' leaves, children and axes, and the row at each position.
+void split_into_leaves(const Rows& points, Array<KdTree::Node>& nodes, Array<Id>& rows, Job& job);
+
+}  // namespace starfold

@@ -1,0 +1,114 @@
+#include "neighbors/kd_tree.hpp"
+
+#include "neighbors/kd_split.hpp"
+
+namespace starfold {
+namespace {
+
+/// The median extent of the leaves that have one, or else the root's: the scale of the distances
+/// that searches compare.
+double typical_extent(const KdTree& tree) {
+    const auto extent_of = [&](Id node) {
+        const double* box = tree.box(node);
+        double extent = 0;
+        for (int i = 0; i < tree.dims(); ++i)
+            extent = simd::max(extent, box[tree.dims() + i] - box[i]);
+        return extent;
+    };
+    std::vector<double> extents;
+    for (Id leaf = 0; leaf < tree.leaf_count(); leaf += tree.leaf_count() / 64 + 1) {
+        const double extent = extent_of(tree.node_of_leaf(leaf));
+        if (extent > 0) extents.push_back(extent);
+    }
+    if (extents.empty()) return extent_of(0);
+    std::nth_element(extents.begin(), extents.begin() + extents.size() / 2, extents.end());
+    return extents[extents.size() / 2];
+}
+
+}  // namespace
+
+KdTree::KdTree(const Rows& points, const SearchOptions& options, Job& job)
+    : space_(points, options, job), method_(options.method), size_(row_count(points)) {
+    job.stage("Indexing");
+    {
+        const Coordinates source = space_.embed(points, job);
+        split_into_leaves(source.rows, nodes_, rows_, job);
+        leaf_nodes_.resize(leaf_count());
+        for (Id i = 0; i < node_count(); ++i) leaf_nodes_[nodes_[i].first_leaf] = i;
+        std::visit([&](auto view) { gather(view, job); }, source.rows);
+    }
+    tiles_ = Tiles(points_, space_, typical_extent(*this), job);
+}
+
+/// Copies the points into leaf order, and bounds the nodes.
+template <class T>
+void KdTree::gather(MatrixView<T> source, Job& job) {
+    const Index d = dims();
+    T* const points = storage_.emplace<Array<T>>(size_ * d).data();
+    points_ = MatrixView<T>{points, size_, d};
+    boxes_.resize(2 * d * node_count());
+
+    const auto mark_pile = [&](Id node) {
+        nodes_[node].is_pile = std::equal(box(node), box(node) + d, box(node) + d);
+    };
+    const auto of_leaf = [&](Id node, Id leaf) {
+        const Id first = leaf * leaf_size, end = first + points_in(leaf);
+        for (Id i = first; i < end; ++i) __builtin_prefetch(source.row(rows_[i]));
+        double* const __restrict low = &boxes_[2 * d * node];
+        double* const __restrict high = low + d;
+        std::fill_n(low, d, infinity);
+        std::fill_n(high, d, -infinity);
+        for (Id i = first; i < end; ++i) {
+            const T* const __restrict point = source.row(rows_[i]);
+            for (Index axis = 0; axis < d; ++axis) {
+                points[i * d + axis] = point[axis];
+                low[axis] = simd::min<double>(low[axis], point[axis]);
+                high[axis] = simd::max<double>(high[axis], point[axis]);
+            }
+        }
+        mark_pile(node);
+    };
+    const auto of_parent = [&](Id node, Id left, Id right) {
+        double* const both = &boxes_[2 * d * node];
+        for (Index i = 0; i < d; ++i) both[i] = simd::min(box(left)[i], box(right)[i]);
+        for (Index i = d; i < 2 * d; ++i) both[i] = simd::max(box(left)[i], box(right)[i]);
+        const int axis = nodes_[node].axis;
+        nodes_[node].split = (box(left)[d + axis] + box(right)[axis]) / 2;
+        mark_pile(node);
+    };
+    summarize(job, d, of_leaf, of_parent);
+}
+
+void KdTree::measure(const double* point, const Id* positions, Index count, double* reduced) const {
+    space_.with_geometry([&](auto geometry) {
+        std::visit(
+            [&](auto view) {
+                for (Index i = 0; i < count; ++i) {
+                    reduced[i] =
+                        geometry.exact(point, view.row(positions[i]), space_.periods(), view.cols);
+                }
+            },
+            points_);
+    });
+}
+
+double KdTree::measure_pair(Id a, Id b) const {
+    return space_.with_geometry([&](auto geometry) {
+        return std::visit(
+            [&](auto view) {
+                return geometry.exact(view.row(a), view.row(b), space_.periods(), view.cols);
+            },
+            points_);
+    });
+}
+
+bool KdTree::precedes(Id a, Id b) const {
+    return std::visit(
+        [&](auto view) {
+            return std::lexicographical_compare(view.row(a), view.row(a + 1), view.row(b),
+                                                view.row(b + 1));
+        },
+        points_);
+}
+
+}  // namespace starfold

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "base/select.hpp"
+#include "neighbors/search.hpp"
+
+namespace starfold {
+
+/// Finds each query's k nearest points, in memory linear in k.
+///
+/// Hits are appended to an unsorted list without looking at them. Now and then a bound on the k-th
+/// distance is drawn from the list, which shortens both it and the query's reach. Only the few
+/// that remain at the end are measured in double.
+class NearestCandidates : public Visitor {
+public:
+    NearestCandidates(QueryBlock& block, Index k);
+
+    void start();
+    Id leaves_per_pile() const { return (k_ + leaf_size - 1) / leaf_size; }
+
+    void take(Id leaf, const Hit& hit) {
+        constexpr int width = simd::lanes<float>;
+        List& list = lists_[hit.lane];
+        Index size = list.size;
+        float* const bounds = list.lower_bounds;
+        Id* const positions = list.positions;
+        const Mask points = hit.points;
+        const simd::Ints first = simd::lane_numbers() + leaf * leaf_size;
+        STARFOLD_UNROLL for (int i = 0; i < leaf_size; i += width) {
+            simd::store_packed(bounds + size, simd::load(hit.lower_bounds + i), points >> i);
+            simd::store_packed(positions + size, first + i, points >> i);
+            size += simd::count(points >> i & simd::first_bits(width));
+        }
+        list.size = size;
+        list.slack = simd::max(list.slack, hit.slack);
+        if (size >= list.tighten_at) tighten(hit.lane);
+    }
+
+    struct Found {
+        const Id* positions;
+        const double* reduced;
+    };
+
+    /// The k nearest, by distance and then by row. Valid until the next call.
+    Found sorted(int lane);
+
+    /// The k-th reduced distance alone, and up to `wanted` points within it. Unused places get -1.
+    double kth_reduced(int lane, Id* samples, int wanted);
+
+private:
+    struct List {
+        float* lower_bounds;
+        Id* positions;
+        Index size, tighten_at;
+        float slack;
+    };
+
+    void tighten(int lane);
+    void drop_beyond(int lane, float kth_lower_bound);
+    void keep_exactly_k(int lane);
+
+    Index k_, step_, crowded_, capacity_;
+    List lists_[block_size];
+    Array<float> lower_bounds_, scratch_;
+    Array<Id> positions_, rows_, order_, sorted_positions_;
+    Array<double> reduced_, sorted_reduced_;
+};
+
+/// Calls report(query, candidates, lane), in parallel, once a query's search is over.
+template <class Report>
+void search_nearest(const KdTree& tree, const Queries& queries, Index k, Job& job,
+                    const Report& report) {
+    struct Reporter : NearestCandidates {
+        const Report& report;
+        Reporter(QueryBlock& queries, Index count, const Report& to)
+            : NearestCandidates(queries, count), report(to) {}
+        void finish() {
+            for (int lane = 0; lane < block.size(); ++lane) report(block.query(lane), *this, lane);
+        }
+    };
+    search<Reporter>(tree, queries, job, k, report);
+}
+
+}  // namespace starfold

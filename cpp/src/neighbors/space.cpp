@@ -1,0 +1,175 @@
+#include "neighbors/space.hpp"
+
+#include "base/sort.hpp"
+
+namespace starfold {
+namespace {
+
+constexpr double max_magnitude = 1e150;  // Sums of squares must stay finite.
+constexpr Index max_columns = 1'000'000;
+constexpr double pi = 3.14159265358979323846;
+
+Index column_count(const Rows& rows) {
+    return std::visit([](auto view) { return view.cols; }, rows);
+}
+
+/// The largest absolute value. Throws if one is not finite, or is above `limit`.
+template <class T>
+double checked_magnitude(MatrixView<T> points, double limit, Job& job) {
+    // As integers, the bits of absolute values order as the values do, with NaN above infinity.
+    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+    const auto largest_of = [&](Index begin, Index end) {
+        Bits largest = 0, bits;
+        for (Index i = begin; i < end; ++i) {
+            std::memcpy(&bits, points.data + i, sizeof bits);
+            largest = std::max(largest, bits & std::numeric_limits<Bits>::max());
+        }
+        return largest;
+    };
+    const Index size = points.rows * points.cols;
+    const Bits bits = job.reduce(size, 8 * light_grain, Bits{0}, largest_of, simd::max<Bits>);
+    T largest;
+    std::memcpy(&largest, &bits, sizeof bits);
+    if (largest <= limit) return largest;
+
+    const auto is_bad = [&](T value) { return !(std::abs(value) <= limit); };
+    const Index at = std::find_if(points.data, points.data + size, is_bad) - points.data;
+    throw std::invalid_argument(message("row ", at / points.cols, ", column ", at % points.cols,
+                                        " is ", points.data[at],
+                                        ", but values must be finite and within +-", limit));
+}
+
+double checked_magnitude(const Rows& rows, double limit, Job& job) {
+    return std::visit([&](auto view) { return checked_magnitude(view, limit, job); }, rows);
+}
+
+void to_unit_length(const double* point, int dims, double* unit, Index row) {
+    double largest = 0, squares = 0;
+    for (int i = 0; i < dims; ++i) largest = simd::max(largest, std::abs(point[i]));
+    require(largest > 0, "row ", row, " is all zeros, so it has no cosine distance");
+    for (int i = 0; i < dims; ++i) unit[i] = point[i] / largest;
+    for (int i = 0; i < dims; ++i) squares += unit[i] * unit[i];
+    const double scale = 1 / std::sqrt(squares);
+    for (int i = 0; i < dims; ++i) unit[i] *= scale;
+}
+
+double wrap(double value, double period) {
+    if (period == infinity || (value >= 0 && value < period)) return value;
+    const double rest = std::fmod(value, period);
+    return rest < 0 ? std::fmod(rest + period, period) : rest;
+}
+
+}  // namespace
+
+Space::Space(const Rows& points, const SearchOptions& options, Job& job)
+    : metric_(options.metric),
+      norm_(metric_ == Metric::manhattan   ? Norm::manhattan
+            : metric_ == Metric::chebyshev ? Norm::chebyshev
+                                           : Norm::euclidean) {
+    const Index columns = column_count(points), sides = options.boxsize.size();
+    const bool on_sphere = metric_ == Metric::cosine || metric_ == Metric::haversine;
+    require_rows(row_count(points));
+    require(columns >= 1 && columns <= max_columns, "the number of columns must be from 1 to ",
+            max_columns, ", but is ", columns);
+    require(metric_ != Metric::haversine || columns == 2,
+            "the haversine metric needs 2 columns, latitude and longitude, but there are ",
+            columns);
+    require(!on_sphere || sides == 0, "boxsize does not apply to cosine or haversine distances");
+    require(sides <= 1 || sides == columns, "boxsize must have 1 or ", columns, " values, but has ",
+            sides);
+    columns_ = columns;
+    dims_ = metric_ == Metric::haversine ? 3 : columns_;
+
+    double magnitude = checked_magnitude(points, max_magnitude, job);
+    periods_.assign(simd::padded<double>(dims_), infinity);
+    for (int axis = 0; axis < dims_ && sides > 0; ++axis) {
+        const double side = options.boxsize[sides == 1 ? 0 : axis];
+        require(side >= 0 && side <= max_magnitude, "boxsize must be from 0 to ", max_magnitude,
+                ", but is ", side);
+        if (side == 0) continue;
+        periodic_ = true;
+        periods_[axis] = side;
+        magnitude = std::max(magnitude, side);
+    }
+    if (!on_sphere && magnitude > 0 && magnitude < 1e-60) {
+        unit_ = std::ldexp(1.0, std::ilogb(magnitude));
+        for (double& period : periods_) period /= unit_;
+    }
+}
+
+void Space::embed_row(const double* point, double* coordinates, Index row) const {
+    if (metric_ == Metric::cosine) {
+        to_unit_length(point, dims_, coordinates, row);
+    } else if (metric_ == Metric::haversine) {
+        const double latitude = point[0], longitude = point[1];
+        require(
+            std::abs(latitude) <= pi / 2 + 1e-6, "row ", row, " has latitude ", latitude,
+            ", but the haversine metric takes (latitude, longitude), in that order, in radians");
+        coordinates[0] = std::cos(latitude) * std::cos(longitude);
+        coordinates[1] = std::cos(latitude) * std::sin(longitude);
+        coordinates[2] = std::sin(latitude);
+    } else {
+        for (int i = 0; i < dims_; ++i) coordinates[i] = wrap(point[i] / unit_, periods_[i]);
+    }
+}
+
+void Space::unembed(const double* coordinates, double* point) const {
+    if (metric_ == Metric::haversine) {
+        point[0] = std::atan2(coordinates[2], std::hypot(coordinates[0], coordinates[1]));
+        point[1] = wrap(std::atan2(coordinates[1], coordinates[0]), 2 * pi);
+    } else {
+        for (int i = 0; i < dims_; ++i) point[i] = wrap(coordinates[i], periods_[i]) * unit_;
+    }
+}
+
+Coordinates Space::embed(const Rows& points, Job& job) const {
+    if (metric_ != Metric::cosine && metric_ != Metric::haversine && !periodic_ && unit_ == 1) {
+        return {points};
+    }
+    const Index rows = row_count(points);
+    auto storage = std::make_unique<Array<double>>(rows * dims_);
+    job.for_blocks(rows, grain_for(8 * dims_), [&](Index begin, Index end) {
+        std::vector<double> point(columns_);
+        for (Index i = begin; i < end; ++i) {
+            std::visit([&](auto view) { std::copy_n(view.row(i), columns_, point.data()); },
+                       points);
+            embed_row(point.data(), storage->data() + i * dims_, i);
+        }
+    });
+    return {MatrixView<double>{storage->data(), rows, dims_}, std::move(storage)};
+}
+
+Coordinates Space::embed_queries(const Rows& queries, Job& job) const {
+    require(column_count(queries) == columns_, "the queries have ", column_count(queries),
+            " columns, but the points have ", columns_);
+    if (row_count(queries) != 0) require_rows(row_count(queries));
+    checked_magnitude(queries, max_magnitude * unit_, job);
+    return embed(queries, job);
+}
+
+double Space::reach_of(double distance) const {
+    constexpr double margin = 1 + 1e-14, smallest = std::numeric_limits<double>::min();
+    if (metric_ == Metric::cosine)
+        return distance >= 2 ? infinity : 2 * distance * margin + smallest;
+    if (metric_ == Metric::haversine && distance >= pi) return infinity;
+    const double length =
+        metric_ == Metric::haversine ? 2 * std::sin(distance / 2) : distance / unit_;
+    return (norm_ == Norm::euclidean ? length * length : length) * margin + smallest;
+}
+
+double Space::limit_of(double distance) const {
+    // Bisection on the bits, which order as the values do.
+    const auto value_of = [](std::uint64_t bits) {
+        double value;
+        std::memcpy(&value, &bits, sizeof value);
+        return value;
+    };
+    std::uint64_t inside = 0, outside = sort_key(reach_of(distance)) + 1;
+    while (outside - inside > 1) {
+        const std::uint64_t middle = inside + (outside - inside) / 2;
+        (to_distance(value_of(middle)) <= distance ? inside : outside) = middle;
+    }
+    return value_of(inside);
+}
+
+}  // namespace starfold

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <variant>
+
+#include "base/check.hpp"
+#include "base/parallel.hpp"
+#include "neighbors/geometry.hpp"
+#include "starfold/search_options.hpp"
+#include "starfold/views.hpp"
+
+namespace starfold {
+
+/// Points of either precision. Searches measure in double, so they are compiled only once.
+using Rows = std::variant<MatrixView<float>, MatrixView<double>>;
+
+inline Index row_count(const Rows& rows) {
+    return std::visit([](auto view) { return view.rows; }, rows);
+}
+
+/// Points in a Space: the caller's own, or a converted copy. Move-only.
+struct Coordinates {
+    Rows rows;
+    std::unique_ptr<Array<double>> storage = {};
+};
+
+/// A metric as a norm on coordinates. Cosine and haversine distances both grow with the chord
+/// between unit vectors, so they are Euclidean on the sphere.
+class Space {
+public:
+    /// Checks the options and the points, whose magnitude sets the scale.
+    Space(const Rows& points, const SearchOptions& options, Job& job);
+
+    /// The coordinates of the points that the space was made from.
+    Coordinates embed(const Rows& points, Job& job) const;
+    /// Checks other points, and gives their coordinates.
+    Coordinates embed_queries(const Rows& queries, Job& job) const;
+    /// A point with these coordinates, which may have left the sphere or the box.
+    void unembed(const double* coordinates, double* point) const;
+
+    int dims() const { return dims_; }
+    Norm norm() const { return norm_; }
+    /// One an axis, infinite if it does not wrap; padded to whole vectors.
+    const double* periods() const { return periods_.data(); }
+
+    /// Calls body(Geometry<...>{}).
+    template <class Body>
+    auto with_geometry(const Body& body) const {
+        const auto with_norm = [&](auto periodic) {
+            if (norm_ == Norm::euclidean) return body(Geometry<Norm::euclidean, periodic>{});
+            if (norm_ == Norm::manhattan) return body(Geometry<Norm::manhattan, periodic>{});
+            return body(Geometry<Norm::chebyshev, periodic>{});
+        };
+        return periodic_ ? with_norm(std::true_type{}) : with_norm(std::false_type{});
+    }
+
+    double to_distance(double reduced) const {
+        if (metric_ == Metric::euclidean) return std::sqrt(reduced) * unit_;
+        if (metric_ == Metric::cosine) return std::min(reduced / 2, 2.0);
+        if (metric_ != Metric::haversine) return reduced * unit_;
+        return 2 * std::asin(std::min(std::sqrt(reduced) / 2, 1.0));
+    }
+
+    /// A reduced distance that is at least that of every pair within `distance`.
+    double reach_of(double distance) const;
+    /// The least such: a pair is in range exactly if its reported distance is within `distance`.
+    double limit_of(double distance) const;
+
+private:
+    void embed_row(const double* point, double* coordinates, Index row) const;
+
+    Metric metric_;
+    Norm norm_;
+    int columns_, dims_;
+    bool periodic_ = false;
+    double unit_ = 1;  // A power of two that lifts tiny data clear of underflow when squared.
+    std::vector<double> periods_;
+};
+
+}  // namespace starfold

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "neighbors/space.hpp"
+
+namespace starfold {
+
+inline constexpr int leaf_size = 64;  // One bit of a Mask a point.
+
+/// A float32 copy of each leaf, by column, for bounding distances many at a time.
+///
+/// Coordinates are taken from the leaf's own centre and scaled to about 1, so neither an offset
+/// nor the units cost precision. In the tiles' unit, the true reduced distance between a query q
+/// and a point x, both from that centre, is within e (|q| + |x|) of the computed one, where |.| is
+/// the reduced length and e is error(). Searches keep whatever these bounds cannot rule out, and
+/// measure that in double.
+class Tiles {
+public:
+    /// Reduced lengths beyond this could overflow. Such a query or leaf gets no bounds.
+    static constexpr double too_long = 0x1p100;
+
+    Tiles() = default;
+    Tiles(const Rows& points, const Space& space, double typical_extent, Job& job);
+
+    /// One row of leaf_size values an axis, then a row of squared lengths, rounded down.
+    const float* tile(Id leaf) const { return &values_[Index{leaf} * (dims_ + 1) * leaf_size]; }
+    /// Padded with zeros to whole vectors.
+    const double* center(Id leaf) const {
+        return &centers_[Index{leaf} * simd::padded<double>(dims_)];
+    }
+    bool is_too_wide(Id leaf) const { return too_wide_[leaf]; }
+    const float* periods() const { return periods_.data(); }
+
+    /// What coordinates, and reduced distances, are multiplied by.
+    double scale() const { return scale_; }
+    double unit() const { return unit_; }
+    double error() const { return error_; }
+    /// Added to |q|, to cover underflow and the rounding of a wrap round the box.
+    double length_floor() const { return length_floor_; }
+
+    /// An upper bound on the distance, from a lower bound and the slack that came with it.
+    double upper_bound(double lower, double slack) const { return (lower + slack) * widening_; }
+    /// The greatest lower bound whose upper bound is within `limit`.
+    double surely_within(double limit, double slack) const { return limit / widening_ - slack; }
+
+private:
+    template <class G, class T>
+    void fill(Id leaf, MatrixView<T> points, const double* periods);
+
+    int dims_ = 0;
+    double scale_ = 1, unit_ = 1, error_ = 0, widening_ = 1, length_floor_ = 0;
+    Array<float> values_, periods_;
+    Array<double> centers_;
+    Array<char> too_wide_;
+};
+
+}  // namespace starfold
