@@ -1,0 +1,25 @@
+find_package(pybind11 CONFIG REQUIRED)
+
+# Tells Python which level to load, so it is compiled for the baseline.
+Python_add_library(_cpu MODULE WITH_SOABI cpu.cpp)
+starfold_configure(_cpu)
+target_include_directories(_cpu PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src")
+install(TARGETS _cpu DESTINATION starfold)
+
+# The bindings are compiled once, and linked with each level's core.
+add_library(bindings OBJECT module.cpp cluster.cpp graph.cpp neighbors.cpp)
+starfold_configure(bindings)
+target_include_directories(bindings PRIVATE "${PROJECT_SOURCE_DIR}/cpp/include")
+target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)
+
+foreach(level IN LISTS starfold_levels)
+    starfold_add_core(starfold_${level} ${level} STATIC)
+    Python_add_library(_core_${level} MODULE WITH_SOABI $<TARGET_OBJECTS:bindings>)
+    target_link_libraries(_core_${level} PRIVATE starfold_${level})
+    if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+        # Hidden visibility alone still exports the instantiations of std:: templates.
+        target_link_options(_core_${level} PRIVATE
+            "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+    endif()
+    install(TARGETS _core_${level} DESTINATION starfold)
+endforeach()

@@ -1,0 +1,17 @@
+#include "casters.hpp"
+
+PYBIND11_MODULE(_core, module) {
+    using namespace starfold;
+    module.attr("simd_level") = simd_level();
+    module.def("default_threads", &default_threads);
+    py::register_local_exception_translator([](std::exception_ptr error) {
+        try {
+            std::rethrow_exception(error);
+        } catch (const OutOfMemory& refusal) {
+            py::set_error(PyExc_MemoryError, refusal.what());
+        }
+    });
+    bindings::bind_neighbors(module);
+    bindings::bind_graph(module);
+    bindings::bind_cluster(module);
+}

@@ -1,0 +1,94 @@
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from starfold._execution import Execution
+from starfold._input import Distances
+from starfold._metrics import Search
+from starfold._types import Floats, Indices, Points
+
+_Clusters: TypeAlias = tuple[Indices, Floats, Floats, Floats, Floats, Floats]
+
+simd_level: str
+
+def default_threads() -> int: ...
+
+class NeighborIndex:
+    def __init__(self, points: Points, search: Search, execution: Execution, /) -> None: ...
+    def nearest(
+        self, queries: Points | None, k: int, execution: Execution, /
+    ) -> tuple[Floats, Indices]: ...
+    def within(
+        self, queries: Points | None, radius: float, by_distance: bool, execution: Execution, /
+    ) -> tuple[Floats, Indices, Indices]: ...
+
+def nearest(
+    distances: Distances, skip_diagonal: bool, k: int, execution: Execution, /
+) -> tuple[Floats, Indices]: ...
+def within(
+    distances: Distances,
+    skip_diagonal: bool,
+    radius: float,
+    by_distance: bool,
+    execution: Execution,
+    /,
+) -> tuple[Floats, Indices, Indices]: ...
+def split_rows(values: NDArray[Any], offsets: Indices, /) -> NDArray[np.object_]: ...
+def minimum_spanning_tree(
+    data: Points | Distances, min_samples: int, search: Search, execution: Execution, /
+) -> tuple[Indices, Floats]: ...
+def dbscan(
+    data: Points | Distances,
+    eps: float,
+    min_samples: int,
+    weights: Floats | None,
+    search: Search,
+    execution: Execution,
+    /,
+) -> tuple[Indices, Indices]: ...
+def dbscan_predict(
+    cores: NeighborIndex, labels: Indices, queries: Points, eps: float, execution: Execution, /
+) -> Indices: ...
+def dbscan_predict_precomputed(
+    distances: Distances, labels: Indices, eps: float, execution: Execution, /
+) -> Indices: ...
+
+class Selection:
+    def __init__(
+        self, min_size: int, leaf: bool, epsilon: float, max_size: int, single: bool, /
+    ) -> None: ...
+
+def hdbscan(
+    data: Points | Distances,
+    selection: Selection,
+    min_samples: int,
+    alpha: float,
+    search: Search,
+    execution: Execution,
+    /,
+) -> tuple[_Clusters, Floats, Floats]: ...
+def select_clusters(merges: Floats, selection: Selection, execution: Execution, /) -> _Clusters: ...
+def condensed_tree(merges: Floats, min_size: int, execution: Execution, /) -> NDArray[np.void]: ...
+def hdbscan_predict(
+    points: NeighborIndex | None,
+    queries: Points | Distances,
+    labels: Indices,
+    probabilities: Floats,
+    cores: Floats,
+    outer: Floats,
+    inner: Floats,
+    min_samples: int,
+    alpha: float,
+    execution: Execution,
+    /,
+) -> tuple[Indices, Floats]: ...
+def cut_at_height(
+    merges: Floats, height: float, min_size: int, execution: Execution, /
+) -> Indices: ...
+def centroids(
+    points: Points, labels: Indices, weights: Floats, search: Search, execution: Execution, /
+) -> Floats: ...
+def medoids(
+    points: Points, labels: Indices, weights: Floats, search: Search, execution: Execution, /
+) -> Indices: ...

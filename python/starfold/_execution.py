@@ -1,0 +1,44 @@
+"""Threads and the progress bar of one call into the core."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Self
+
+from starfold import _core
+from starfold._parameters import integer
+
+_QUIET_SECONDS = 1.0
+
+
+class Execution:
+    """A context that the core reads its thread count from, and reports its progress to."""
+
+    def __init__(self, n_jobs: int | None, verbose: bool = False) -> None:
+        self.threads = 0 if n_jobs is None else _thread_count(integer("n_jobs", n_jobs))
+        self._shown_from = time.monotonic() + _QUIET_SECONDS if verbose else float("inf")
+        self._bar: Any = None
+
+    def report(self, stage: str, fraction: float) -> None:
+        if time.monotonic() < self._shown_from:
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=1, leave=False, bar_format="{l_bar}{bar}| {elapsed}")
+        self._bar.n = fraction
+        self._bar.set_description(stage)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _thread_count(n_jobs: int) -> int:
+    """As in joblib, -1 is all cores, -2 all but one, and so on."""
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0; None uses all allowed cores")
+    return min(n_jobs, 1024) if n_jobs > 0 else max(1, _core.default_threads() + 1 + n_jobs)

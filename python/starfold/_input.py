@@ -1,0 +1,175 @@
+"""The one way in: from whatever users hold to the arrays that the core reads.
+
+Tables, frames, quantities and sparse matrices are recognised by their attributes, so that none of
+their libraries is imported.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from starfold._types import Data, Floats, Indices, Points
+
+
+class Distances(NamedTuple):
+    """Precomputed distances: dense and flattened, or in compressed sparse rows."""
+
+    values: Points
+    shape: tuple[int, int]
+    offsets: Indices | None = None
+    columns: Indices | None = None
+
+    def copy(self) -> Distances:
+        return Distances(
+            *(np.copy(part) if isinstance(part, np.ndarray) else part for part in self)
+        )  # type: ignore[arg-type]
+
+
+class Matrix(NamedTuple):
+    """Finite values, with the columns' names and units where they have any."""
+
+    values: Points
+    names: list[str] | None
+    units: list[str] | None
+
+    def in_units(self, units: Sequence[str] | None) -> Points:
+        """The values, converted in each column that has a unit both here and in `units`."""
+        if self.units is None or units is None or self.units == list(units):
+            return self.values
+        from astropy.units import Unit
+
+        values = self.values.astype(np.float64)
+        for i, (have, want) in enumerate(zip(self.units, units, strict=True)):
+            if have and want and have != want:
+                try:
+                    values[:, i] = Unit(have).to(want, values[:, i])
+                except ValueError as error:
+                    column = _column_name(self.names, i)
+                    raise ValueError(f"cannot convert {column} from {have} to {want}") from error
+        return values
+
+
+def as_matrix(data: Data) -> Matrix:
+    """Read rows of finite numbers. Copies only to change the type or the layout."""
+    matrix = _read(data)
+    _refuse_gaps(~np.isfinite(matrix.values), matrix.names, "missing (masked or NaN) or infinite")
+    return matrix
+
+
+def as_distances(data: Data) -> Distances:
+    """Read precomputed distances, in which infinity means that two objects are not linked."""
+    if not _is_sparse(data):
+        values, names, _ = _read(data)
+        _refuse_gaps(np.isnan(values), names, "missing (masked or NaN)")
+        return Distances(values.reshape(-1), (values.shape[0], values.shape[1]))
+    graph = data.tocsr()
+    if not graph.has_canonical_format:
+        graph = graph.copy()
+        graph.sum_duplicates()
+    offsets, columns = (np.ascontiguousarray(a, np.int64) for a in (graph.indptr, graph.indices))
+    return Distances(_numbers(graph.data, "X"), graph.shape, offsets, columns)
+
+
+def as_weights(weights: Data, rows: int) -> Floats | None:
+    """Read `sample_weight`: None, one number for all rows, or one for each."""
+    if weights is None:
+        return None
+    values = _numbers(weights, "sample_weight").astype(np.float64, copy=False)
+    if np.ndim(weights) == 0:
+        values = np.repeat(values, rows)
+    if values.shape != (rows,):
+        raise ValueError(f"sample_weight must have shape ({rows},), but has {values.shape}")
+    if bad := np.count_nonzero(~np.isfinite(values)):
+        raise ValueError(f"sample_weight has {bad} missing (masked or NaN) or infinite values")
+    if not values.any():
+        raise ValueError("sample_weight is zero for every row; some weights must be non-zero")
+    return values
+
+
+def _is_sparse(data: Data) -> bool:
+    return hasattr(type(data), "tocsr")
+
+
+def _read(data: Data) -> Matrix:
+    if _is_sparse(data):
+        raise TypeError("sparse feature matrices are not supported; pass X.toarray()")
+    keys = _column_keys(data)
+    if keys:
+        matrix = _stack_columns(data, keys)
+    else:
+        values, unit = _numbers(data, "X"), _unit(data)
+        matrix = Matrix(values, None, [unit] * values.shape[-1] if unit else None)
+    shape = matrix.values.shape
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must have 2 dimensions, one row an object, but has shape {shape}. Reshape your "
+            "data: X.reshape(-1, 1) makes one column, and X.reshape(1, -1) one row"
+        )
+    if 0 in shape:
+        what = "sample" if shape[0] == 0 else "feature"
+        raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+    return matrix
+
+
+def _column_keys(data: Data) -> list[Any]:
+    """The keys of a table, data frame or structured array; none for anything else."""
+    if hasattr(type(data), "columns") or hasattr(data, "colnames"):
+        return list(data.columns)
+    return list(getattr(getattr(data, "dtype", None), "names", None) or ())
+
+
+def _stack_columns(table: Data, keys: list[Any]) -> Matrix:
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"X has repeated column names: {keys}")
+    blocks, names, units = [], [], []
+    for key in keys:
+        block = _numbers(table[key], f"column {key!r}")
+        width = int(np.prod(block.shape[1:]))  # A cell may hold a whole spectrum.
+        blocks.append(block.reshape(len(block), width))
+        names += [str(key)] if block.ndim == 1 else [f"{key}[{i}]" for i in range(width)]
+        units += [_unit(table[key])] * width
+    named = all(isinstance(key, str) for key in keys)
+    return Matrix(np.hstack(blocks), names if named else None, units if any(units) else None)
+
+
+def _numbers(data: Data, name: str) -> Points:
+    """A C-ordered array of native floats, with NaN wherever `data` is masked."""
+    if hasattr(data, "isna") and data.hasnans:  # pandas marks gaps in several ways.
+        data = data.astype(object).where(data.notna(), np.nan)
+    if isinstance(data, list | tuple) and any(hasattr(t, "mask") for t in set(map(type, data))):
+        data = np.ma.array(data)
+    values = np.asarray(data)
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, but {name} is complex")
+    if values.dtype.kind not in "fiubO":
+        raise ValueError(f"{name} must hold numbers, but holds {values.dtype}")
+    single = values.dtype.kind == "f" and values.dtype.itemsize <= 4
+    try:
+        values = np.require(np.atleast_1d(values), np.float32 if single else np.float64, "CA")
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must hold numbers: {error}") from None
+    if isinstance(data, np.ndarray) and np.any(mask := getattr(data, "mask", False)):
+        values = np.where(mask, np.nan, values)
+    return values
+
+
+def _unit(data: Data) -> str:
+    return str(getattr(data, "unit", None) or "")
+
+
+def _column_name(names: list[str] | None, i: int) -> str:
+    return f"column {i}" if names is None else f"column {names[i]!r}"
+
+
+def _refuse_gaps(bad: NDArray[np.bool_], names: list[str] | None, kind: str) -> None:
+    if not bad.any():
+        return
+    counts = bad.sum(axis=0)
+    columns = np.flatnonzero(counts)
+    listed = ", ".join(f"{counts[i]} in {_column_name(names, i)}" for i in columns[:5])
+    more = f", and more in {len(columns) - 5} other columns" if len(columns) > 5 else ""
+    raise ValueError(f"X has {kind} values: {listed}{more}. Drop or fill those rows first")

@@ -1,0 +1,122 @@
+"""Saving models as plain arrays and JSON, so that loading runs no code.
+
+The file is a NumPy .npz archive; docs/saving.md gives its format.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+import starfold
+from starfold._atomic import replacing
+from starfold._estimator import Estimator
+from starfold._input import Distances
+
+FORMAT_VERSION = 1
+_HEADER = "model.json"
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write an estimator, or a scikit-learn `Pipeline` of starfold's estimators, to a file.
+
+    An existing file is replaced only once the new one is complete.
+    """
+    if not isinstance(model, Estimator | Pipeline):
+        raise TypeError(f"only starfold's estimators can be saved, not {type(model).__name__}")
+    arrays: dict[str, Any] = {}
+    header = {
+        "format": "starfold",
+        "format_version": FORMAT_VERSION,
+        "written_by": starfold.__version__,
+        "model": _encode(model, arrays),
+    }
+    arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    with replacing(path) as draft, draft.open("wb") as stream:
+        np.savez(stream, **arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that `save` wrote, in this or any earlier release."""
+    with open(path, "rb") as stream:
+        try:
+            with np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
+                header = json.loads(arrays[_HEADER].tobytes())
+                if header["format_version"] <= FORMAT_VERSION:
+                    return _decode(header["model"], arrays)
+        except (BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError) as error:
+            raise ValueError(f"{path} is not a starfold model, or is damaged: {error}") from error
+    raise ValueError(f"{path} was saved by starfold {header['written_by']}; upgrade to open it")
+
+
+def _estimator_class(name: str) -> type[Estimator] | None:
+    found = getattr(starfold, name) if name in starfold.__all__ else None
+    return found if isinstance(found, type) and issubclass(found, Estimator) else None
+
+
+def _encode(value: Any, arrays: dict[str, Any]) -> Any:
+    """JSON's own values stand for themselves; any other is an object of one key, its kind."""
+
+    def each(values: Any) -> list[Any]:
+        return [_encode(item, arrays) for item in values]
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, int | float | str):
+        return value
+    if isinstance(value, list):
+        return each(value)
+    if isinstance(value, tuple):
+        return {"distances" if isinstance(value, Distances) else "tuple": each(value)}
+    if isinstance(value, dict):
+        return {"dict": dict(zip(value, each(value.values()), strict=True))}
+    if type(value) is np.ndarray and value.dtype == object:
+        return {"objects": each(value)}
+    if type(value) is np.ndarray:
+        name = str(len(arrays))
+        arrays[name] = value
+        return {"array": name}
+    if type(value) is Pipeline:
+        return {"pipeline": each(value.steps)}
+    if type(value) is _estimator_class(type(value).__name__):
+        state = value.__getstate__()
+        parameters = {name: state.pop(name) for name in value.get_params(deep=False)}
+        return {"estimator": each([type(value).__name__, parameters, state])}
+    raise TypeError(f"cannot save {type(value).__name__}: it is not one of starfold's estimators")
+
+
+def _decode(value: Any, arrays: Any) -> Any:
+    if isinstance(value, list):
+        return [_decode(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((kind, content),) = value.items()
+    if kind == "dict":
+        return {key: _decode(item, arrays) for key, item in content.items()}
+    content = _decode(content, arrays)
+    match kind:
+        case "float":
+            return float(content)
+        case "tuple":
+            return tuple(content)
+        case "distances":
+            return Distances(*content)
+        case "objects":
+            return np.array(content, dtype=object)
+        case "array":
+            return arrays[content]
+        case "pipeline":
+            return Pipeline(content)
+        case "estimator" if estimator := _estimator_class(content[0]):
+            model = estimator(**content[1])
+            vars(model).update(content[2])
+            return model
+    raise ValueError(f"it holds an unknown {kind}")

@@ -1,0 +1,126 @@
+"""Clusters of one density."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClusterMixin
+
+from starfold import _core
+from starfold._columns import read_rows
+from starfold._estimator import MetricEstimator
+from starfold._input import Distances, as_weights
+from starfold._metrics import make_search
+from starfold._parameters import integer, real
+from starfold._types import Data, Indices, Points
+
+
+class DBSCAN(ClusterMixin, MetricEstimator):
+    """Exact density clusters, in memory linear in the rows whatever `eps` is.
+
+    Core points within `eps` of each other share a cluster. Any other point joins its nearest core
+    point within `eps`, so the partition does not depend on the order of the rows.
+
+    Parameters
+    ----------
+    eps : float, default=0.5
+        The radius of a neighbourhood; inclusive.
+    min_samples : int, default=5
+        The points, or total weight, within `eps` that make a core point, itself included.
+    metric : str, default="euclidean"
+        As in `NearestNeighbors`.
+    metric_params, algorithm, leaf_size, p, n_jobs, boxsize, verbose
+        As in `NearestNeighbors`.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Clusters in the order of their first core rows; -1 is noise.
+    core_sample_indices_ : ndarray of shape (n_core_samples,)
+    components_ : ndarray of shape (n_core_samples, n_features)
+        The core rows. For precomputed distances it has no columns, as they would be quadratic.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns had names.
+
+    Examples
+    --------
+    >>> model = DBSCAN(eps=1.5, min_samples=2).fit([[0], [1], [5], [9], [10]])
+    >>> model.labels_.tolist(), model.predict([[8.2], [4.0]]).tolist()
+    ([0, 0, -1, 1, 1], [1, -1])
+    """
+
+    labels_: Indices
+    core_sample_indices_: Indices
+    components_: Points
+    _eps: float
+
+    def __init__(
+        self,
+        eps: float = 0.5,
+        *,
+        min_samples: int = 5,
+        metric: str = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float | None = None,
+        n_jobs: int | None = None,
+        boxsize: ArrayLike | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+        self.metric = metric
+        self.metric_params = metric_params
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.p = p
+        self.n_jobs = n_jobs
+        self.boxsize = boxsize
+        self.verbose = verbose
+
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of `X`. A weight counts as that many copies of its row."""
+        search = make_search(self.metric, self.boxsize, self.algorithm, self.p, self.metric_params)
+        eps, min_samples = real("eps", self.eps), integer("min_samples", self.min_samples)
+        integer("leaf_size", self.leaf_size, 1)
+        rows, columns = read_rows(X, search)
+        weights = as_weights(sample_weight, rows.shape[0])
+        with self._execution() as execution:
+            labels, cores = _core.dbscan(rows, eps, min_samples, weights, search, execution)
+        precomputed = isinstance(rows, Distances)
+        self._set_fit(
+            columns,
+            _search=search,
+            _eps=eps,
+            labels_=labels,
+            core_sample_indices_=cores,
+            components_=np.empty((len(cores), 0)) if precomputed else np.take(rows, cores, axis=0),
+        )
+        return self
+
+    def fit_predict(
+        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Indices:
+        """Cluster the rows of `X`, and return their labels."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def predict(self, X: Data) -> Indices:
+        """Give each row the label of its nearest core point within `eps`, or -1."""
+        queries = self._read_queries(X)
+        cores = self.core_sample_indices_
+        if len(cores) == 0:
+            return np.full(queries.shape[0], -1)
+        if "core_labels" not in self._cache:
+            self._cache["core_labels"] = self.labels_[cores]
+        core_labels = self._cache["core_labels"]
+        with self._execution() as execution:
+            if isinstance(queries, Distances):
+                by_row = np.full_like(self.labels_, -1)
+                by_row[cores] = core_labels
+                return _core.dbscan_predict_precomputed(queries, by_row, self._eps, execution)
+            index = self._index(self.components_, execution)
+            return _core.dbscan_predict(index, core_labels, queries, self._eps, execution)

@@ -1,0 +1,282 @@
+"""Clusters of any density."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClusterMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from starfold import _core
+from starfold._columns import read_rows
+from starfold._estimator import MetricEstimator
+from starfold._execution import Execution
+from starfold._input import Distances
+from starfold._metrics import Search, make_search
+from starfold._parameters import choice, flag, integer, real
+from starfold._types import Data, Floats, Indices, Points
+
+# In the order in which the core returns them.
+_CLUSTER_STATE = (
+    "labels_",
+    "probabilities_",
+    "outlier_scores_",
+    "cluster_persistence_",
+    "_outer_distances",
+    "_inner_distances",
+)
+_HIERARCHY_STATE = (
+    "_search",
+    "_points",
+    "_min_samples",
+    "_alpha",
+    "single_linkage_tree_",
+    "core_distances_",
+)
+_RECUT_PARAMETERS = (
+    "cluster_selection_method",
+    "cluster_selection_epsilon",
+    "max_cluster_size",
+    "allow_single_cluster",
+    "store_centers",
+)
+
+
+class HDBSCAN(ClusterMixin, MetricEstimator):
+    """Hierarchical density clusters, on an exact spanning tree.
+
+    Edges of equal weight merge in one step, so the partition does not depend on the row order.
+
+    Parameters
+    ----------
+    min_cluster_size : int, default=5
+        Smaller groups are points leaving a cluster, not new clusters.
+    min_samples : int, optional
+        The points within a core distance, the point itself included, as in scikit-learn; the
+        hdbscan package counts one fewer. By default `min_cluster_size`. Raising it makes more
+        points noise.
+    cluster_selection_epsilon : float, default=0.0
+        Splits at a smaller distance are undone.
+    max_cluster_size : int, optional
+        Excess of mass passes over larger clusters.
+    metric : str, default="euclidean"
+        As in `NearestNeighbors`.
+    alpha : float, default=1.0
+        Distances, but not core distances, are divided by it.
+    cluster_selection_method : {"eom", "leaf"}, default="eom"
+        Excess of mass takes the clusters that last longest; leaf takes the finest.
+    allow_single_cluster : bool, default=False
+        Whether the root of the hierarchy may be selected.
+    store_centers : {"centroid", "medoid", "both"}, optional
+        Which centres to compute. Medoids take time quadratic in the size of a cluster.
+    copy : bool, default=False
+        For scikit-learn's signature only: the input is never written to.
+    metric_params, algorithm, leaf_size, n_jobs, boxsize, verbose
+        As in `NearestNeighbors`.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Clusters by decreasing size; -1 is noise.
+    probabilities_ : ndarray of shape (n_samples,)
+        A row's density over its cluster's peak density; 0 for noise.
+    outlier_scores_ : ndarray of shape (n_samples,)
+        GLOSH scores from 0 to 1; higher is stranger.
+    cluster_persistence_ : ndarray of shape (n_clusters,)
+        From 0 to 1: each cluster's excess of mass, over the most that it could be.
+    core_distances_ : ndarray of shape (n_samples,)
+    single_linkage_tree_ : ndarray of shape (n_samples - 1, 4)
+        The hierarchy of mutual reachability, as a SciPy linkage matrix.
+    centroids_, medoids_ : ndarray of shape (n_clusters, n_features)
+        Weighted by `probabilities_`. Only with `store_centers`.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns had names.
+
+    Examples
+    --------
+    >>> model = HDBSCAN(min_cluster_size=3).fit([[0], [1], [2], [3], [20], [21], [22], [60]])
+    >>> model.labels_.tolist(), model.predict([[1.5], [40]]).tolist()
+    ([0, 0, 0, 0, 1, 1, 1, -1], [0, -1])
+    """
+
+    labels_: Indices
+    probabilities_: Floats
+    outlier_scores_: Floats
+    cluster_persistence_: Floats
+    core_distances_: Floats
+    single_linkage_tree_: Floats
+    centroids_: Floats
+    medoids_: Floats
+    _points: Points | None
+    _min_cluster_size: int
+    _min_samples: int
+    _alpha: float
+    _outer_distances: Floats
+    _inner_distances: Floats
+
+    def __init__(
+        self,
+        min_cluster_size: int = 5,
+        min_samples: int | None = None,
+        cluster_selection_epsilon: float = 0.0,
+        max_cluster_size: int | None = None,
+        metric: str = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        alpha: float = 1.0,
+        algorithm: str = "auto",
+        leaf_size: int = 40,
+        n_jobs: int | None = None,
+        cluster_selection_method: str = "eom",
+        allow_single_cluster: bool = False,
+        store_centers: str | None = None,
+        copy: bool = False,
+        *,
+        boxsize: ArrayLike | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.min_cluster_size = min_cluster_size
+        self.min_samples = min_samples
+        self.cluster_selection_epsilon = cluster_selection_epsilon
+        self.max_cluster_size = max_cluster_size
+        self.metric = metric
+        self.metric_params = metric_params
+        self.alpha = alpha
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.n_jobs = n_jobs
+        self.cluster_selection_method = cluster_selection_method
+        self.allow_single_cluster = allow_single_cluster
+        self.store_centers = store_centers
+        self.copy = copy
+        self.boxsize = boxsize
+        self.verbose = verbose
+
+    def fit(self, X: Data, y: object = None) -> Self:
+        """Cluster the rows of `X`, and keep a copy of them for `predict`."""
+        search = make_search(self.metric, self.boxsize, self.algorithm, None, self.metric_params)
+        selection, alpha = self._selection(search), real("alpha", self.alpha)
+        count = self.min_cluster_size if self.min_samples is None else self.min_samples
+        min_samples = integer("min_samples", count, 1)
+        integer("leaf_size", self.leaf_size, 1)
+        rows, columns = read_rows(X, search)
+        with self._execution() as execution:
+            clusters, *trees = _core.hdbscan(rows, selection, min_samples, alpha, search, execution)
+            points = None if isinstance(rows, Distances) else rows.copy()
+            state = self._cluster_state(clusters, points, search, execution)
+        hierarchy = zip(_HIERARCHY_STATE, (search, points, min_samples, alpha, *trees), strict=True)
+        self._set_fit(columns, **dict(hierarchy), **state)
+        return self
+
+    def recut(self, min_cluster_size: int | None = None, **selection: Any) -> Self:
+        """Select other clusters from the fitted hierarchy, without searching again.
+
+        Parameters
+        ----------
+        min_cluster_size : int, optional
+        **selection
+            `cluster_selection_method`, `cluster_selection_epsilon`, `max_cluster_size`,
+            `allow_single_cluster` or `store_centers`.
+
+        Returns
+        -------
+        HDBSCAN
+            A new fitted model, equal to a fit with its parameters. Its `min_samples` is this
+            fit's, even if that followed `min_cluster_size`.
+        """
+        check_is_fitted(self)
+        if fixed := sorted(set(selection) - set(_RECUT_PARAMETERS)):
+            raise ValueError(f"recut cannot change {', '.join(fixed)}; fit again instead")
+        if min_cluster_size is not None:
+            selection["min_cluster_size"] = min_cluster_size
+        model: Self = clone(self).set_params(min_samples=self._min_samples, **selection)
+        with self._execution() as execution:
+            options = model._selection(self._search)
+            clusters = _core.select_clusters(self.single_linkage_tree_, options, execution)
+            state = model._cluster_state(clusters, self._points, self._search, execution)
+        hierarchy = {name: getattr(self, name) for name in _HIERARCHY_STATE}
+        model._set_fit(self._columns, **hierarchy, **state)
+        return model
+
+    def predict(self, X: Data, return_probability: bool = False) -> Any:
+        """Place rows in the fitted clusters, which do not change.
+
+        A row follows the fitted row of least mutual reachability, if that edge is light enough
+        to lie inside its cluster. Fitted rows get their fitted labels and probabilities.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_queries,)
+        probabilities : ndarray of shape (n_queries,)
+            Only with `return_probability`.
+        """
+        queries = self._read_queries(X)
+        with self._execution() as execution:
+            labels, probabilities = _core.hdbscan_predict(
+                None if self._points is None else self._index(self._points, execution),
+                queries,
+                self.labels_,
+                self.probabilities_,
+                self.core_distances_,
+                self._outer_distances,
+                self._inner_distances,
+                self._min_samples,
+                self._alpha,
+                execution,
+            )
+        return (labels, probabilities) if return_probability else labels
+
+    def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> Indices:
+        """Return the labels of DBSCAN without border points, for edges below `cut_distance`."""
+        check_is_fitted(self)
+        cut, size = (
+            real("cut_distance", cut_distance),
+            integer("min_cluster_size", min_cluster_size),
+        )
+        with self._execution() as execution:
+            return _core.cut_at_height(self.single_linkage_tree_, cut, size, execution)
+
+    @property
+    def condensed_tree_(self) -> NDArray[np.void]:
+        """The hierarchy reduced to its clusters, as records.
+
+        `child` leaves cluster `parent` at density `lambda_val`, the reciprocal of the distance,
+        with `child_size` rows. Numbers below n_samples are rows, and n_samples is the root.
+        """
+        check_is_fitted(self)
+        if "condensed_tree" not in self._cache:
+            with self._execution() as execution:
+                self._cache["condensed_tree"] = _core.condensed_tree(
+                    self.single_linkage_tree_, self._min_cluster_size, execution
+                )
+        return np.asarray(self._cache["condensed_tree"])
+
+    def _selection(self, search: Search) -> _core.Selection:
+        if self.store_centers is not None:
+            choice("store_centers", self.store_centers, ("centroid", "medoid", "both"))
+            if search["metric"] == "precomputed":
+                raise ValueError("store_centers needs points, not precomputed distances")
+        method = choice("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
+        largest = self.max_cluster_size
+        return _core.Selection(
+            integer("min_cluster_size", self.min_cluster_size, 2),
+            method == "leaf",
+            real("cluster_selection_epsilon", self.cluster_selection_epsilon),
+            0 if largest is None else integer("max_cluster_size", largest, 1),
+            flag("allow_single_cluster", self.allow_single_cluster),
+        )
+
+    def _cluster_state(
+        self, clusters: tuple[Any, ...], points: Points | None, search: Search, execution: Execution
+    ) -> dict[str, Any]:
+        state = dict(zip(_CLUSTER_STATE, clusters, strict=True))
+        state["_min_cluster_size"] = int(self.min_cluster_size)
+        if points is not None:
+            members = (points, state["labels_"], state["probabilities_"], search, execution)
+            if self.store_centers in ("centroid", "both"):
+                state["centroids_"] = _core.centroids(*members).reshape(-1, points.shape[1])
+            if self.store_centers in ("medoid", "both"):
+                state["medoids_"] = points[_core.medoids(*members)].astype(np.float64)
+        return state

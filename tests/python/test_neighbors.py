@@ -1,0 +1,182 @@
+import subprocess
+import sys
+
+import astropy.units as u
+import numpy as np
+import pytest
+import sklearn.neighbors
+from astropy.table import Table
+from numpy.testing import assert_allclose, assert_array_equal
+
+from oracles.distances import nearest, pairwise
+from oracles.samples import METRICS, SHAPES, blobs, lattice, sky
+from starfold import NearestNeighbors, knn
+
+pytestmark = pytest.mark.kernels
+
+
+def assert_nearest(found, distances, k, skip_diagonal=False):
+    """Sums round differently in NumPy, so near ties may come in either order."""
+    assert_allclose(found[0], nearest(distances, k, skip_diagonal)[0], rtol=1e-9, atol=1e-15)
+    assert_allclose(found[0], np.take_along_axis(distances, found[1], 1), rtol=1e-9, atol=1e-15)
+    assert (np.diff(np.sort(found[1])) > 0).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize(("columns", "k"), [(1, 3), (2, 1), (3, 70), (5, 16), (7, 300)])
+def test_equals_brute_force_to_the_bit(shape, metric, columns, k):
+    X = shape(900, columns, seed=k)
+    distances = pairwise(X, metric=metric)
+    assert_array_equal(knn(X, k, metric=metric), nearest(distances, k, skip_diagonal=True))
+    assert_array_equal(knn(X, k, X[::7], metric=metric), nearest(distances[::7], k))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("columns", [8, 13, 30, 300])
+@pytest.mark.parametrize("algorithm", ["auto", "kd_tree", "brute"])
+def test_many_columns(shape, columns, algorithm):
+    X = shape(400, columns)
+    assert_nearest(knn(X, 9, algorithm=algorithm), pairwise(X), 9, skip_diagonal=True)
+
+
+@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_metrics(name, dtype):
+    options, sample = METRICS[name]
+    X, queries = sample(1200).astype(dtype), sample(300, seed=1)
+    distances = pairwise(queries, X, **options)
+    model = NearestNeighbors(**options).fit(X)
+    assert_nearest(model.kneighbors(queries, 12), distances, 12)
+
+    radius = np.quantile(distances, 0.02)
+    graph = model.radius_neighbors_graph(queries, radius, mode="distance")
+    assert_allclose(graph.toarray(), np.where(distances <= radius, distances, 0), rtol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 63, 64, 65, 128, 129, 193])
+def test_all_other_rows_around_the_leaf_size(rows):
+    X = lattice(rows, 2)
+    assert_array_equal(knn(X, rows - 1), nearest(pairwise(X), rows - 1, skip_diagonal=True))
+
+
+def test_a_deep_tree_equals_scikit_learn():
+    X = blobs(40_000, 4)
+    expected = sklearn.neighbors.NearestNeighbors(n_neighbors=7).fit(X).kneighbors()
+    assert_array_equal(knn(X, 7), expected)
+
+
+@pytest.mark.parametrize("scale", [2.0**-1000, 2.0**-300, 2.0**-56, 2.0**140, 2.0**480])
+def test_extreme_scales_change_no_bit(scale):
+    X = blobs(300, 3)
+    distances, indices = knn(X, 5)
+    assert_array_equal(knn(X * scale, 5), (distances * scale, indices))
+
+
+def test_queries_far_from_all_points():
+    X, queries = blobs(500, 3), np.array([[1e6, 0, 0], [1e25, 1, 1], [-1e120, 1e120, 0]])
+    assert_array_equal(knn(X, 4, queries), nearest(pairwise(queries, X), 4))
+
+
+def test_a_million_equal_rows():
+    distances, indices = knn(np.ones((1_000_000, 2)), 2)
+    assert not distances.any()
+    assert indices[:3].tolist() == [[1, 2], [0, 2], [0, 1]]
+    assert (indices[3:] == [0, 1]).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("radius", [0, 1, np.sqrt(3), np.inf])
+def test_radius_is_inclusive_and_ordered(shape, radius):
+    X = shape(500, 3)
+    distances = pairwise(X)
+    model = NearestNeighbors(radius=radius).fit(X)
+    by_row, by_distance = model.radius_neighbors(), model.radius_neighbors(sort_results=True)
+    for i, row in enumerate(distances):
+        inside = np.setdiff1d(np.flatnonzero(row <= radius), [i])
+        assert_array_equal(by_row[1][i], inside)
+        assert_array_equal(by_row[0][i], row[inside])
+        assert_array_equal(by_distance[1][i], inside[np.argsort(row[inside], kind="stable")])
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_a_reported_distance_is_within_that_radius(name):
+    options, sample = METRICS[name]
+    X = sample(200)
+    model = NearestNeighbors(**options).fit(X)
+    for query, radius in zip(X[:40], model.kneighbors(X[:40], 6)[0][:, -1], strict=True):
+        assert len(model.radius_neighbors([query], radius)[1][0]) == 6
+        assert len(model.radius_neighbors([query], np.nextafter(radius, 0))[1][0]) == 5
+
+
+@pytest.mark.parametrize("mode", ["connectivity", "distance"])
+@pytest.mark.parametrize("method", ["kneighbors_graph", "radius_neighbors_graph"])
+def test_graphs_equal_scikit_learns(method, mode):
+    X = blobs(300, 3)
+    ours, theirs = NearestNeighbors().fit(X), sklearn.neighbors.NearestNeighbors().fit(X)
+    for queries in (None, X[:50] + 0.1):
+        graph, expected = (getattr(model, method)(queries, mode=mode) for model in (ours, theirs))
+        assert type(graph) is type(expected)
+        assert_allclose(graph.toarray(), expected.toarray())
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_precomputed_equals_the_points(sparse):
+    X, queries = lattice(300, 3), lattice(40, 3, seed=1)
+    direct = NearestNeighbors(radius=2).fit(X)
+
+    def distances(rows):
+        return direct.radius_neighbors_graph(rows, 99, "distance") if sparse else pairwise(rows, X)
+
+    model = NearestNeighbors(radius=2, metric="precomputed").fit(distances(X))
+    assert_array_equal(model.kneighbors(), direct.kneighbors())
+    assert_array_equal(model.kneighbors(distances(queries)), direct.kneighbors(queries))
+    assert_array_equal(knn(distances(X), 5, metric="precomputed"), direct.kneighbors())
+    assert (model.radius_neighbors_graph() != direct.radius_neighbors_graph()).nnz == 0
+
+
+def test_haversine_converts_units_and_refuses_likely_mistakes():
+    X = sky(200)
+    expected = knn(X, 3, metric="haversine")
+    table = Table({"dec": (X[:, 0] * u.rad).to(u.deg), "ra": (X[:, 1] * u.rad).to(u.hourangle)})
+    assert_allclose(knn(table, 3, metric="haversine"), expected, rtol=1e-9)
+    with pytest.raises(ValueError, match="in radians"):
+        knn(np.degrees(X), 3, metric="haversine")
+    with pytest.raises(ValueError, match="latitude first"):
+        knn(table["ra", "dec"], 3, metric="haversine")
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        (np.eye(3), {"n_neighbors": 3}, "n_neighbors must be from 1 to 2"),
+        (np.eye(3), {"p": 3}, "p=3"),
+        (np.eye(3), {"metric": "mahalanobis"}, "metric='mahalanobis' is not supported"),
+        (np.eye(3), {"metric_params": {"w": [1, 2, 3]}}, r"metric_params \['w'\]"),
+        (np.eye(3), {"boxsize": [1, 2]}, "boxsize must have 1 or 3 values"),
+        (np.eye(3), {"boxsize": -1}, "boxsize must be from 0"),
+        (np.eye(3), {"boxsize": 1, "metric": "cosine"}, "boxsize does not apply"),
+        (np.eye(3), {"metric": "haversine"}, "needs 2 columns"),
+        (np.eye(3, 2), {"metric": "cosine"}, "row 2 is all zeros"),
+        (np.eye(3) * 1e200, {}, "row 0, column 0 is 1e.200"),
+        (np.eye(3, 2), {"metric": "precomputed"}, "must be square"),
+        (-np.eye(3), {"metric": "precomputed"}, "Negative values"),
+    ],
+)
+def test_refusals(X, options, message):
+    with pytest.raises(ValueError, match=message):
+        NearestNeighbors(**options).fit(X).kneighbors()
+
+
+def test_an_answer_too_large_for_memory_is_refused():
+    with pytest.raises(MemoryError, match="in batches"):
+        knn(np.arange(2e6)[:, None], 1_000_000)
+
+
+def test_plain_functions_import_numpy_only():
+    script = """
+import sys, starfold
+starfold.knn([[0], [1]], 1), starfold.minimum_spanning_tree([[0], [1]])
+print({"sklearn", "scipy", "astropy", "matplotlib", "tqdm"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
