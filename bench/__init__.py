@@ -1,0 +1,1 @@
+"""Races against the fastest other libraries. Run `./dev bench --help`."""

@@ -1,0 +1,99 @@
+"""Timing each contender of a race in a process of its own."""
+
+from __future__ import annotations
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from starfold._types import Points
+
+#: Takes the rows and the race's settings, and imports its own library.
+Contender = Callable[..., Any]
+
+REPEATS = 3
+LONG_SECONDS = 10  # A run this long is not repeated.
+SHORT_SECONDS = 0.5  # Quick runs are repeated until they add up to this.
+
+
+@dataclass(frozen=True)
+class Race:
+    method: str
+    dataset: Callable[[int, int], Points]
+    shape: tuple[int, int]
+    settings: dict[str, Any]
+    #: By the name of the distribution; starfold's comes first.
+    contenders: dict[str, Contender]
+    #: Sums up a contender's answer in figures that should agree.
+    quality: Callable[[Any], str]
+    dtype: str = ""
+
+    @property
+    def title(self) -> str:
+        settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
+        data = f"{self.dataset.__name__} {self.shape[0]:,} x {self.shape[1]} {self.dtype}"
+        return f"{self.method} ({settings}), {data.strip()}"
+
+
+@dataclass(frozen=True)
+class Result:
+    contender: str
+    seconds: float | None
+    peak_bytes: int = 0
+    #: The quality, or why there is no time.
+    note: str = ""
+
+
+def run_race(race: Race, timeout: float, peers: bool) -> Iterator[Result]:
+    context = multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "rows.npy")
+        np.save(path, np.asarray(race.dataset(*race.shape), race.dtype or None))
+        for name in race.contenders if peers else ["starfold"]:
+            receiver, sender = context.Pipe(duplex=False)
+            process = context.Process(target=_time_contender, args=(race, name, path, sender))
+            process.start()
+            sender.close()
+            try:
+                finished = receiver.poll(timeout)
+                yield (
+                    receiver.recv() if finished else Result(name, None, note=f"over {timeout:g} s")
+                )
+            except EOFError:
+                yield Result(name, None, note="failed")
+            finally:
+                process.kill()
+                process.join()
+
+
+def _time_contender(race: Race, name: str, path: Path, sender: Connection) -> None:
+    rows, contender = np.load(path), race.contenders[name]
+    try:
+        warm_up = max(2000, 2 * race.settings.get("min_samples", 0))
+        contender(rows[:warm_up].copy(), **race.settings)
+    except ImportError:
+        sender.send(Result(name, None, note="not installed"))
+        return
+    times: list[float] = []
+    while sum(times) < SHORT_SECONDS or (len(times) < REPEATS and min(times) < LONG_SECONDS):
+        answer = None  # Frees the last one, which would count towards the peak.
+        start = time.perf_counter()
+        answer = contender(rows, **race.settings)
+        times.append(time.perf_counter() - start)
+    sender.send(Result(name, min(times), _peak_bytes(), race.quality(answer)))
+
+
+def _peak_bytes() -> int:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, getrusage would report the parent's peak if that was higher.
+    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
