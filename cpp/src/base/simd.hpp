@@ -2,6 +2,7 @@
 // project's only intrinsics are here.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -58,6 +59,16 @@ void for_bits(Mask mask, const Body& body) {
     for (; mask; mask &= mask - 1) body(lowest(mask));
 }
 
+/// Starts fetching the first `count` items, or their first 4 kB: the hardware follows on from there.
+template <class T>
+void prefetch(const T* items, std::int64_t count) {
+    const char* const first = reinterpret_cast<const char*>(items);
+    const std::int64_t last = std::min<std::int64_t>(count * sizeof(T), 4096) - 1;
+    for (std::int64_t offset = 0; offset < last; offset += 64) __builtin_prefetch(first + offset);
+    __builtin_prefetch(first + last);
+    asm volatile("");  // Or GCC drops calls to a function that only prefetches.
+}
+
 /// `size` rounded up to whole vectors.
 template <class T, class Size>
 constexpr Size padded(Size size) {
@@ -86,7 +97,8 @@ Doubles load_widened(const T* source) {
     return __builtin_convertvector(values, Doubles);
 }
 
-inline void store_narrowed(float* target, Doubles values) {
+inline void store_as_floats(float* target, Floats values) { store(target, values); }
+inline void store_as_floats(float* target, Doubles values) {
     store(target, __builtin_convertvector(values, Vector<float, lanes<double>>));
 }
 

@@ -55,8 +55,7 @@ Membership hdbscan_predict(const HdbscanModel& model, const NeighborIndex& point
     Membership result = allocate_membership(model, tree.size(), queries.rows);
     job.stage("Placing");
     search_nearest(tree, ordered, model.min_samples, job,
-                   [&](Id query, NearestCandidates& found, int lane) {
-                       const NearestCandidates::Found nearest = found.sorted(lane);
+                   [&](Id query, NearestCandidates::Found nearest) {
                        const auto neighbor = [&](Index i) {
                            return Entry(tree.space().to_distance(nearest.reduced[i]),
                                         tree.row(nearest.positions[i]));

@@ -57,22 +57,27 @@ private:
         for (auto* values : {&f.cores, &f.floors, &f.offers}) values->resize(size_);
         f.targets.resize(size_);
         seeds_.resize(Index{size_} * seed_count_);
-        const auto report = [&](Id point, NearestCandidates& found, int lane) {
-            Id* const seeds = seeds_.data() + Index{point} * seed_count_;
-            double core;
-            if (seeds_are_nearest()) {
-                const auto [positions, reduced] = found.sorted(lane);
-                std::replace_copy(positions + 1, positions + 1 + seed_count_, seeds, point,
-                                  positions[0]);
-                core = reduced[min_samples_ - 1];
-            } else {
-                core = found.kth_reduced(lane, seeds, seed_count_);
-            }
-            f.cores[point] = f.floors[point] = tree_.space().to_distance(core);
+        const auto seeds_of = [&](Id point) { return seeds_.data() + Index{point} * seed_count_; };
+        const auto set_core = [&](Id point, double reduced) {
+            f.cores[point] = f.floors[point] = tree_.space().to_distance(reduced);
             f.targets[point] = point;  // Not outgoing, so the first round looks at the seeds.
         };
-        search_nearest(tree_, Queries(tree_), std::max<Index>(min_samples_, seed_count_ + 1), job_,
-                       report);
+        const auto keep_nearest = [&](Id point, NearestCandidates::Found nearest) {
+            const Id* const others = nearest.positions + 1;  // The first is the point, or a twin.
+            std::replace_copy(others, others + seed_count_, seeds_of(point), point, others[-1]);
+            set_core(point, nearest.reduced[min_samples_ - 1]);
+        };
+        const auto keep_sample = [&](NearestCandidates& found) {
+            for (int lane = 0; lane < found.block.size(); ++lane) {
+                const Id point = found.block.query(lane);
+                set_core(point, found.kth_reduced(lane, seeds_of(point), seed_count_));
+            }
+        };
+        if (seeds_are_nearest()) {
+            search_nearest(tree_, Queries(tree_), seed_count_ + 1, job_, keep_nearest);
+        } else {
+            search_candidates(tree_, Queries(tree_), min_samples_, job_, keep_sample);
+        }
 
         f.least_cores.resize(tree_.node_count());
         tree_.summarize(

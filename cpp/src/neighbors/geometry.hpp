@@ -14,6 +14,8 @@ template <Norm norm_, bool periodic_>
 struct Geometry {
     static constexpr Norm norm = norm_;
     static constexpr bool periodic = periodic_;
+    /// Tiles can use |q - x|^2 = |q|^2 + |x|^2 - 2 q.x: one instruction an axis.
+    static constexpr bool by_product = norm == Norm::euclidean && !periodic;
 
     /// The distance along one axis; unsigned unless the norm squares it.
     template <class V, class Period>

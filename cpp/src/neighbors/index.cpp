@@ -11,21 +11,22 @@ Neighbors find_nearest(const KdTree& tree, const Queries& queries, Index k, Diag
     const bool own = diagonal == Diagonal::skip;
     Neighbors result = allocate_neighbors(queries.size(), k, tree.size() - own);
     job.stage("Nearest neighbours");
-    search_nearest(tree, queries, k + own, job, [&](Id query, NearestCandidates& found, int lane) {
-        const Index first = k * (own ? tree.row(query) : query);
-        double* const distances = &result.distances[first];
-        Index* const indices = &result.indices[first];
-        __builtin_prefetch(distances, 1);
-        __builtin_prefetch(indices, 1);
-        const auto [positions, reduced] = found.sorted(lane);
-        // Whichever point is left out is at distance zero: the query, or else its twins fill the
-        // list.
-        for (Index i = 0; i < k; ++i) distances[i] = tree.space().to_distance(reduced[i + own]);
+    const auto start_of = [&](Id query) { return k * (own ? tree.row(query) : query); };
+    const auto prefetch = [&](Id query) {
+        simd::prefetch(&result.distances[start_of(query)], std::min<Index>(k, 32));
+        simd::prefetch(&result.indices[start_of(query)], std::min<Index>(k, 32));
+    };
+    const auto report = [&](Id query, NearestCandidates::Found nearest) {
+        const auto [positions, reduced] = nearest;
+        // The point left out is at distance zero: the query, or else its twins fill the list.
+        tree.space().to_distances(reduced + own, k, &result.distances[start_of(query)]);
+        Index* const indices = &result.indices[start_of(query)];
         for (Index i = 0, skipped = 0; i < k; ++i) {
             skipped |= own && positions[i] == query;
             indices[i] = tree.row(positions[i + skipped]);
         }
-    });
+    };
+    search_nearest(tree, queries, k + own, job, report, prefetch);
     return result;
 }
 

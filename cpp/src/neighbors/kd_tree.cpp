@@ -92,6 +92,18 @@ void KdTree::measure(const double* point, const Id* positions, Index count, doub
     });
 }
 
+void KdTree::prefetch_points(const Id* positions, Index count) const {
+    std::visit(
+        [&](auto view) {
+            for (Index i = 0; i < count; ++i) {
+                simd::prefetch(view.row(positions[i]), 1);
+                __builtin_prefetch(view.row(positions[i] + 1) - 1);
+                __builtin_prefetch(&rows_[positions[i]]);
+            }
+        },
+        points_);
+}
+
 double KdTree::measure_pair(Id a, Id b) const {
     return space_.with_geometry([&](auto geometry) {
         return std::visit(

@@ -44,6 +44,16 @@ public:
     const double* box(Id node) const { return &boxes_[Index{2} * node * dims()]; }
     int points_in(Id leaf) const { return std::min<Id>(leaf_size, size_ - leaf * leaf_size); }
 
+    void prefetch_children(Id number) const {
+        if (nodes_[number].is_leaf()) return;
+        for (const Id child : {number + 1, nodes_[number].right}) {
+            __builtin_prefetch(&nodes_[child]);
+            simd::prefetch(box(child), 2 * dims());
+        }
+    }
+    /// Starts fetching these points and their row numbers.
+    void prefetch_points(const Id* positions, Index count) const;
+
     /// The leaf whose cell holds the point.
     template <class T>
     Id home_of(const T* point) const {

@@ -27,7 +27,7 @@ void NearestCandidates::start() {
 void NearestCandidates::drop_beyond(int lane, float kth_lower_bound) {
     List& list = lists_[lane];
     const double reach = tree.tiles().upper_bound(kth_lower_bound, list.slack);
-    if (reach < block.tile_reach(lane)) block.set_reach(lane, reach / tree.tiles().unit());
+    if (reach < block.tile_reach(lane)) block.set_tile_reach(lane, reach);
     list.size = keep_at_most(block.tile_reach(lane), list.lower_bounds, list.positions, list.size);
 }
 
@@ -58,9 +58,15 @@ void NearestCandidates::keep_exactly_k(int lane) {
     block.set_reach(lane, farthest);
 }
 
-NearestCandidates::Found NearestCandidates::sorted(int lane) {
+void NearestCandidates::prepare_sorted(int lane) {
     const List& list = lists_[lane];
     if (list.size > k_ + 4) drop_beyond(lane, bound_kth_smallest(list.lower_bounds, list.size, k_));
+    if (k_ <= leaf_size) tree.prefetch_points(list.positions, list.size);
+}
+
+NearestCandidates::Found NearestCandidates::sorted(int lane) {
+    const List& list = lists_[lane];
+    
     tree.measure(block.point(lane), list.positions, list.size, reduced_.data());
     for (Index i = 0; i < list.size; ++i) rows_[i] = tree.row(list.positions[i]);
     argsort(reduced_.data(), rows_.data(), list.size, order_.data());

@@ -40,6 +40,9 @@ public:
         const double* reduced;
     };
 
+    /// Makes sorted(lane) quicker, if called a little ahead of it.
+    void prepare_sorted(int lane);
+
     /// The k nearest, by distance and then by row. Valid until the next call.
     Found sorted(int lane);
 
@@ -65,19 +68,33 @@ private:
     Array<double> reduced_, sorted_reduced_;
 };
 
-/// Calls report(query, candidates, lane), in parallel, once a query's search is over.
-template <class Report>
-void search_nearest(const KdTree& tree, const Queries& queries, Index k, Job& job,
-                    const Report& report) {
+/// Calls finish_block(candidates), in parallel, as the search of each block of queries ends.
+template <class Finish>
+void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job& job, const Finish& finish_block) {
     struct Reporter : NearestCandidates {
-        const Report& report;
-        Reporter(QueryBlock& queries, Index count, const Report& to)
-            : NearestCandidates(queries, count), report(to) {}
-        void finish() {
-            for (int lane = 0; lane < block.size(); ++lane) report(block.query(lane), *this, lane);
-        }
+        const Finish& when_done;
+        Reporter(QueryBlock& queries, Index count, const Finish& action)
+            : NearestCandidates(queries, count), when_done(action) {}
+        void finish() { when_done(*this); }
     };
-    search<Reporter>(tree, queries, job, k, report);
+    search<Reporter>(tree, queries, job, k, finish_block);
+}
+
+/// Calls report(query, nearest), in parallel, with each query's k nearest points in order.
+/// A little earlier it calls prepare(query): a chance to prefetch.
+template <class Report, class Prepare = void (*)(Id)>
+void search_nearest(const KdTree& tree, const Queries& queries, Index k, Job& job,
+                    const Report& report, const Prepare& prepare = [](Id) {}) {
+    search_candidates(tree, queries, k, job, [&](NearestCandidates& found) {
+        constexpr int batch = 16;
+        const QueryBlock& block = found.block;
+        for (int first = 0; first < block.size(); first += batch) {
+            const int end = std::min(first + batch, block.size());
+            for (int lane = first; lane < end; ++lane) prepare(block.query(lane));
+            for (int lane = first; lane < end; ++lane) found.prepare_sorted(lane);
+            for (int lane = first; lane < end; ++lane) report(block.query(lane), found.sorted(lane));
+        }
+    });
 }
 
 }  // namespace starfold

@@ -3,189 +3,238 @@
 namespace starfold {
 namespace {
 
-using simd::Doubles;
 using simd::Floats;
 
-/// Plain Euclidean tiles use |q - x|^2 = |q|^2 + |x|^2 - 2 q.x: one instruction an axis.
-template <class G>
-constexpr bool by_product = G::norm == Norm::euclidean && !G::periodic;
-
-/// Queries that share each load of a tile: as many as leave their sums in registers.
-constexpr int queries_per_pass = simd::registers == 32 ? 6 : 3;
+/// Calls body(first lane, vectors) over `size` lanes: four vectors at a time, to hide latency.
+template <class T, class Body>
+void for_lane_groups(int size, const Body& body) {
+    constexpr int width = simd::lanes<T>;
+    int first = 0;
+    for (; first + 3 * width < size; first += 4 * width) body(first, std::integral_constant<int, 4>{});
+    for (; first < size; first += width) body(first, std::integral_constant<int, 1>{});
+}
 
 }  // namespace
 
 QueryBlock::QueryBlock(const KdTree& tree)
     : tree_(tree),
       dims_(tree.dims()),
-      stride_(simd::padded<double>(dims_)),
-      points_(Index{block_size} * stride_),
-      columns_(Index{block_size} * dims_),
+      points_(block_size * dims_),
       means_(dims_),
-      shifted_(points_.size()) {
-    tree.space().with_geometry([&](auto geometry) {
-        reaching_ = &QueryBlock::reaching_in<decltype(geometry)>;
-        scan_ = &QueryBlock::scan_in<decltype(geometry)>;
-    });
+      fast_{Array<double>(dims_), Array<float>(points_.size())},
+      precise_{Array<double>(dims_, 0.0), Array<double>(points_.size())},
+      shifted_(points_.size()) {}
+
+template <>
+const QueryBlock::Frame<float>& QueryBlock::frame() const {
+    return fast_;
+}
+template <>
+const QueryBlock::Frame<double>& QueryBlock::frame() const {
+    return precise_;
 }
 
 void QueryBlock::load(const Rows& source, const Id* queries, int count) {
     size_ = count;
     active_ = simd::first_bits(count);
     std::copy_n(queries, count, queries_);
-    std::fill(means_.begin(), means_.end(), 0.0);
-    const int lanes = simd::padded<double>(count);
     std::visit(
         [&](auto view) {
-            for (int lane = 0; lane < lanes; ++lane) {
-                const auto* const row = view.row(queries[std::min(lane, count - 1)]);
-                double* const point = &points_[Index{lane} * stride_];
-                simd::store(point + stride_ - simd::lanes<double>, Doubles{});
-                for (int axis = 0; axis < dims_; ++axis) {
-                    point[axis] = columns_[Index{axis} * block_size + lane] = row[axis];
-                    means_[axis] += row[axis];
-                }
-                set_reach(lane, infinity);
+            for (int lane = 0; lane < count; ++lane) __builtin_prefetch(view.row(queries[lane]));
+            for (int lane = 0; lane < count; ++lane) {
+                const auto* const row = view.row(queries[lane]);
+                for (Index axis = 0; axis < dims_; ++axis) points_[lane * dims_ + axis] = row[axis];
             }
         },
         source);
-    for (double& mean : means_) mean /= lanes;
+    for (Index axis = 0; axis < dims_; ++axis) {
+        fast_.origin[axis] = simd::median(point(0)[axis], point(count / 2)[axis], point(count - 1)[axis]);
+    }
+    std::fill_n(fast_.reach, block_size, infinity);
+    std::fill_n(precise_.reach, block_size, infinity);
+    fill(fast_);
+
+    bool usable = tree_.space().with_geometry([&](auto geometry) {
+        std::fill_n(fast_.blur, block_size, 0.0f);
+        for (Index axis = 0; axis < dims_; ++axis) {
+            const float* const column = &fast_.columns[axis * block_size];
+            Floats sum = {};
+            for (int first = 0; first < count; first += simd::lanes<float>) {
+                const Floats x = simd::load(column + first);
+                simd::store(fast_.blur + first, geometry.add(simd::load(fast_.blur + first), simd::abs(x)));
+                sum += x;
+            }
+            const float total = simd::fold<float>(sum, [](auto a, auto b) { return a + b; });
+            means_[axis] = fast_.origin[axis] + total / count / tree_.tiles().scale();
+        }
+        return !geometry.periodic;  // A wrap round the box cancels digits.
+    });
+    for (float& blur : fast_.blur) {
+        usable &= blur <= Tiles::too_long;
+        blur *= 0x1p-22f;
+    }
+    in_doubles_ = false;
+    usable ? use_kernels<float>() : use_doubles();
 }
 
-template <class G>
-Mask QueryBlock::reaching_in(Id node, Mask lanes) const {
-    constexpr int width = simd::lanes<double>;
+template <class T>
+void QueryBlock::fill(Frame<T>& frame) {
+    const double scale = tree_.tiles().scale();
+    const int size = size_, padded_size = simd::padded<T>(size);
+    for (Index axis = 0; axis < dims_; ++axis) {
+        T* const column = &frame.columns[axis * block_size];
+        const double origin = frame.origin[axis];
+        for (int lane = 0; lane < size; ++lane) column[lane] = static_cast<T>((point(lane)[axis] - origin) * scale);
+        std::fill(column + size, column + padded_size, 0);
+    }
+}
+
+template <class T>
+void QueryBlock::use_kernels() {
+    tree_.space().with_geometry([&](auto geometry) {
+        reaching_ = &QueryBlock::reaching_in<decltype(geometry), T>;
+        scan_ = &QueryBlock::scan_in<decltype(geometry), T>;
+    });
+}
+
+void QueryBlock::use_doubles() {
+    if (std::exchange(in_doubles_, true)) return;
+    fill(precise_);
+    use_kernels<double>();
+}
+
+template <class G, class T>
+Mask QueryBlock::reaching_in(Id node) const {
+    using Vector = simd::Vector<T>;
+    constexpr int width = simd::lanes<T>;
+    const Frame<T>& queries = frame<T>();
     const double *const low = tree_.box(node), *const high = low + dims_;
-    const double* const periods = tree_.space().periods();
-    const auto test = [&](auto vectors, int first) {
-        Doubles totals[vectors] = {};
-        const double* column = &columns_[first];
-        for (int axis = 0; axis < dims_; ++axis, column += block_size) {
-            const Doubles from = simd::broadcast(low[axis]), to = simd::broadcast(high[axis]);
+    const double scale = tree_.tiles().scale();
+    const T shrink = static_cast<T>(1 - tree_.tiles().error());
+    Mask near = 0;
+    for_lane_groups<T>(size_, [&](int first, auto vectors) {
+        Vector totals[vectors] = {};
+        for (Index axis = 0; axis < dims_; ++axis) {
+            const Vector from = simd::broadcast(static_cast<T>((low[axis] - queries.origin[axis]) * scale));
+            const Vector to = simd::broadcast(static_cast<T>((high[axis] - queries.origin[axis]) * scale));
             for (int v = 0; v < vectors; ++v) {
-                const Doubles x = simd::load(column + v * width);
-                Doubles gap = x - simd::min(simd::max(x, from), to);
-                if constexpr (!by_product<G>) gap = simd::abs(gap);
+                const Vector x = simd::load(&queries.columns[axis * block_size + first + v * width]);
+                Vector gap = x - simd::min(simd::max(x, from), to);
+                if constexpr (!G::by_product) gap = simd::abs(gap);
                 if constexpr (G::periodic) {
-                    gap = simd::min(gap, periods[axis] - simd::max(to - x, x - from));
+                    const auto period = static_cast<T>(tree_.space().periods()[axis] * scale);
+                    gap = simd::min(gap, period - simd::max(to - x, x - from));
                 }
                 totals[v] = G::add_fused(totals[v], gap);
             }
         }
-        Mask near = 0;
-        for (int v = 0; v < vectors; ++v) {
-            near |= simd::at_most(totals[v], simd::load(box_reach_ + first + v * width))
-                    << v * width;
+        for (int v = 0, lane = first; v < vectors; ++v, lane += width) {
+            const Vector lower = totals[v] * shrink - simd::load(queries.blur + lane);
+            near |= simd::at_most(lower, simd::load(queries.reach + lane)) << lane;
         }
-        return near << first;
-    };
-    // A full block is tested without branches; a sparse one, vector by vector.
-    Mask near = 0;
-    if (size_ > block_size - width) {
-        for (int first = 0; first < block_size; first += 8 * width) {
-            near |= test(std::integral_constant<int, 8>{}, first);
-        }
-    } else {
-        for (int first = 0; first < size_; first += width) {
-            near |= test(std::integral_constant<int, 1>{}, first);
-        }
-    }
-    return near & lanes;
-}
-
-/// Gives each lane a slot, with its query in the leaf's frame and the terms that bound the error.
-template <class G>
-int QueryBlock::shift_to(Id leaf, Mask lanes) {
-    const Tiles& tiles = tree_.tiles();
-    const double *const center = tiles.center(leaf), *const periods = tree_.space().periods();
-    const double scale = tiles.scale(), error = tiles.error(), floor = tiles.length_floor();
-    const double longest = tiles.is_too_wide(leaf) ? -1 : Tiles::too_long;
-    const int stride = stride_;
-    int slot = 0;
-    simd::for_bits(lanes, [&](int lane) {
-        const double* const query = point(lane);
-        float* const shifted = &shifted_[Index{slot} * stride];
-        Doubles parts = {};
-        for (int axis = 0; axis < stride; axis += simd::lanes<double>) {
-            const Doubles offset = simd::load(query + axis) - simd::load(center + axis);
-            const Doubles x = G::nearest_image(offset, simd::load(periods + axis)) * scale;
-            simd::store_narrowed(shifted + axis, by_product<G> ? -2 * x : x);
-            parts = G::add_fused(parts, by_product<G> ? x : simd::abs(x));
-        }
-        const double length = G::merge_lanes(parts), margin = error * (length + floor);
-        biases_[slot] = static_cast<float>(by_product<G> ? length - margin : -margin);
-        hits_[slot] = {lower_bounds_[slot], 0, static_cast<float>(6 * margin), lane};
-        if (__builtin_expect(length + floor > longest, false)) {
-            std::fill_n(shifted, stride, 0.0f);
-            biases_[slot] = -0x1p110f;
-            hits_[slot].slack = static_cast<float>(infinity);
-        }
-        ++slot;
     });
-    return slot;
+    return near;
 }
 
-/// The distance tile: fills the lower bounds and hits of the slots from `first` to `end`.
-template <class G, int Queries>
-void QueryBlock::bound_distances(const float* tile, int first, int end) {
-    constexpr int width = simd::lanes<float>, vectors = 4;
-    const float* const periods = tree_.tiles().periods();
-    const float shrink = static_cast<float>(1 - tree_.tiles().error());
-    const Index dims = dims_, stride = stride_;
-    for (; first + Queries <= end; first += Queries) {
-        const float* const queries = &shifted_[first * stride];
-        Mask near[Queries] = {};
-        for (int start = 0; start < leaf_size; start += vectors * width) {
-            const float* column = tile + start;
-            Floats totals[Queries][vectors];
-            STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
-                STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
-                    totals[q][v] = by_product<G> ? simd::load(column + dims * leaf_size + v * width)
-                                                 : Floats{};
-                }
-            }
-            Index axis = 0;
-            do {
-                STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
-                    const Floats y = simd::broadcast(queries[q * stride + axis]);
-                    STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
-                        const Floats x = simd::load(column + v * width);
-                        totals[q][v] =
-                            by_product<G> ? simd::fma(x, y, totals[q][v])
-                                          : G::add_fused(totals[q][v], G::gap(x, y, periods[axis]));
-                    }
-                }
-                column += leaf_size;
-            } while (++axis < dims);
-            STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
-                const Floats reach = simd::broadcast(tile_reach_[hits_[first + q].lane]);
-                const float bias = biases_[first + q];
-                STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
-                    const Floats lower =
-                        (by_product<G> ? totals[q][v] : totals[q][v] * shrink) + bias;
-                    simd::store(lower_bounds_[first + q] + start + v * width, lower);
-                    near[q] |= simd::at_most(lower, reach) << (start + v * width);
-                }
+/// Moves the queries to the leaf's centre, and works out the terms that bound the error there.
+template <class G, class T>
+void QueryBlock::shift_to(Id leaf, Mask lanes) {
+    using Vector = simd::Vector<T>;
+    constexpr int width = simd::lanes<T>;
+    const Frame<T>& queries = frame<T>();
+    const Tiles& tiles = tree_.tiles();
+    const double *const center = tiles.center(leaf), scale = tiles.scale();
+    const T error = static_cast<T>(tiles.error()), floor = static_cast<T>(tiles.length_floor());
+    const Vector longest = simd::broadcast<T>(tiles.is_too_wide(leaf) ? -1 : Tiles::too_long);
+    float* const shifted = shifted_.data();
+    Mask bounded = 0;
+    for_lane_groups<T>(size_, [&](int first, auto vectors) {
+        Vector lengths[vectors] = {};
+        for (Index axis = 0; axis < dims_; ++axis) {
+            const auto offset = static_cast<T>((center[axis] - queries.origin[axis]) * scale);
+            const auto period = simd::broadcast(static_cast<T>(tree_.space().periods()[axis] * scale));
+            for (int v = 0; v < vectors; ++v) {
+                const Index at = axis * block_size + first + v * width;
+                const Vector x = G::nearest_image(simd::load(&queries.columns[at]) - offset, period);
+                simd::store_as_floats(shifted + at, x);
+                lengths[v] = G::add_fused(lengths[v], G::by_product ? x : simd::abs(x));
             }
         }
-        for (int q = 0; q < Queries; ++q) hits_[first + q].points = near[q];
-    }
-    if constexpr (Queries > 1) bound_distances<G, Queries / 2>(tile, first, end);
+        for (int v = 0, lane = first; v < vectors; ++v, lane += width) {
+            const Vector margin = error * (lengths[v] + floor) + simd::load(queries.blur + lane);
+            simd::store_as_floats(margins_ + lane, margin);
+            simd::store_as_floats(biases_ + lane, G::by_product ? lengths[v] - margin : -margin);
+            bounded |= simd::at_most(lengths[v] + floor, longest) << lane;
+        }
+    });
+    simd::for_bits(lanes & ~bounded, [&](int lane) {
+        for (Index axis = 0; axis < dims_; ++axis) shifted[axis * block_size + lane] = 0;
+        biases_[lane] = -0x1p110f;
+        margins_[lane] = static_cast<float>(infinity);
+    });
 }
 
-template <class G>
-int QueryBlock::scan_in(Id leaf, Mask lanes) {
-    const int slots = shift_to<G>(leaf, lanes);
-    bound_distances<G, queries_per_pass>(tree_.tiles().tile(leaf), 0, slots);
-    const Mask present = simd::first_bits(tree_.points_in(leaf));
-    int count = 0;
-    for (int slot = 0; slot < slots; ++slot) {
-        const Hit& hit = hits_[slot];
-        const Mask points = hit.points & present;
-        hits_[count] = {hit.lower_bounds, points, hit.slack, hit.lane};
-        count += points != 0;
+/// The distance tile. Takes the lowest `Queries` of `lanes`, whose sums all stay in registers, and
+/// appends their hits.
+template <class G, int Queries>
+Hit* QueryBlock::bound_distances(Id leaf, Mask& lanes, Hit* hits) {
+    constexpr int width = simd::lanes<float>, vectors = 4;
+    const Tiles& tiles = tree_.tiles();
+    const float shrink = static_cast<float>(1 - tiles.error());
+    const Index dims = dims_;
+    int lane[Queries];
+    Mask near[Queries] = {}, present[Queries];
+    STARFOLD_UNROLL for (int q = 0; q < Queries; ++q, lanes &= lanes - 1) {
+        lane[q] = lanes ? simd::lowest(lanes) : lane[0];  // A spare place repeats the first, unseen.
+        present[q] = lanes ? simd::first_bits(tree_.points_in(leaf)) : 0;
     }
-    return count;
+    for (int start = 0; start < leaf_size; start += vectors * width) {
+        const float *column = tiles.tile(leaf) + start, *queries = shifted_.data();
+        Floats totals[Queries][vectors];
+        STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
+            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+                totals[q][v] = G::by_product ? simd::load(column + dims * leaf_size + v * width) : Floats{};
+            }
+        }
+        Index axis = 0;
+        do {
+            STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
+                const Floats y = simd::broadcast(queries[lane[q]]);
+                STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+                    const Floats x = simd::load(column + v * width);
+                    totals[q][v] = G::by_product ? simd::fma(x, y, totals[q][v])
+                                                 : G::add_fused(totals[q][v], G::gap(x, y, tiles.periods()[axis]));
+                }
+            }
+            column += leaf_size;
+            queries += block_size;
+        } while (++axis < dims);
+        STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
+            const Floats reach = simd::broadcast(fast_.reach[lane[q]]);
+            const float bias = biases_[lane[q]];
+            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+                const Floats lower = (G::by_product ? totals[q][v] : totals[q][v] * shrink) + bias;
+                simd::store(lower_bounds_[lane[q]] + start + v * width, lower);
+                near[q] |= simd::at_most(lower, reach) << (start + v * width);
+            }
+        }
+    }
+    STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
+        *hits = {lower_bounds_[lane[q]], near[q] & present[q], 6 * margins_[lane[q]], lane[q]};
+        hits += hits->points != 0;
+    }
+    return hits;
+}
+
+template <class G, class T>
+int QueryBlock::scan_in(Id leaf, Mask lanes) {
+    constexpr int most = simd::registers == 32 ? 6 : 3;
+    shift_to<G, T>(leaf, lanes);
+    Hit* end = hits_;
+    // With few axes, the loads that more queries a pass save cost less than the extra branch.
+    while (dims_ > 8 && simd::count(lanes) >= most) end = bound_distances<G, most>(leaf, lanes, end);
+    while (lanes) end = bound_distances<G, 2>(leaf, lanes, end);
+    return end - hits_;
 }
 
 Mask QueryBlock::confirm(Id leaf, const Hit& hit, Mask candidates, double limit) const {

@@ -18,6 +18,9 @@ struct Hit {
 
 /// Nearby queries that walk the tree together, one a lane, each with its own reach.
 /// It holds the two kernels of every search: queries against a box, and against a tile.
+///
+/// Both start from float32 coordinates, taken from a point among the queries. If a reach shrinks
+/// to near their rounding error, as when a block straddles distant clumps, they change to double.
 class QueryBlock {
 public:
     explicit QueryBlock(const KdTree& tree);
@@ -28,7 +31,7 @@ public:
     Mask active() const { return active_; }
     /// The caller's number for the query in a lane.
     Id query(int lane) const { return queries_[lane]; }
-    const double* point(int lane) const { return &points_[Index{lane} * stride_]; }
+    const double* point(int lane) const { return &points_[lane * dims_]; }
     /// The queries' mean along an axis.
     double mean(int axis) const { return means_[axis]; }
 
@@ -36,15 +39,20 @@ public:
     void load(const Rows& source, const Id* queries, int count);
 
     /// Limits a lane to points within this reduced distance.
-    void set_reach(int lane, double reduced) {
-        box_reach_[lane] = reduced * (1 + 0x1p-30);  // Boxes are summed in another order.
-        tile_reach_[lane] = static_cast<float>(reduced * tree_.tiles().unit() * (1 + 0x1p-22));
+    void set_reach(int lane, double reduced) { set_tile_reach(lane, reduced * tree_.tiles().unit()); }
+
+    /// The same, in the tiles' unit.
+    void set_tile_reach(int lane, double reach) {
+        precise_.reach[lane] = reach * (1 + 0x1p-22) + 0x1p-1000;
+        fast_.reach[lane] = static_cast<float>(precise_.reach[lane]);
+        const bool overflows = reach > Tiles::too_long && reach < infinity;
+        if (__builtin_expect(reach < 16 * fast_.blur[lane] || overflows, false)) use_doubles();
     }
-    float tile_reach(int lane) const { return tile_reach_[lane]; }
+    float tile_reach(int lane) const { return fast_.reach[lane]; }
     void retire(int lane) { active_ &= ~simd::bit(lane); }
 
-    /// Those of `lanes` whose reach touches the node's box.
-    Mask reaching(Id node, Mask lanes) const { return (this->*reaching_)(node, lanes); }
+    /// The lanes whose reach touches the node's box.
+    Mask reaching(Id node) const { return (this->*reaching_)(node); }
 
     /// Bounds the distances from `lanes` to a leaf. The hits last until the next scan.
     VectorView<Hit> scan(Id leaf, Mask lanes) { return {hits_, (this->*scan_)(leaf, lanes)}; }
@@ -53,32 +61,51 @@ public:
     Mask confirm(Id leaf, const Hit& hit, Mask candidates, double limit) const;
 
 private:
-    template <class G>
-    Mask reaching_in(Id node, Mask lanes) const;
-    template <class G>
+    /// The queries in the tiles' scale, in one precision.
+    template <class T>
+    struct Frame {
+        Array<double> origin;
+        Array<T> columns;  ///< block_size values an axis.
+        alignas(64) T reach[block_size] = {};
+        /// How far rounding the query can move a reduced distance, beyond the tiles' error.
+        alignas(64) T blur[block_size] = {};
+    };
+
+    template <class T>
+    const Frame<T>& frame() const;
+    template <class T>
+    void fill(Frame<T>& frame);
+    template <class T>
+    void use_kernels();
+    void use_doubles();
+
+    template <class G, class T>
+    Mask reaching_in(Id node) const;
+    template <class G, class T>
     int scan_in(Id leaf, Mask lanes);
-    template <class G>
-    int shift_to(Id leaf, Mask lanes);
+    template <class G, class T>
+    void shift_to(Id leaf, Mask lanes);
     template <class G, int Queries>
-    void bound_distances(const float* tile, int first, int end);
+    Hit* bound_distances(Id leaf, Mask& lanes, Hit* hits);
 
     const KdTree& tree_;
-    int dims_, stride_, size_ = 0;
+    Index dims_;
+    int size_ = 0;
     Mask active_ = 0;
-    Mask (QueryBlock::*reaching_)(Id, Mask) const;
-    int (QueryBlock::*scan_)(Id, Mask);
+    bool in_doubles_ = false;
+    Mask (QueryBlock::*reaching_)(Id) const = nullptr;
+    int (QueryBlock::*scan_)(Id, Mask) = nullptr;
 
-    // By lane.
-    Array<double> points_, columns_, means_;
-    alignas(64) double box_reach_[block_size];
-    float tile_reach_[block_size];
     Id queries_[block_size];
+    Array<double> points_, means_;
+    Frame<float> fast_;
+    Frame<double> precise_;
 
-    // By slot: the lanes of the current scan, side by side.
+    // Of the current scan: the queries from the leaf's centre, by column, and what came of them.
     Array<float> shifted_;
-    float biases_[block_size];
-    Hit hits_[block_size];
+    alignas(64) float biases_[block_size], margins_[block_size];
     alignas(64) float lower_bounds_[block_size][leaf_size];
+    Hit hits_[block_size + 1];
 };
 
 }  // namespace starfold

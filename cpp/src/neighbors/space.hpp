@@ -62,6 +62,12 @@ public:
         return 2 * std::asin(std::min(std::sqrt(reduced) / 2, 1.0));
     }
 
+    void to_distances(const double* reduced, Index count, double* __restrict distances) const {
+        const bool plain = metric_ == Metric::euclidean;  // A loop of its own gets vectorised.
+        for (Index i = 0; plain && i < count; ++i) distances[i] = to_distance(reduced[i]);
+        for (Index i = 0; !plain && i < count; ++i) distances[i] = to_distance(reduced[i]);
+    }
+
     /// A reduced distance that is at least that of every pair within `distance`.
     double reach_of(double distance) const;
     /// The least such: a pair is in range exactly if its reported distance is within `distance`.

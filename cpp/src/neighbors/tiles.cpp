@@ -8,7 +8,7 @@ Tiles::Tiles(const Rows& points, const Space& space, double typical_extent, Job&
     if (typical_extent > 0) scale_ = std::ldexp(1.0, -std::max(std::ilogb(typical_extent), -500));
     unit_ = reduced(scale_);
     // Two roundings an axis in the sum, and a generous count of those before and after it.
-    error_ = (2 * dims_ + 32) * 0x1p-24;
+    error_ = (2 * dims_ + 48) * 0x1p-24;
     // As |x| <= 2 |q| + 2 d, a lower bound L leaves d <= L + 6 e |q| + 4 e d.
     widening_ = 1 / (1 - 5 * error_);
     length_floor_ = 0x1p-80;
@@ -20,7 +20,7 @@ Tiles::Tiles(const Rows& points, const Space& space, double typical_extent, Job&
 
     const Index leaves = (row_count(points) + leaf_size - 1) / leaf_size;
     values_.resize(leaves * (dims_ + 1) * leaf_size);
-    centers_.assign(leaves * simd::padded<double>(dims_), 0.0);
+    centers_.resize(leaves * dims_);
     too_wide_.resize(leaves);
     job.for_each(leaves, grain_for(leaf_size * dims_), [&](Id leaf) {
         space.with_geometry([&](auto geometry) {
@@ -35,7 +35,7 @@ void Tiles::fill(Id leaf, MatrixView<T> points, const double* periods) {
     const T* const first = points.row(Index{leaf} * leaf_size);
     const int count = std::min<Index>(leaf_size, points.rows - Index{leaf} * leaf_size);
     float* const tile = &values_[Index{leaf} * (dims_ + 1) * leaf_size];
-    double* const center = &centers_[Index{leaf} * simd::padded<double>(dims_)];
+    double* const center = &centers_[Index{leaf} * dims_];
 
     double column[leaf_size] = {}, squares[leaf_size] = {};
     for (int axis = 0; axis < dims_; ++axis) {
@@ -46,7 +46,7 @@ void Tiles::fill(Id leaf, MatrixView<T> points, const double* periods) {
         std::fill(column + count, column + leaf_size, middle);
         for (int i = 0; i < leaf_size; ++i) {
             const double x = G::nearest_image(column[i] - middle, periods[axis]) * scale_;
-            tile[axis * leaf_size + i] = static_cast<float>(x);
+            tile[axis * leaf_size + i] = static_cast<float>(G::by_product ? -2 * x : x);
             squares[i] += x * x;
         }
     }
