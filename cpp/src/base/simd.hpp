@@ -150,24 +150,28 @@ inline Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
 inline Mask at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
+inline Mask at_most(Ints a, Ints b) { return _mm512_cmple_epi32_mask((__m512i)a, (__m512i)b); }
 inline Mask equal(Ints a, Ints b) { return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b); }
 #elif defined(__AVX2__)
 inline Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
 inline Mask at_most(Floats a, Floats b) { return _mm256_movemask_ps((__m256)(a <= b)); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm256_movemask_pd((__m256d)(a <= b)); }
+inline Mask at_most(Ints a, Ints b) { return _mm256_movemask_ps((__m256)(a <= b)); }
 inline Mask equal(Ints a, Ints b) { return _mm256_movemask_ps((__m256)(a == b)); }
 #elif defined(__SSE2__)
 inline Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return a * b + c; }
 inline Mask at_most(Floats a, Floats b) { return _mm_movemask_ps((__m128)(a <= b)); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm_movemask_pd((__m128d)(a <= b)); }
+inline Mask at_most(Ints a, Ints b) { return _mm_movemask_ps((__m128)(a <= b)); }
 inline Mask equal(Ints a, Ints b) { return _mm_movemask_ps((__m128)(a == b)); }
 #elif defined(__aarch64__)
 inline Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
 inline Mask at_most(Floats a, Floats b) { return vaddvq_s32((a <= b) & Ints{1, 2, 4, 8}); }
 inline Mask at_most(Doubles a, Doubles b) { return (a[0] <= b[0]) | (a[1] <= b[1]) << 1; }
+inline Mask at_most(Ints a, Ints b) { return vaddvq_s32((a <= b) & Ints{1, 2, 4, 8}); }
 inline Mask equal(Ints a, Ints b) { return vaddvq_s32((a == b) & Ints{1, 2, 4, 8}); }
 #else
 #error "starfold supports x86-64 and 64-bit Arm"

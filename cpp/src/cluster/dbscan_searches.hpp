@@ -132,8 +132,7 @@ struct LinkSearch : FixedRadiusSearch {
                  left &= ~cores.groups[delegate]) {
                 if (!include(node.first_leaf * leaf_size + simd::lowest(left))) return Cores::mixed;
             }
-        } else if (!include(cores.delegates[number + 1].load(relaxed)) ||
-                   !include(cores.delegates[node.right].load(relaxed))) {
+        } else if (!include(delegate_of(number + 1)) || !include(delegate_of(node.right))) {
             return Cores::mixed;
         }
         cores.delegates[number].store(delegate, relaxed);

@@ -7,9 +7,9 @@ namespace {
 
 /// The median extent of the leaves that have one, or else the root's: the scale of the distances
 /// that searches compare.
-double typical_extent(const KdTree& tree) {
+double typical_extent(const KdTree& tree, const Array<double>& boxes) {
     const auto extent_of = [&](Id node) {
-        const double* box = tree.box(node);
+        const double* box = &boxes[Index{2} * tree.dims() * node];
         double extent = 0;
         for (int i = 0; i < tree.dims(); ++i)
             extent = simd::max(extent, box[tree.dims() + i] - box[i]);
@@ -30,23 +30,26 @@ double typical_extent(const KdTree& tree) {
 KdTree::KdTree(const Rows& points, const SearchOptions& options, Job& job)
     : space_(points, options, job), method_(options.method), size_(row_count(points)) {
     job.stage("Indexing");
+    Array<double> boxes;
     {
         const Coordinates source = space_.embed(points, job);
         split_into_leaves(source.rows, nodes_, rows_, job);
         leaf_nodes_.resize(leaf_count());
         for (Id i = 0; i < node_count(); ++i) leaf_nodes_[nodes_[i].first_leaf] = i;
-        std::visit([&](auto view) { gather(view, job); }, source.rows);
+        boxes = std::visit([&](auto view) { return gather(view, job); }, source.rows);
     }
-    tiles_ = Tiles(points_, space_, typical_extent(*this), job);
+    fans_ = Fans(*this, boxes, job);
+    tiles_ = Tiles(points_, space_, typical_extent(*this, boxes), job);
 }
 
-/// Copies the points into leaf order, and bounds the nodes.
+/// Copies the points into leaf order, and returns each node's lower and upper limits.
 template <class T>
-void KdTree::gather(MatrixView<T> source, Job& job) {
+Array<double> KdTree::gather(MatrixView<T> source, Job& job) {
     const Index d = dims();
     T* const points = storage_.emplace<Array<T>>(size_ * d).data();
     points_ = MatrixView<T>{points, size_, d};
-    boxes_.resize(2 * d * node_count());
+    Array<double> boxes(2 * d * node_count());
+    const auto box = [&](Id node) { return &boxes[2 * d * node]; };
 
     const auto mark_pile = [&](Id node) {
         nodes_[node].is_pile = std::equal(box(node), box(node) + d, box(node) + d);
@@ -54,7 +57,7 @@ void KdTree::gather(MatrixView<T> source, Job& job) {
     const auto of_leaf = [&](Id node, Id leaf) {
         const Id first = leaf * leaf_size, end = first + points_in(leaf);
         for (Id i = first; i < end; ++i) __builtin_prefetch(source.row(rows_[i]));
-        double* const __restrict low = &boxes_[2 * d * node];
+        double* const __restrict low = box(node);
         double* const __restrict high = low + d;
         std::fill_n(low, d, infinity);
         std::fill_n(high, d, -infinity);
@@ -69,7 +72,7 @@ void KdTree::gather(MatrixView<T> source, Job& job) {
         mark_pile(node);
     };
     const auto of_parent = [&](Id node, Id left, Id right) {
-        double* const both = &boxes_[2 * d * node];
+        double* const both = box(node);
         for (Index i = 0; i < d; ++i) both[i] = simd::min(box(left)[i], box(right)[i]);
         for (Index i = d; i < 2 * d; ++i) both[i] = simd::max(box(left)[i], box(right)[i]);
         const int axis = nodes_[node].axis;
@@ -77,6 +80,7 @@ void KdTree::gather(MatrixView<T> source, Job& job) {
         mark_pile(node);
     };
     summarize(job, d, of_leaf, of_parent);
+    return boxes;
 }
 
 void KdTree::measure(const double* point, const Id* positions, Index count, double* reduced) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "neighbors/fans.hpp"
 #include "neighbors/space.hpp"
 #include "neighbors/tiles.hpp"
 
@@ -30,6 +31,7 @@ public:
 
     const Space& space() const { return space_; }
     const Tiles& tiles() const { return tiles_; }
+    const Fans& fans() const { return fans_; }
     const Rows& points() const { return points_; }
     int dims() const { return space_.dims(); }
     Id size() const { return size_; }
@@ -40,17 +42,8 @@ public:
     Id row(Id position) const { return rows_[position]; }
     SearchMethod method() const { return method_; }
 
-    /// The node's bounding box: dims() lower limits, then dims() upper ones.
-    const double* box(Id node) const { return &boxes_[Index{2} * node * dims()]; }
     int points_in(Id leaf) const { return std::min<Id>(leaf_size, size_ - leaf * leaf_size); }
 
-    void prefetch_children(Id number) const {
-        if (nodes_[number].is_leaf()) return;
-        for (const Id child : {number + 1, nodes_[number].right}) {
-            __builtin_prefetch(&nodes_[child]);
-            simd::prefetch(box(child), 2 * dims());
-        }
-    }
     /// Starts fetching these points and their row numbers.
     void prefetch_points(const Id* positions, Index count) const;
 
@@ -87,16 +80,17 @@ public:
 
 private:
     template <class T>
-    void gather(MatrixView<T> source, Job& job);
+    Array<double> gather(MatrixView<T> source, Job& job);
 
     Space space_;
     SearchMethod method_;
     Id size_;
     Array<Node> nodes_;
     Array<Id> leaf_nodes_, rows_;
-    Array<double> boxes_;
+    
     std::variant<Array<float>, Array<double>> storage_;
     Rows points_;
+    Fans fans_;
     Tiles tiles_;
 };
 

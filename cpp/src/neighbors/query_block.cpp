@@ -14,23 +14,45 @@ void for_lane_groups(int size, const Body& body) {
     for (; first < size; first += width) body(first, std::integral_constant<int, 1>{});
 }
 
+/// Turns each lane's mask of places into each place's mask of lanes, least remote first.
+Reached by_place(const std::int32_t* near, const float* remoteness, Mask places) {
+    // The bits of a float that is not negative order as it does; the lowest now break ties.
+    alignas(64) std::int32_t keys[fan_size];
+    std::memcpy(keys, remoteness, sizeof keys);
+    for (int i = 0; i < fan_size; ++i) keys[i] = (keys[i] & 0x7ffffff0) | i;
+
+    Reached reached;
+    reached.count = simd::count(places);
+    simd::for_bits(places, [&](int place) {
+        Mask not_later = 0;
+        for (int i = 0; i < fan_size; i += simd::lanes<Id>) {
+            not_later |= simd::at_most(simd::load(keys + i), simd::broadcast(keys[place])) << i;
+        }
+        const int rank = simd::count(not_later & places) - 1;
+        const simd::Ints bit = simd::broadcast(1 << place);
+        reached.places[rank] = place;
+        reached.lanes[rank] = simd::mask_of_64<Id>([&](int i) { return simd::at_most(bit, simd::load(near + i) & bit); });
+    });
+    return reached;
+}
+
 }  // namespace
 
 QueryBlock::QueryBlock(const KdTree& tree)
     : tree_(tree),
       dims_(tree.dims()),
       points_(block_size * dims_),
-      means_(dims_),
-      fast_{Array<double>(dims_), Array<float>(points_.size())},
-      precise_{Array<double>(dims_, 0.0), Array<double>(points_.size())},
+      
+      fast_{Array<double>(dims_), Array<float>(points_.size()), Array<float>(2 * fan_size * dims_)},
+      precise_{Array<double>(dims_, 0.0), Array<double>(points_.size()), Array<double>(2 * fan_size * dims_)},
       shifted_(points_.size()) {}
 
 template <>
-const QueryBlock::Frame<float>& QueryBlock::frame() const {
+QueryBlock::Frame<float>& QueryBlock::frame() {
     return fast_;
 }
 template <>
-const QueryBlock::Frame<double>& QueryBlock::frame() const {
+QueryBlock::Frame<double>& QueryBlock::frame() {
     return precise_;
 }
 
@@ -58,14 +80,12 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
         std::fill_n(fast_.blur, block_size, 0.0f);
         for (Index axis = 0; axis < dims_; ++axis) {
             const float* const column = &fast_.columns[axis * block_size];
-            Floats sum = {};
+            
             for (int first = 0; first < count; first += simd::lanes<float>) {
                 const Floats x = simd::load(column + first);
                 simd::store(fast_.blur + first, geometry.add(simd::load(fast_.blur + first), simd::abs(x)));
-                sum += x;
+                
             }
-            const float total = simd::fold<float>(sum, [](auto a, auto b) { return a + b; });
-            means_[axis] = fast_.origin[axis] + total / count / tree_.tiles().scale();
         }
         return !geometry.periodic;  // A wrap round the box cancels digits.
     });
@@ -92,7 +112,7 @@ void QueryBlock::fill(Frame<T>& frame) {
 template <class T>
 void QueryBlock::use_kernels() {
     tree_.space().with_geometry([&](auto geometry) {
-        reaching_ = &QueryBlock::reaching_in<decltype(geometry), T>;
+        reach_ = &QueryBlock::reach_in<decltype(geometry), T>;
         scan_ = &QueryBlock::scan_in<decltype(geometry), T>;
     });
 }
@@ -104,36 +124,63 @@ void QueryBlock::use_doubles() {
 }
 
 template <class G, class T>
-Mask QueryBlock::reaching_in(Id node) const {
+Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
     using Vector = simd::Vector<T>;
-    constexpr int width = simd::lanes<T>;
-    const Frame<T>& queries = frame<T>();
-    const double *const low = tree_.box(node), *const high = low + dims_;
+    constexpr int width = simd::lanes<T>, vectors = fan_size / width;
+    constexpr int together = std::max(1, 4 / vectors);  // Queries whose sums overlap in time.
+    Frame<T>& queries = frame<T>();
     const double scale = tree_.tiles().scale();
     const T shrink = static_cast<T>(1 - tree_.tiles().error());
-    Mask near = 0;
-    for_lane_groups<T>(size_, [&](int first, auto vectors) {
-        Vector totals[vectors] = {};
-        for (Index axis = 0; axis < dims_; ++axis) {
-            const Vector from = simd::broadcast(static_cast<T>((low[axis] - queries.origin[axis]) * scale));
-            const Vector to = simd::broadcast(static_cast<T>((high[axis] - queries.origin[axis]) * scale));
-            for (int v = 0; v < vectors; ++v) {
-                const Vector x = simd::load(&queries.columns[axis * block_size + first + v * width]);
-                Vector gap = x - simd::min(simd::max(x, from), to);
-                if constexpr (!G::by_product) gap = simd::abs(gap);
-                if constexpr (G::periodic) {
-                    const auto period = static_cast<T>(tree_.space().periods()[axis] * scale);
-                    gap = simd::min(gap, period - simd::max(to - x, x - from));
+    const Index dims = dims_;
+
+    const double* const limits = tree_.fans().boxes(fan);
+    T* const boxes = queries.boxes.data();
+    for (Index axis = 0; axis < dims; ++axis) {
+        const double origin = queries.origin[axis];
+        for (Index i = 2 * fan_size * axis; i < 2 * fan_size * (axis + 1); ++i) {
+            boxes[i] = static_cast<T>((limits[i] - origin) * scale);
+        }
+    }
+
+    alignas(64) std::int32_t near[block_size] = {};  // By lane: a bit for each box in reach.
+    Vector sums[vectors] = {};
+    Mask any = 0;
+    while (lanes) {
+        int lane[together];
+        STARFOLD_UNROLL for (int q = 0; q < together; ++q, lanes &= lanes - 1) {
+            lane[q] = lanes ? simd::lowest(lanes) : lane[0];
+        }
+        Vector totals[together][vectors] = {};
+        for (Index axis = 0; axis < dims; ++axis) {
+            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+                const Vector low = simd::load(boxes + 2 * fan_size * axis + v * width);
+                const Vector high = simd::load(boxes + 2 * fan_size * axis + fan_size + v * width);
+                STARFOLD_UNROLL for (int q = 0; q < together; ++q) {
+                    const Vector x = simd::broadcast(queries.columns[axis * block_size + lane[q]]);
+                    Vector gap = x - simd::min(simd::max(x, low), high);
+                    if constexpr (!G::by_product) gap = simd::abs(gap);
+                    if constexpr (G::periodic) {
+                        const auto period = static_cast<T>(tree_.space().periods()[axis] * scale);
+                        gap = simd::min(gap, period - simd::max(high - x, x - low));
+                    }
+                    totals[q][v] = G::add_fused(totals[q][v], gap);
                 }
-                totals[v] = G::add_fused(totals[v], gap);
             }
         }
-        for (int v = 0, lane = first; v < vectors; ++v, lane += width) {
-            const Vector lower = totals[v] * shrink - simd::load(queries.blur + lane);
-            near |= simd::at_most(lower, simd::load(queries.reach + lane)) << lane;
+        STARFOLD_UNROLL for (int q = 0; q < together; ++q) {
+            Mask places = 0;
+            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+                const Vector lower = totals[q][v] * shrink - queries.blur[lane[q]];
+                places |= simd::at_most(lower, simd::broadcast(queries.reach[lane[q]])) << v * width;
+                sums[v] += totals[q][v];
+            }
+            near[lane[q]] = places;
+            any |= places;
         }
-    });
-    return near;
+    }
+    alignas(64) float remoteness[fan_size];
+    for (int v = 0; v < vectors; ++v) simd::store_as_floats(remoteness + v * width, sums[v]);
+    return by_place(near, remoteness, any & wanted);
 }
 
 /// Moves the queries to the leaf's centre, and works out the terms that bound the error there.

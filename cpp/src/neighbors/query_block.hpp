@@ -16,8 +16,15 @@ struct Hit {
     int lane;
 };
 
+/// The nodes of a fan that are within reach of some query, nearest first.
+struct Reached {
+    int count;
+    int places[fan_size];  ///< In the fan.
+    Mask lanes[fan_size];
+};
+
 /// Nearby queries that walk the tree together, one a lane, each with its own reach.
-/// It holds the two kernels of every search: queries against a box, and against a tile.
+/// It holds the two kernels of every search: queries against a fan's boxes, and against a tile.
 ///
 /// Both start from float32 coordinates, taken from a point among the queries. If a reach shrinks
 /// to near their rounding error, as when a block straddles distant clumps, they change to double.
@@ -32,8 +39,6 @@ public:
     /// The caller's number for the query in a lane.
     Id query(int lane) const { return queries_[lane]; }
     const double* point(int lane) const { return &points_[lane * dims_]; }
-    /// The queries' mean along an axis.
-    double mean(int axis) const { return means_[axis]; }
 
     /// Replaces the queries with these rows of `source`, all with unlimited reach.
     void load(const Rows& source, const Id* queries, int count);
@@ -51,8 +56,8 @@ public:
     float tile_reach(int lane) const { return fast_.reach[lane]; }
     void retire(int lane) { active_ &= ~simd::bit(lane); }
 
-    /// The lanes whose reach touches the node's box.
-    Mask reaching(Id node) const { return (this->*reaching_)(node); }
+    /// Tests `lanes` against the fan's nodes at the places in `wanted`.
+    Reached reach(Id fan, Mask lanes, Mask wanted) { return (this->*reach_)(fan, lanes, wanted); }
 
     /// Bounds the distances from `lanes` to a leaf. The hits last until the next scan.
     VectorView<Hit> scan(Id leaf, Mask lanes) { return {hits_, (this->*scan_)(leaf, lanes)}; }
@@ -66,13 +71,14 @@ private:
     struct Frame {
         Array<double> origin;
         Array<T> columns;  ///< block_size values an axis.
+        Array<T> boxes;    ///< Those of the current fan.
         alignas(64) T reach[block_size] = {};
         /// How far rounding the query can move a reduced distance, beyond the tiles' error.
         alignas(64) T blur[block_size] = {};
     };
 
     template <class T>
-    const Frame<T>& frame() const;
+    Frame<T>& frame();
     template <class T>
     void fill(Frame<T>& frame);
     template <class T>
@@ -80,7 +86,7 @@ private:
     void use_doubles();
 
     template <class G, class T>
-    Mask reaching_in(Id node) const;
+    Reached reach_in(Id fan, Mask lanes, Mask wanted);
     template <class G, class T>
     int scan_in(Id leaf, Mask lanes);
     template <class G, class T>
@@ -93,11 +99,11 @@ private:
     int size_ = 0;
     Mask active_ = 0;
     bool in_doubles_ = false;
-    Mask (QueryBlock::*reaching_)(Id) const = nullptr;
+    Reached (QueryBlock::*reach_)(Id, Mask, Mask) = nullptr;
     int (QueryBlock::*scan_)(Id, Mask) = nullptr;
 
     Id queries_[block_size];
-    Array<double> points_, means_;
+    Array<double> points_;
     Frame<float> fast_;
     Frame<double> precise_;
 

@@ -30,67 +30,62 @@ class Walk {
 public:
     Walk(V& visitor, Job& job) : visitor_(visitor), block_(visitor.block), tree_(visitor.tree), job_(job) {}
 
-    void from(Id home) {
-        Id siblings[max_depth], node = 0;
-        int depth = 0;
-        while (!is_bottom(node)) {
-            const Id left = node + 1, right = tree_.node(node).right;
-            node = tree_.node(left).holds(home) ? left : right;
-            siblings[depth++] = left ^ right ^ node;
-        }
-        descend(node, visitor_.enter(node, block_.active()));
-        scan_until(0);
-        while (depth > 0 && block_.active()) {
-            const Id sibling = siblings[--depth];
-            descend(sibling, interested(sibling, block_.active()));
-            scan_until(0);
-        }
-    }
+    void from(Id home) { from(home, 0, block_.active()); }
 
 private:
-    static constexpr int max_depth = 32, queue_size = 4;
-
-    bool is_bottom(Id node) const { return tree_.node(node).is_leaf() || tree_.node(node).is_pile; }
-
-    Mask interested(Id node, Mask lanes) {
-        lanes = visitor_.enter(node, lanes);
-        if (tree_.method() == SearchMethod::brute || !lanes) return lanes;
-        return lanes & block_.reaching(node);
-    }
-
-    /// Depth first, nearer child first. Both children are tested at once and pushed without a
-    /// branch, as whether a box is in reach cannot be predicted.
-    void descend(Id top, Mask top_lanes) {
-        std::pair<Id, Mask> stack[max_depth];
-        int depth = 0;
-        const auto push = [&](Id node, Mask lanes) {
-            stack[depth] = {node, lanes};
-            depth += lanes != 0;
-        };
-        for (push(top, top_lanes); depth > 0;) {
-            const auto [number, waiting] = stack[--depth];
-            const Mask lanes = waiting & block_.active();
-            const KdTree::Node& node = tree_.node(number);
-            if (is_bottom(number)) {
-                simd::prefetch(tree_.tiles().tile(node.first_leaf), leaf_size * (tree_.dims() + 1));
-                queue_[queued_++ % queue_size] = {number, lanes};
-                scan_until(queue_size - 2);
-                continue;
-            }
-            const Id sides[2] = {number + 1, node.right};
-            for (const Id side : sides) tree_.prefetch_children(side);
-            const Mask reaching[2] = {interested(sides[0], lanes), interested(sides[1], lanes)};
-            const int nearer = block_.mean(node.axis) > node.split;
-            push(sides[1 - nearer], reaching[1 - nearer]);
-            push(sides[nearer], reaching[nearer]);
+    void from(Id home, Id number, Mask lanes) {
+        const Fans::Fan& fan = tree_.fans()[number];
+        int place = 0;
+        while (!tree_.node(fan.nodes[place]).holds(home)) ++place;
+        Mask unseen = simd::first_bits(fan.count) & ~simd::bit(place);
+        const Mask entering = visitor_.enter(fan.nodes[place], lanes);
+        if (fan.fans[place] == Fans::none) {
+            scan(tree_.node(fan.nodes[place]), entering);
+            // The first few leaves shorten the reach most, so the rest are tested again.
+            unseen &= ~visit(number, lanes, unseen, 3);
+        } else if (entering) {
+            from(home, fan.fans[place], entering);
         }
+        visit(number, lanes, unseen, fan_size);
     }
 
-    /// Leaves wait in a short queue while their tiles arrive from memory.
-    void scan_until(unsigned waiting) {
-        while (queued_ - scanned_ > waiting) {
-            const auto [number, lanes] = queue_[scanned_++ % queue_size];
-            scan(tree_.node(number), lanes);
+    /// Goes down to at most `most` of the fan's nodes at the `wanted` places. Returns the places
+    /// that need no further visit.
+    Mask visit(Id number, Mask lanes, Mask wanted, int most) {
+        if (!wanted || !(lanes &= block_.active())) return wanted;
+        const Fans::Fan& fan = tree_.fans()[number];
+        const Reached reached = tree_.method() == SearchMethod::brute ? everything(lanes, wanted) : block_.reach(number, lanes, wanted);
+        const int count = std::min(most, reached.count);
+        for (int i = 0; i < count; ++i) {
+            if (i + 1 < count) prefetch(fan, reached.places[i + 1]);
+            const Id node = fan.nodes[reached.places[i]], below = fan.fans[reached.places[i]];
+            const Mask entering = visitor_.enter(node, reached.lanes[i]);
+            if (below == Fans::none) {
+                scan(tree_.node(node), entering);
+            } else {
+                visit(below, entering, simd::first_bits(tree_.fans()[below].count), fan_size);
+            }
+        }
+        for (int i = count; i < reached.count; ++i) wanted &= ~simd::bit(reached.places[i]);
+        return wanted;
+    }
+
+    static Reached everything(Mask lanes, Mask wanted) {
+        Reached all = {};
+        simd::for_bits(wanted, [&](int place) {
+            all.places[all.count] = place;
+            all.lanes[all.count++] = lanes;
+        });
+        return all;
+    }
+
+    void prefetch(const Fans::Fan& fan, int place) const {
+        const Id below = fan.fans[place], dims = tree_.dims();
+        if (below == Fans::none) {
+            simd::prefetch(tree_.tiles().tile(tree_.node(fan.nodes[place]).first_leaf), leaf_size * (dims + 1));
+        } else {
+            simd::prefetch(&tree_.fans()[below], 1);
+            simd::prefetch(tree_.fans().boxes(below), 2 * fan_size * dims);
         }
     }
 
@@ -106,8 +101,7 @@ private:
     QueryBlock& block_;
     const KdTree& tree_;
     Job& job_;
-    std::pair<Id, Mask> queue_[queue_size];
-    unsigned queued_ = 0, scanned_ = 0, scans_ = 0;
+    unsigned scans_ = 0;
 };
 
 /// Searches from all queries in parallel, with one V(block, arguments...) a task.
