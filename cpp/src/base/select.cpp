@@ -16,8 +16,10 @@ constexpr float none = std::numeric_limits<float>::infinity();
 
 Mask valid_lanes(Index remaining) { return simd::first_bits(std::min<Index>(remaining, width)); }
 
-/// The least pivot with at least k values at or below it, or infinity.
-float least_covering(const float* pivots, const float* values, Index size, Index k) {
+/// The least pivot, one a lane, with at least k values at or below it; or infinity.
+float least_covering(const float* values, Index size, Index k) {
+    float pivots[pivot_count];
+    for (int i = 0; i < pivot_count; ++i) pivots[i] = values[i * size / pivot_count];
     constexpr int vectors = pivot_count / width;
     Floats candidates[vectors];
     Ints even[vectors] = {}, odd[vectors] = {};  // Two chains hide the latency of the addition.
@@ -40,12 +42,25 @@ float least_covering(const float* pivots, const float* values, Index size, Index
     return simd::fold<float>(least, [](auto a, auto b) { return simd::min(a, b); });
 }
 
+/// The same for a long list: bisects among its own pivots, with the values in the lanes.
+float bisect_covering(const float* values, Index size, Index k) {
+    float too_low = -none, enough = none;
+    for (Index step = 0; step < 32; ++step) {
+        const float pivot = values[step * 13 % 32 * size / 32];  // Out of order, as lists trend.
+        if (pivot <= too_low || pivot >= enough) continue;
+        Index count = 0, i = 0;
+        const auto below = [&] { return simd::at_most(simd::load(values + i), simd::broadcast(pivot)); };
+        for (; i + width < size; i += width) count += simd::count(below());
+        count += simd::count(below() & valid_lanes(size - i));
+        (count >= k ? enough : too_low) = pivot;
+    }
+    return enough;
+}
+
 }  // namespace
 
 float bound_kth_smallest(const float* values, Index size, Index k) {
-    float pivots[pivot_count];
-    for (int i = 0; i < pivot_count; ++i) pivots[i] = values[i * size / pivot_count];
-    const float bound = least_covering(pivots, values, size, k);
+    const float bound = size <= 256 ? least_covering(values, size, k) : bisect_covering(values, size, k);
     return bound < none ? bound : *std::max_element(values, values + size);
 }
 

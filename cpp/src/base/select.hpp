@@ -9,8 +9,8 @@ namespace starfold {
 
 inline constexpr int select_padding = 32;
 
-/// A value with at least k of the `size` values at or below it: the least such of 16 evenly
-/// spaced ones, so typically size / 16 ranks above the k-th smallest. One pass.
+/// A value with at least k of the `size` values at or below it: the least such among a few
+/// evenly spaced ones, so typically within size / 16 ranks of the k-th smallest.
 float bound_kth_smallest(const float* values, Index size, Index k);
 
 /// The k-th smallest value, from k = 1. `scratch` holds twice `size` and its padding.

@@ -46,7 +46,7 @@ public:
 
 private:
     static constexpr Id none = Forest::none;
-    static constexpr int most_seeds = 10;
+    static constexpr int most_seeds = 6;
 
     /// Then the seeds are the nearest points, in order; otherwise, a sample of those in the core.
     bool seeds_are_nearest() const { return min_samples_ <= seed_count_ + 1; }

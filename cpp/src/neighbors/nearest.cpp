@@ -83,13 +83,16 @@ double NearestCandidates::kth_reduced(int lane, Id* samples, int wanted) {
     drop_beyond(lane, kth);
 
     // No k-th distance is below the k-th lower bound, so points surely within that need no measure.
-    const double sure = tree.tiles().surely_within(kth, list.slack);
+    constexpr int width = simd::lanes<float>;
+    const float sure = static_cast<float>(tree.tiles().surely_within(kth, list.slack));
     Index inside = 0, doubtful = 0;
-    for (Index i = 0; i < list.size; ++i) {
-        const bool is_inside = list.lower_bounds[i] < sure;
-        order_[inside] = rows_[doubtful] = list.positions[i];
-        inside += is_inside;
-        doubtful += !is_inside;
+    for (Index i = 0; i < list.size; i += width) {
+        const Mask valid = simd::first_bits(std::min<Index>(list.size - i, width));
+        const Mask unsure = simd::at_most(simd::broadcast(sure), simd::load(list.lower_bounds + i));
+        simd::store_packed(&order_[inside], simd::load(list.positions + i), valid & ~unsure);
+        simd::store_packed(&rows_[doubtful], simd::load(list.positions + i), valid & unsure);
+        inside += simd::count(valid & ~unsure);
+        doubtful += simd::count(valid & unsure);
     }
     for (Index i = 0; i < wanted; ++i) {
         samples[i] = i < inside ? order_[inside > wanted ? i * inside / wanted : i] : -1;

@@ -278,8 +278,7 @@ int QueryBlock::scan_in(Id leaf, Mask lanes) {
     constexpr int most = simd::registers == 32 ? 6 : 3;
     shift_to<G, T>(leaf, lanes);
     Hit* end = hits_;
-    // With few axes, the loads that more queries a pass save cost less than the extra branch.
-    while (dims_ > 8 && simd::count(lanes) >= most) end = bound_distances<G, most>(leaf, lanes, end);
+    while ( simd::count(lanes) >= most) end = bound_distances<G, most>(leaf, lanes, end);
     while (lanes) end = bound_distances<G, 2>(leaf, lanes, end);
     return end - hits_;
 }

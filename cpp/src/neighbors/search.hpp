@@ -30,44 +30,34 @@ class Walk {
 public:
     Walk(V& visitor, Job& job) : visitor_(visitor), block_(visitor.block), tree_(visitor.tree), job_(job) {}
 
-    void from(Id home) { from(home, 0, block_.active()); }
+    void from(Id home) { visit_from(home, 0, block_.active()); }
 
 private:
-    void from(Id home, Id number, Mask lanes) {
+    void visit_from(Id home, Id number, Mask lanes) {
         const Fans::Fan& fan = tree_.fans()[number];
         int place = 0;
         while (!tree_.node(fan.nodes[place]).holds(home)) ++place;
-        Mask unseen = simd::first_bits(fan.count) & ~simd::bit(place);
         const Mask entering = visitor_.enter(fan.nodes[place], lanes);
         if (fan.fans[place] == Fans::none) {
             scan(tree_.node(fan.nodes[place]), entering);
-            // The first few leaves shorten the reach most, so the rest are tested again.
-            unseen &= ~visit(number, lanes, unseen, 3);
-        } else if (entering) {
-            from(home, fan.fans[place], entering);
+        } else {
+            visit_from(home, fan.fans[place], entering);
         }
-        visit(number, lanes, unseen, fan_size);
+        visit(number, lanes, simd::bit(place));
     }
 
-    /// Goes down to at most `most` of the fan's nodes at the `wanted` places. Returns the places
-    /// that need no further visit.
-    Mask visit(Id number, Mask lanes, Mask wanted, int most) {
-        if (!wanted || !(lanes &= block_.active())) return wanted;
+    /// Goes down to the fan's nodes that are in reach, but for the places already `seen`.
+    void visit(Id number, Mask lanes, Mask seen) {
         const Fans::Fan& fan = tree_.fans()[number];
+        const Mask wanted = simd::first_bits(fan.count) & ~seen;
+        if (!wanted || !(lanes &= block_.active())) return;
         const Reached reached = tree_.method() == SearchMethod::brute ? everything(lanes, wanted) : block_.reach(number, lanes, wanted);
-        const int count = std::min(most, reached.count);
-        for (int i = 0; i < count; ++i) {
-            if (i + 1 < count) prefetch(fan, reached.places[i + 1]);
+        for (int i = 0; i < reached.count; ++i) {
+            if (i + 1 < reached.count) prefetch(fan, reached.places[i + 1]);
             const Id node = fan.nodes[reached.places[i]], below = fan.fans[reached.places[i]];
             const Mask entering = visitor_.enter(node, reached.lanes[i]);
-            if (below == Fans::none) {
-                scan(tree_.node(node), entering);
-            } else {
-                visit(below, entering, simd::first_bits(tree_.fans()[below].count), fan_size);
-            }
+            below == Fans::none ? scan(tree_.node(node), entering) : visit(below, entering, 0);
         }
-        for (int i = count; i < reached.count; ++i) wanted &= ~simd::bit(reached.places[i]);
-        return wanted;
     }
 
     static Reached everything(Mask lanes, Mask wanted) {
@@ -108,7 +98,7 @@ private:
 template <class V, class... Arguments>
 void search(const KdTree& tree, const Queries& queries, Job& job, Arguments&&... arguments) {
     // Queries far apart share few leaves, unless there are too many axes for boxes to matter.
-    const Id leaves_per_block = 1 << std::clamp(tree.dims() - 6, 0, 30);
+    const Id leaves_per_block = 1 << std::clamp(tree.dims() - 6, 2, 30);
     const Index grain = block_size * std::clamp<Index>(queries.size() / (block_size * 256), 1, 32);
     job.for_blocks(queries.size(), grain, [&](Index next, Index end) {
         QueryBlock block(tree);
