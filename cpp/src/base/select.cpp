@@ -60,6 +60,18 @@ float bisect_covering(const float* values, Index size, Index k) {
 }  // namespace
 
 float bound_kth_smallest(const float* values, Index size, Index k) {
+    float minima[pivot_count];
+    if (k <= pivot_count / 2 && size >= 2 * pivot_count) {
+        // For a small k, the k-th of 16 groups' minima is a closer bound, and a cheaper one.
+        for (int first = 0; first < pivot_count; first += width) {
+            Floats least = simd::load(values + first);
+            for (Index i = first + pivot_count; i + width <= size; i += pivot_count) {
+                least = simd::min(least, simd::load(values + i));
+            }
+            simd::store(minima + first, least);
+        }
+        return least_covering(minima, pivot_count, k);
+    }
     const float bound = size <= 256 ? least_covering(values, size, k) : bisect_covering(values, size, k);
     return bound < none ? bound : *std::max_element(values, values + size);
 }

@@ -164,7 +164,7 @@ struct NearestCoreSearch : FixedRadiusSearch {
 
     void take(Id leaf, const Hit& hit) {
         const int lane = hit.lane;
-        simd::for_bits(hit.points & (cores ? cores->of_leaf[leaf] : ~Mask{0}), [&](int i) {
+        simd::for_bits(hit.points & ~tree.twins(leaf) & (cores ? cores->of_leaf[leaf] : ~Mask{0}), [&](int i) {
             if (hit.lower_bounds[i] > block.tile_reach(lane)) return;
             const Id core = leaf * leaf_size + i;
             const double reduced = tree.measure(block.point(lane), core);

@@ -28,7 +28,7 @@ public:
         edges_.reserve(size_ - 1);
         find_cores();
         job_.stage("Spanning tree");
-        join_piles();
+        join_twins();
         while (sizes_.size() > 1) {
             largest_ = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
             collect_offers();
@@ -68,9 +68,15 @@ private:
             set_core(point, nearest.reduced[min_samples_ - 1]);
         };
         const auto keep_sample = [&](NearestCandidates& found) {
+            double core = 0;
             for (int lane = 0; lane < found.block.size(); ++lane) {
                 const Id point = found.block.query(lane);
-                set_core(point, found.kth_reduced(lane, seeds_of(point), seed_count_));
+                if (found.repeats(lane)) {
+                    std::copy_n(seeds_of(point - 1), seed_count_, seeds_of(point));
+                } else {
+                    core = found.kth_reduced(lane, seeds_of(point), seed_count_);
+                }
+                set_core(point, core);
             }
         };
         if (seeds_are_nearest()) {
@@ -91,16 +97,14 @@ private:
             });
     }
 
-    /// Starts a component at each point, but one for a whole pile, which its first point speaks
-    /// for.
-    void join_piles() {
+    /// Starts a component at each point, but one for a run of twins, which the first speaks for.
+    void join_twins() {
         Forest& f = forest_;
         f.components.assign(Index{tree_.leaf_count()} * leaf_size, none);
         sizes_.reserve(size_);
         for (Id point = 0, first = 0; point < size_; ++point) {
-            const bool in_pile = tree_.node(tree_.node_of_leaf(point / leaf_size)).is_pile;
-            if (in_pile && point > 0 && !tree_.precedes(first, point) &&
-                !tree_.precedes(point, first)) {
+            const int place = point % leaf_size;
+            if (place > 0 ? tree_.twins(point / leaf_size) >> place & 1 : point > 0 && !tree_.precedes(first, point) && !tree_.precedes(point, first)) {
                 edges_.push_back({f.cores[point], first, point});
                 f.floors[point] = f.offers[point] = infinity;
                 f.targets[point] = none;

@@ -54,7 +54,7 @@ public:
         const Id first = leaf * leaf_size, query = block.query(hit.lane);
         const Id component = components_[hit.lane];
         const Mask foreign =
-            hit.points & ~simd::matches_of_64(&forest_.components[first], component);
+            hit.points & ~tree.twins(leaf) & ~simd::matches_of_64(&forest_.components[first], component);
         if (!foreign || !(block.active() & simd::bit(hit.lane))) return;
 
         const double bound = bounds_[hit.lane];

@@ -1,5 +1,6 @@
 #include "neighbors/kd_tree.hpp"
 
+#include "base/select.hpp"
 #include "neighbors/kd_split.hpp"
 
 namespace starfold {
@@ -25,6 +26,29 @@ double typical_extent(const KdTree& tree, const Array<double>& boxes) {
     return extents[extents.size() / 2];
 }
 
+/// Reorders a leaf's rows so that identical points follow each other, and returns its twins.
+template <class T>
+simd::Mask group_twins(MatrixView<T> source, Id* rows, int count) {
+    alignas(64) Id marks[leaf_size] = {};
+    for (int i = 0; i < count; ++i) marks[i] = fingerprint(source.row(rows[i]), source.cols);
+    simd::Mask repeated = 0;
+    for (int i = 0; i < count; ++i) repeated |= simd::matches_of_64(marks, marks[i]) & ~simd::bit(i);
+    if (!(repeated & simd::first_bits(count))) return 0;
+
+    double keys[leaf_size + select_padding] = {};
+    Id unsorted[leaf_size], order[leaf_size];
+    std::copy_n(marks, count, keys);
+    std::copy_n(rows, count, unsorted);
+    argsort(keys, unsorted, count, order);
+    for (int i = 0; i < count; ++i) rows[i] = unsorted[order[i]];
+    simd::Mask twins = 0;
+    for (int i = 1; i < count; ++i) {
+        const T* const point = source.row(rows[i]);
+        twins |= simd::Mask{std::equal(point, point + source.cols, source.row(rows[i - 1]))} << i;
+    }
+    return twins;
+}
+
 }  // namespace
 
 KdTree::KdTree(const Rows& points, const SearchOptions& options, Job& job)
@@ -48,6 +72,7 @@ Array<double> KdTree::gather(MatrixView<T> source, Job& job) {
     const Index d = dims();
     T* const points = storage_.emplace<Array<T>>(size_ * d).data();
     points_ = MatrixView<T>{points, size_, d};
+    twins_.resize(leaf_count());
     Array<double> boxes(2 * d * node_count());
     const auto box = [&](Id node) { return &boxes[2 * d * node]; };
 
@@ -57,6 +82,7 @@ Array<double> KdTree::gather(MatrixView<T> source, Job& job) {
     const auto of_leaf = [&](Id node, Id leaf) {
         const Id first = leaf * leaf_size, end = first + points_in(leaf);
         for (Id i = first; i < end; ++i) __builtin_prefetch(source.row(rows_[i]));
+        twins_[leaf] = group_twins(source, &rows_[first], end - first);
         double* const __restrict low = box(node);
         double* const __restrict high = low + d;
         std::fill_n(low, d, infinity);

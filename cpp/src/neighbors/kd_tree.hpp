@@ -1,10 +1,21 @@
 #pragma once
 
+#include "base/sort.hpp"
 #include "neighbors/fans.hpp"
 #include "neighbors/space.hpp"
 #include "neighbors/tiles.hpp"
 
 namespace starfold {
+
+/// Equal for identical points, and seldom for others. Sorting by it brings twins together.
+template <class T>
+std::uint32_t fingerprint(const T* point, Index dims) {
+    std::uint64_t hash = 0;
+    for (Index axis = 0; axis < dims; axis += dims / 16 + 1) {
+        hash = (hash ^ hash >> 32 ^ sort_key(point[axis])) * 0x9e3779b97f4a7c15;
+    }
+    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32;
+}
 
 /// A balanced kd-tree whose leaves, but for the last, hold exactly `leaf_size` points.
 ///
@@ -47,6 +58,9 @@ public:
     /// Starts fetching these points and their row numbers.
     void prefetch_points(const Id* positions, Index count) const;
 
+    /// The leaf's points that are identical to the one before them, and have a later row.
+    simd::Mask twins(Id leaf) const { return twins_[leaf]; }
+
     /// The leaf whose cell holds the point.
     template <class T>
     Id home_of(const T* point) const {
@@ -87,6 +101,7 @@ private:
     Id size_;
     Array<Node> nodes_;
     Array<Id> leaf_nodes_, rows_;
+    Array<simd::Mask> twins_;
     
     std::variant<Array<float>, Array<double>> storage_;
     Rows points_;

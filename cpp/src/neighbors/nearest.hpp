@@ -23,7 +23,7 @@ public:
         Index size = list.size;
         float* const bounds = list.lower_bounds;
         Id* const positions = list.positions;
-        const Mask points = hit.points;
+        const Mask points = hit.points & ~surplus_twins(leaf);
         const simd::Ints first = simd::lane_numbers() + leaf * leaf_size;
         STARFOLD_UNROLL for (int i = 0; i < leaf_size; i += width) {
             simd::store_packed(bounds + size, simd::load(hit.lower_bounds + i), points >> i);
@@ -34,6 +34,9 @@ public:
         list.slack = simd::max(list.slack, hit.slack);
         if (size >= list.tighten_at) tighten(hit.lane);
     }
+
+    /// Whether the lane holds the same point as the one before it, and so was not searched from.
+    bool repeats(int lane) const { return !(block.active() & simd::bit(lane)); }
 
     struct Found {
         const Id* positions;
@@ -56,6 +59,13 @@ private:
         Index size, tighten_at;
         float slack;
     };
+
+    /// The points that follow k identical ones, and so lose every tie.
+    Mask surplus_twins(Id leaf) const {
+        Mask surplus = k_ < leaf_size ? tree.twins(leaf) : 0;
+        for (Index run = 1; surplus && run < k_; run *= 2) surplus &= surplus << std::min(run, k_ - run);
+        return surplus;
+    }
 
     void tighten(int lane);
     void drop_beyond(int lane, float kth_lower_bound);
@@ -88,11 +98,15 @@ void search_nearest(const KdTree& tree, const Queries& queries, Index k, Job& jo
     search_candidates(tree, queries, k, job, [&](NearestCandidates& found) {
         constexpr int batch = 16;
         const QueryBlock& block = found.block;
+        NearestCandidates::Found nearest = {};
         for (int first = 0; first < block.size(); first += batch) {
             const int end = std::min(first + batch, block.size());
             for (int lane = first; lane < end; ++lane) prepare(block.query(lane));
             for (int lane = first; lane < end; ++lane) found.prepare_sorted(lane);
-            for (int lane = first; lane < end; ++lane) report(block.query(lane), found.sorted(lane));
+            for (int lane = first; lane < end; ++lane) {
+                if (!found.repeats(lane)) nearest = found.sorted(lane);
+                report(block.query(lane), nearest);
+            }
         }
     });
 }

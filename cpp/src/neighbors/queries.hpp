@@ -4,7 +4,7 @@
 
 namespace starfold {
 
-/// The points to search from, ordered by the leaves that they fall in.
+/// The points to search from, ordered by the leaves that they fall in, with twins side by side.
 class Queries {
 public:
     /// Every point of the tree. A query's number is its position.
@@ -27,6 +27,7 @@ public:
 private:
     struct Placed {
         Id home, row;
+        std::uint32_t mark;
     };
 
     Coordinates points_;

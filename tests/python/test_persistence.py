@@ -1,0 +1,95 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import starfold
+from oracles.distances import pairwise
+from oracles.samples import blobs
+from starfold import HDBSCAN, NearestNeighbors
+
+#: Written once for each format version, from LINE, and never again.
+STORED = Path(__file__).parent / "stored_models"
+LINE = np.array([[0], [1], [2], [3], [20], [21], [22], [60.0]])
+X = blobs(200, 2)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    starfold.save(HDBSCAN().fit(X), tmp_path / "model.npz")
+    return tmp_path / "model.npz"
+
+
+def rewrite_header(path, change):
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    header = json.loads(arrays["model.json"].tobytes())
+    change(header)
+    np.savez(path, **arrays | {"model.json": np.frombuffer(json.dumps(header).encode(), "u1")})
+
+
+def test_models_of_format_1_open_whole():
+    neighbors, dbscan, hdbscan = (
+        starfold.load(STORED / f"format1_{name}.npz") for name in ("neighbors", "dbscan", "hdbscan")
+    )
+    assert neighbors.kneighbors([[19.0]], return_distance=False).tolist() == [[4, 5]]
+    assert dbscan.labels_.tolist() == hdbscan.labels_.tolist() == [0, 0, 0, 0, 1, 1, 1, -1]
+    for model in (dbscan, hdbscan):
+        assert model.predict([[1.5], [21.2], [-40]]).tolist() == [0, 1, -1]
+    assert hdbscan.recut(4).labels_.tolist() == [-1] * 8
+    assert len(hdbscan.condensed_tree_) == 10
+    for model in (neighbors, dbscan, hdbscan):
+        refit = type(model)(**model.get_params()).fit(LINE)
+        assert vars(model).keys() == vars(refit).keys()
+
+
+def test_unusual_parameters_and_precomputed_distances_survive(tmp_path):
+    model = NearestNeighbors(n_neighbors=np.int64(2), p=np.inf, boxsize=(9, 0), metric_params={})
+    starfold.save(model, tmp_path / "unfitted")
+    assert starfold.load(tmp_path / "unfitted").get_params() == model.get_params()
+
+    model = NearestNeighbors(metric="precomputed").fit(pairwise(X))
+    starfold.save(model, tmp_path / "precomputed")
+    assert_array_equal(starfold.load(tmp_path / "precomputed").kneighbors(), model.kneighbors())
+
+
+def test_a_failed_save_keeps_the_old_file(saved):
+    before = saved.read_bytes()
+    with pytest.raises(TypeError, match="cannot save StandardScaler"):
+        starfold.save(make_pipeline(StandardScaler(), HDBSCAN()), saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_truncated_and_foreign_files_are_refused(saved):
+    whole = saved.read_bytes()
+    for content in (b"", b"ra,dec\n1,2\n", whole[: len(whole) // 2], whole[:-1]):
+        saved.write_bytes(content)
+        with pytest.raises(ValueError, match="not a starfold model"):
+            starfold.load(saved)
+
+
+def test_only_our_estimators_are_ever_built(saved):
+    rewrite_header(saved, lambda header: header["model"]["estimator"].__setitem__(0, "save"))
+    with pytest.raises(ValueError, match="unknown estimator"):
+        starfold.load(saved)
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved):
+    rewrite_header(saved, lambda header: header.update(format_version=99, written_by="9.0"))
+    with pytest.raises(ValueError, match=r"saved by starfold 9\.0; upgrade"):
+        starfold.load(saved)
+
+
+def test_an_inconsistent_model_is_refused_by_the_core():
+    model = HDBSCAN().fit(X)
+    model.single_linkage_tree_[5, 0] = 1e9
+    with pytest.raises(ValueError, match="merge 5 of the hierarchy"):
+        model.recut(9)
+    model.labels_ += 1000
+    with pytest.raises(ValueError, match="not one of the model's clusters"):
+        model.predict(X)
