@@ -11,6 +11,7 @@ CondensedTree condense(VectorView<Merge> merges, Index min_cluster_size, Job& jo
     require(merges.size >= 1, "HDBSCAN needs more than one row, but n_samples=1");
     job.stage("Condensing");
     const Index rows = merges.size + 1;
+    constexpr Index ahead = 24;  // Merges of like height name rows from all over, so prefetch.
     const auto children = [&](Index i) {
         return std::array{static_cast<Index>(merges[i].left), static_cast<Index>(merges[i].right)};
     };
@@ -21,6 +22,9 @@ CondensedTree condense(VectorView<Merge> merges, Index min_cluster_size, Job& jo
     std::fill_n(branches.begin(), rows, small);
     for (Index i = 0; i < merges.size; ++i) {
         checkpoint_at(i, job);
+        for (const Index child : children(std::min(i + ahead, merges.size - 1))) {
+            __builtin_prefetch(&branches[child]);
+        }
         int count = 0;
         for (const Index child : children(i)) {
             if (branches[child] == small) continue;
@@ -40,6 +44,10 @@ CondensedTree condense(VectorView<Merge> merges, Index min_cluster_size, Job& jo
     tree.exits.back() = {add_cluster(0, rows, infinity), inside};
     for (Index i = merges.size - 1; i >= 0; --i) {
         checkpoint_at(i, job);
+        for (const Index child : children(std::max<Index>(i - ahead, 0))) {
+            __builtin_prefetch(&branches[child]);
+            __builtin_prefetch(&tree.exits[child], 1);
+        }
         const CondensedTree::Exit place = tree.exits[rows + i];
         if (place.merge != inside) {
             for (const Index child : children(i)) tree.exits[child] = place;

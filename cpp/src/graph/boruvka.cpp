@@ -149,6 +149,8 @@ private:
         job_.for_each(size_, light_grain / 4, [&](Id point) {
             const Id component = f.components[point], target = f.targets[point];
             if (component == largest_ || target == none) return;
+            // A point that cannot match the best so far has no say, whichever thread set that.
+            if (f.floors[point] > f.best[component].load(relaxed)) return;
             if (f.components[target] == component) offer_best_seed(point);
             atomic_min(f.best[component], f.offers[point]);
         });
