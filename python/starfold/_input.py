@@ -6,7 +6,8 @@ their libraries is imported.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,9 +25,7 @@ class Distances(NamedTuple):
     columns: Indices | None = None
 
     def copy(self) -> Distances:
-        return Distances(
-            *(np.copy(part) if isinstance(part, np.ndarray) else part for part in self)
-        )  # type: ignore[arg-type]
+        return deepcopy(self)
 
 
 class Matrix(NamedTuple):
@@ -56,15 +55,16 @@ class Matrix(NamedTuple):
 def as_matrix(data: Data) -> Matrix:
     """Read rows of finite numbers. Copies only to change the type or the layout."""
     matrix = _read(data)
-    _refuse_gaps(~np.isfinite(matrix.values), matrix.names, "missing (masked or NaN) or infinite")
+    _refuse_gaps(matrix, "missing (masked or NaN) or infinite", lambda x: ~np.isfinite(x))
     return matrix
 
 
 def as_distances(data: Data) -> Distances:
     """Read precomputed distances, in which infinity means that two objects are not linked."""
     if not _is_sparse(data):
-        values, names, _ = _read(data)
-        _refuse_gaps(np.isnan(values), names, "missing (masked or NaN)")
+        matrix = _read(data)
+        _refuse_gaps(matrix, "missing (masked or NaN)", np.isnan)
+        values = matrix.values
         return Distances(values.reshape(-1), (values.shape[0], values.shape[1]))
     graph = data.tocsr()
     if not graph.has_canonical_format:
@@ -79,7 +79,7 @@ def as_weights(weights: Data, rows: int) -> Floats | None:
     if weights is None:
         return None
     values = _numbers(weights, "sample_weight").astype(np.float64, copy=False)
-    if np.ndim(weights) == 0:
+    if values.ndim == 0:
         values = np.repeat(values, rows)
     if values.shape != (rows,):
         raise ValueError(f"sample_weight must have shape ({rows},), but has {values.shape}")
@@ -102,7 +102,9 @@ def _read(data: Data) -> Matrix:
         matrix = _stack_columns(data, keys)
     else:
         values, unit = _numbers(data, "X"), _unit(data)
-        matrix = Matrix(values, None, [unit] * values.shape[-1] if unit else None)
+        matrix = Matrix(
+            values, None, [unit] * values.shape[1] if unit and values.ndim == 2 else None
+        )
     shape = matrix.values.shape
     if len(shape) != 2:
         raise ValueError(
@@ -149,7 +151,7 @@ def _numbers(data: Data, name: str) -> Points:
         raise ValueError(f"{name} must hold numbers, but holds {values.dtype}")
     single = values.dtype.kind == "f" and values.dtype.itemsize <= 4
     try:
-        values = np.require(np.atleast_1d(values), np.float32 if single else np.float64, "CA")
+        values = np.require(values, np.float32 if single else np.float64, ["C", "A"])
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name} must hold numbers: {error}") from None
     if isinstance(data, np.ndarray) and np.any(mask := getattr(data, "mask", False)):
@@ -165,10 +167,14 @@ def _column_name(names: list[str] | None, i: int) -> str:
     return f"column {i}" if names is None else f"column {names[i]!r}"
 
 
-def _refuse_gaps(bad: NDArray[np.bool_], names: list[str] | None, kind: str) -> None:
-    if not bad.any():
+def _refuse_gaps(matrix: Matrix, kind: str, is_bad: Callable[[Points], NDArray[np.bool_]]) -> None:
+    values, names, _ = matrix
+    with np.errstate(all="ignore"):
+        if np.isfinite(values.sum()):  # The usual case needs no second array.
+            return
+    counts = is_bad(values).sum(axis=0)
+    if not counts.any():
         return
-    counts = bad.sum(axis=0)
     columns = np.flatnonzero(counts)
     listed = ", ".join(f"{counts[i]} in {_column_name(names, i)}" for i in columns[:5])
     more = f", and more in {len(columns) - 5} other columns" if len(columns) > 5 else ""

@@ -117,6 +117,6 @@ def _decode(value: Any, arrays: Any) -> Any:
             return Pipeline(content)
         case "estimator" if estimator := _estimator_class(content[0]):
             model = estimator(**content[1])
-            vars(model).update(content[2])
+            model.__setstate__(content[2])
             return model
     raise ValueError(f"it holds an unknown {kind}")

@@ -13,7 +13,8 @@ void test_against_sorting(Index size, unsigned distinct, std::mt19937& engine) {
     std::vector<Id> ids(values.size()), expected(size), order(size);
     std::iota(ids.begin(), ids.end(), 0);
     std::iota(expected.begin(), expected.end(), 0);
-    std::stable_sort(expected.begin(), expected.end(), [&](Id a, Id b) { return values[a] < values[b]; });
+    std::stable_sort(expected.begin(), expected.end(),
+                     [&](Id a, Id b) { return values[a] < values[b]; });
 
     const std::vector<double> keys(values.begin(), values.end());
     argsort(keys.data(), ids.data(), size, order.data());
@@ -25,7 +26,8 @@ void test_against_sorting(Index size, unsigned distinct, std::mt19937& engine) {
     const float bound = bound_kth_smallest(values.data(), size, k);
     EXPECT(bound >= kth && bound <= values[expected.back()]);
 
-    const Index within = std::count_if(keys.begin(), keys.begin() + size, [&](double x) { return x <= kth; });
+    const Index within =
+        std::count_if(keys.begin(), keys.begin() + size, [&](double x) { return x <= kth; });
     EXPECT(keep_at_most(kth, values.data(), ids.data(), size) == within);
     for (Index i = 0; i < within; ++i) EXPECT(values[i] <= kth && values[i] == keys[ids[i]]);
 }
@@ -33,6 +35,7 @@ void test_against_sorting(Index size, unsigned distinct, std::mt19937& engine) {
 int main() {
     std::mt19937 engine(1);
     for (Index size = 1; size < 600; ++size) {
-        for (const unsigned distinct : {1, 5, 1'000'000}) test_against_sorting(size, distinct, engine);
+        for (const unsigned distinct : {1, 5, 1'000'000})
+            test_against_sorting(size, distinct, engine);
     }
 }

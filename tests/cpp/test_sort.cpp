@@ -16,7 +16,8 @@ int main() {
         const double special[] = {0.0, -0.0, 1.0, 5e-324, infinity};
         Array<std::pair<double, int>> items;
         for (int i = 0; i < size; ++i) {
-            items.push_back({i % 3 ? std::ldexp(engine(), i % 200 - 100) : special[engine() % 5], i});
+            items.push_back(
+                {i % 3 ? std::ldexp(engine(), i % 200 - 100) : special[engine() % 5], i});
         }
         auto expected = items;
         std::sort(expected.begin(), expected.end());

@@ -55,7 +55,7 @@ def most_massive(cluster):
 
 
 def hdbscan(reach, min_cluster_size, method="eom"):
-    """Return the root, the selected clusters, the labels and the distance at which each row exits."""
+    """Return the root, the selected clusters, the labels and the distance of each row's exit."""
     rows = np.arange(len(reach))
     exits = np.zeros(len(reach))
     levels = np.unique(spanning_weights(reach))[::-1]

@@ -8,7 +8,6 @@ import pickle
 import signal
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import astropy.units as u
@@ -107,7 +106,10 @@ WITH_GAPS = {
     "masked integers": (np.ma.array(SENTINELS.astype(int), mask=GAPS), "1"),
     "masked quantity": (Masked(SENTINELS * u.pc, mask=GAPS), "1"),
     "list of masked rows": (list(np.ma.array(SENTINELS, mask=GAPS)), "1"),
-    "table": (Table(list(map(MaskedColumn, np.ma.array(SENTINELS, mask=GAPS).T)), names=NAMES), "'dec'"),
+    "table": (
+        Table(list(map(MaskedColumn, np.ma.array(SENTINELS, mask=GAPS).T)), names=NAMES),
+        "'dec'",
+    ),
     "frame": (pd.DataFrame(FITTED, columns=NAMES, dtype="Float64").mask(GAPS), "'dec'"),
 }
 
@@ -123,14 +125,18 @@ class TestInputs:
         rows = (FITTED * 1024).astype(np.int32)
         np.save(tmp_path / "rows.npy", rows)
         mapped = np.load(tmp_path / "rows.npy", mmap_mode="r")
-        assert_array_equal(placed(case, case.make(1024), mapped, HELD_OUT * 1024), placed(case, case.make()))
+        assert_array_equal(
+            placed(case, case.make(1024), mapped, HELD_OUT * 1024), placed(case, case.make())
+        )
 
     def test_the_input_is_neither_changed_nor_relied_on(self, case):
         rows = FITTED.copy()
         model = case.make().fit(rows)
         assert_array_equal(rows, FITTED)
         rows[:] = 0
-        assert_array_equal(case.apply(pickle.loads(pickle.dumps(model)), HELD_OUT), placed(case, case.make()))
+        assert_array_equal(
+            case.apply(pickle.loads(pickle.dumps(model)), HELD_OUT), placed(case, case.make())
+        )
 
     @pytest.mark.parametrize("container", WITH_GAPS)
     def test_gaps_are_refused_by_column_and_count(self, case, container):
@@ -177,7 +183,9 @@ class TestRepeatability:
         rows, order = sample(5000, 3), np.random.default_rng(0).permutation(5000)
         labels = case.make(2).fit_predict(rows)
         assert labels.max() > 0
-        assert_array_equal(canonical(case.make(2).fit_predict(rows[order])), canonical(labels[order]))
+        assert_array_equal(
+            canonical(case.make(2).fit_predict(rows[order])), canonical(labels[order])
+        )
 
 
 class TestNewData:
@@ -203,6 +211,12 @@ def fit_and_place(case):
     return placed(case, case.make(n_jobs=2), rows, rows + 0.1)
 
 
+def do_long_work(case, **settings):
+    """A minute or so of it: no tree helps in this many independent columns."""
+    rows = np.random.default_rng(0).standard_normal((600_000, 24), np.float32)
+    placed(case, case.make(5, n_jobs=2, **settings), rows, rows)
+
+
 class TestProcess:
     @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
     def test_works_again_in_a_forked_child(self, case):
@@ -218,31 +232,37 @@ class TestProcess:
             for answer in [*shared, *apart]:
                 assert_array_equal(answer, expected)
 
-    def test_ctrl_c_stops_long_work(self, case):
-        """The work would take many minutes. The timer can only fire if the GIL is released."""
-        rows = np.random.default_rng(0).normal(size=(1_000_000, 24)).astype(np.float32)
-        threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    def test_ctrl_c_stops_long_work(self, case, monkeypatch):
+        """Another thread sends the signal, which it can only do while the GIL is released."""
+        fractions, started = [], threading.Event()
+
+        def report(self, stage, fraction):
+            if stage != "Indexing":
+                fractions.append(fraction)
+                started.set()
+
+        def interrupt():
+            if started.wait(timeout=60):
+                os.kill(os.getpid(), signal.SIGINT)
+
+        monkeypatch.setattr(_execution.Execution, "report", report)
+        threading.Thread(target=interrupt, daemon=True).start()
         with pytest.raises(KeyboardInterrupt):
-            placed(case, case.make(5), rows, rows)
+            do_long_work(case)
+        assert max(fractions) < 0.5
         assert len(placed(case, case.make())) == len(HELD_OUT)
 
-    def test_long_work_shows_a_bar_if_verbose(self, case, monkeypatch, capsys):
-        class Enough(Exception):
-            pass
-
-        def report(self, stage, fraction, draw=_execution.Execution.report):
+    @pytest.mark.parametrize("verbose", [False, True])
+    def test_long_work_shows_a_bar_if_verbose(self, case, verbose, monkeypatch, capsys):
+        def draw_once(self, stage, fraction, draw=_execution.Execution.report):
             draw(self, stage, fraction)
-            if time.monotonic() > deadline:
-                raise Enough
+            raise InterruptedError
 
         monkeypatch.setattr(_execution, "_QUIET_SECONDS", 0)
-        monkeypatch.setattr(_execution.Execution, "report", report)
-        rows = np.random.default_rng(0).normal(size=(300_000, 24))
-        for verbose in (False, True):
-            deadline = time.monotonic() + 0.2
-            with pytest.raises(Enough):
-                placed(case, case.make(5, verbose=verbose), rows, rows)
-            assert ("%|" in capsys.readouterr().err) == verbose
+        monkeypatch.setattr(_execution.Execution, "report", draw_once)
+        with pytest.raises(InterruptedError):
+            do_long_work(case, verbose=verbose)
+        assert ("%|" in capsys.readouterr().err) == verbose
 
     def test_a_failed_fit_leaves_the_previous_one(self, case):
         model = case.make().fit(Table(FITTED, names=NAMES))

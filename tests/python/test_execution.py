@@ -14,7 +14,9 @@ from starfold._execution import Execution
 def level_with(setting):
     script = "from starfold import _core; print(_core.simd_level)"
     environment = os.environ | {"STARFOLD_SIMD": setting}
-    return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize("level", _simd.usable_levels())

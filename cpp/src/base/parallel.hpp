@@ -62,6 +62,14 @@ public:
         return total;
     }
 
+    /// An array whose pages all threads fault in, for a pass that only one can make.
+    template <class T>
+    Array<T> filled(Index size, const T& value = {}) {
+        Array<T> items(size);
+        for_each(size, 16 * light_grain, [&](Index i) { items[i] = value; });
+        return items;
+    }
+
     /// The numbers below `size` that satisfy `keep`, ascending.
     template <class T, class Keep>
     Array<T> filter(Index size, const Keep& keep) {

@@ -49,7 +49,9 @@ float bisect_covering(const float* values, Index size, Index k) {
         const float pivot = values[step * 13 % 32 * size / 32];  // Out of order, as lists trend.
         if (pivot <= too_low || pivot >= enough) continue;
         Index count = 0, i = 0;
-        const auto below = [&] { return simd::at_most(simd::load(values + i), simd::broadcast(pivot)); };
+        const auto below = [&] {
+            return simd::at_most(simd::load(values + i), simd::broadcast(pivot));
+        };
         for (; i + width < size; i += width) count += simd::count(below());
         count += simd::count(below() & valid_lanes(size - i));
         (count >= k ? enough : too_low) = pivot;
@@ -72,7 +74,8 @@ float bound_kth_smallest(const float* values, Index size, Index k) {
         }
         return least_covering(minima, pivot_count, k);
     }
-    const float bound = size <= 256 ? least_covering(values, size, k) : bisect_covering(values, size, k);
+    const float bound =
+        size <= 256 ? least_covering(values, size, k) : bisect_covering(values, size, k);
     return bound < none ? bound : *std::max_element(values, values + size);
 }
 

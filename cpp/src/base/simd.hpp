@@ -59,7 +59,8 @@ void for_bits(Mask mask, const Body& body) {
     for (; mask; mask &= mask - 1) body(lowest(mask));
 }
 
-/// Starts fetching the first `count` items, or their first 4 kB: the hardware follows on from there.
+/// Starts fetching the first `count` items, or their first 4 kB: the hardware follows on from
+/// there.
 template <class T>
 void prefetch(const T* items, std::int64_t count) {
     const char* const first = reinterpret_cast<const char*>(items);

@@ -7,7 +7,7 @@
 
 namespace starfold {
 
-/// Disjoint sets that threads can join at the same time. A set's root is its lowest item, so the
+/// Disjoint sets that threads can join at the same time. Joining keeps the lower root, so the
 /// outcome does not depend on the order of the joins.
 class UnionFind {
 public:
@@ -35,10 +35,11 @@ public:
         }
     }
 
-    /// Hangs one root below another, without the cost of a locked instruction. For sets that no
-    /// other thread is using.
-    void attach(Id root, Id new_root) { set_parent(root, new_root); }
+    /// Hangs a root below any item of another set, without the cost of a locked instruction.
+    /// No other thread may be changing that root.
+    void attach(Id root, Id parent) { set_parent(root, parent); }
 
+    bool is_root(Id item) const { return parent_of(item) == item; }
     void prefetch(Id item) const { __builtin_prefetch(&parents_[item]); }
 
 private:

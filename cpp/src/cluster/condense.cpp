@@ -18,8 +18,7 @@ CondensedTree condense(VectorView<Merge> merges, Index min_cluster_size, Job& jo
 
     // Upwards: the large groups, counted up to two, that each merge and its equals bring together.
     constexpr signed char small = -1;
-    Array<signed char> branches(2 * rows - 1);
-    std::fill_n(branches.begin(), rows, small);
+    Array<signed char> branches = job.filled(2 * rows - 1, small);
     for (Index i = 0; i < merges.size; ++i) {
         checkpoint_at(i, job);
         for (const Index child : children(std::min(i + ahead, merges.size - 1))) {
@@ -35,7 +34,7 @@ CondensedTree condense(VectorView<Merge> merges, Index min_cluster_size, Job& jo
 
     // Downwards: each node is either part of a cluster still, or has left one at some merge.
     constexpr Id inside = -1;
-    CondensedTree tree{{}, Array<CondensedTree::Exit>(2 * rows - 1)};
+    CondensedTree tree{{}, job.filled<CondensedTree::Exit>(2 * rows - 1)};
     const auto add_cluster = [&](Id parent, double size, double birth) {
         const auto count = static_cast<Id>(size);
         tree.clusters.push_back({parent, count, count, birth, birth, birth, 0});

@@ -27,7 +27,7 @@ template <class IsCore>
 DbscanResult number_clusters(Array<Index> sets, const IsCore& is_core, Job& job) {
     const Index rows = sets.size();
     DbscanResult result{std::move(sets), job.filter<Index>(rows, is_core)};
-    Array<Id> numbers(rows, -1);
+    Array<Id> numbers = job.filled<Id>(rows, -1);
     Id next = 0;
     for (const Index row : result.core_rows) {
         if (Id& number = numbers[result.labels[row]]; number < 0) number = next++;

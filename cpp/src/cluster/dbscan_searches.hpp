@@ -164,17 +164,18 @@ struct NearestCoreSearch : FixedRadiusSearch {
 
     void take(Id leaf, const Hit& hit) {
         const int lane = hit.lane;
-        simd::for_bits(hit.points & ~tree.twins(leaf) & (cores ? cores->of_leaf[leaf] : ~Mask{0}), [&](int i) {
-            if (hit.lower_bounds[i] > block.tile_reach(lane)) return;
-            const Id core = leaf * leaf_size + i;
-            const double reduced = tree.measure(block.point(lane), core);
-            if (reduced > best[lane]) return;
-            if (reduced == best[lane] && found[lane] != Cores::none &&
-                !tree.precedes(core, found[lane]))
-                return;
-            found[lane] = core;
-            block.set_reach(lane, best[lane] = reduced);
-        });
+        simd::for_bits(hit.points & ~tree.twins(leaf) & (cores ? cores->of_leaf[leaf] : ~Mask{0}),
+                       [&](int i) {
+                           if (hit.lower_bounds[i] > block.tile_reach(lane)) return;
+                           const Id core = leaf * leaf_size + i;
+                           const double reduced = tree.measure(block.point(lane), core);
+                           if (reduced > best[lane]) return;
+                           if (reduced == best[lane] && found[lane] != Cores::none &&
+                               !tree.precedes(core, found[lane]))
+                               return;
+                           found[lane] = core;
+                           block.set_reach(lane, best[lane] = reduced);
+                       });
     }
 
     void finish() {

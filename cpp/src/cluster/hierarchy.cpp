@@ -21,7 +21,7 @@ Array<Merge> single_linkage(const SpanningTree& tree, const Execution& execution
     job.for_each(rows, light_grain,
                  [&](Index i) { groups[i] = {static_cast<std::uint32_t>(i), 1}; });
     UnionFind sets(rows, job);
-    Array<Merge> merges(count);
+    Array<Merge> merges = job.filled<Merge>(count);
     for (Index i = 0; i < count; ++i) {
         checkpoint_at(i, job);
         // Edges sorted by weight jump all over the rows, so fetch theirs well ahead.

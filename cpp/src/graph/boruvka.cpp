@@ -100,11 +100,13 @@ private:
     /// Starts a component at each point, but one for a run of twins, which the first speaks for.
     void join_twins() {
         Forest& f = forest_;
-        f.components.assign(Index{tree_.leaf_count()} * leaf_size, none);
+        f.components = job_.filled(Index{tree_.leaf_count()} * leaf_size, none);
         sizes_.reserve(size_);
         for (Id point = 0, first = 0; point < size_; ++point) {
             const int place = point % leaf_size;
-            if (place > 0 ? tree_.twins(point / leaf_size) >> place & 1 : point > 0 && !tree_.precedes(first, point) && !tree_.precedes(point, first)) {
+            if (place > 0
+                    ? tree_.twins(point / leaf_size) >> place & 1
+                    : point > 0 && !tree_.precedes(first, point) && !tree_.precedes(point, first)) {
                 edges_.push_back({f.cores[point], first, point});
                 f.floors[point] = f.offers[point] = infinity;
                 f.targets[point] = none;
@@ -213,26 +215,49 @@ private:
             }
         });
 
-        UnionFind merged(count, job_);
-        for (Id component = 0; component < count; ++component) {
-            if (component == largest_) continue;
-            const Id source = sources[component].load(relaxed), target = f.targets[source];
-            const Id a = merged.find(component), b = merged.find(f.components[target]);
-            if (a == b) continue;
-            merged.attach(std::max(a, b), std::min(a, b));
-            edges_.push_back({f.offers[source], source, target});
-        }
+        const auto source_of = [&](Id component) { return sources[component].load(relaxed); };
+        const auto next_of = [&](Id component) {
+            return f.components[f.targets[source_of(component)]];
+        };
+        const auto rank_of = [&](Id component) {
+            return std::pair(component == largest_ ? -1 : f.best[component].load(relaxed),
+                             component);
+        };
 
-        Array<Id> renumbered(count), sizes;
-        for (Id component = 0; component < count; ++component) {
-            const Id root = merged.find(component);
-            if (root == component) sizes.push_back(0);
-            renumbered[component] = root == component ? sizes.size() - 1 : renumbered[root];
-            sizes[renumbered[component]] += sizes_[component];
-        }
+        // Edges that lead to a lower rank cannot close a cycle; only the few others need a check.
+        UnionFind merged(count, job_);
+        const Array<Id> unchecked = job_.filter<Id>(count, [&](Id component) {
+            if (component == largest_) return false;
+            const bool descends = rank_of(next_of(component)) < rank_of(component);
+            if (descends) merged.attach(component, next_of(component));
+            return !descends;
+        });
+        for (const Id component : unchecked)
+            merged.attach(component, merged.find(next_of(component)));
+
+        const Array<Id> attached = job_.filter<Id>(count, [&](Id c) { return !merged.is_root(c); });
+        const Index known = edges_.size();
+        edges_.resize(known + attached.size());
+        job_.for_each(attached.size(), light_grain, [&](Index i) {
+            const Id source = source_of(attached[i]);
+            edges_[known + i] = {f.offers[source], source, f.targets[source]};
+        });
+        renumber(merged);
+    }
+
+    void renumber(UnionFind& merged) {
+        const Id count = sizes_.size();
+        const Array<Id> roots = job_.filter<Id>(count, [&](Id c) { return merged.is_root(c); });
+        Array<Id> numbers(count), sizes(roots.size(), 0);
+        job_.for_each(roots.size(), light_grain, [&](Id i) { numbers[roots[i]] = i; });
+        job_.for_each(count, light_grain, [&](Id component) {
+            if (!merged.is_root(component)) numbers[component] = numbers[merged.find(component)];
+        });
+        for (Id component = 0; component < count; ++component)
+            sizes[numbers[component]] += sizes_[component];
         sizes_ = std::move(sizes);
-        job_.for_each(size_, light_grain,
-                      [&](Id i) { f.components[i] = renumbered[f.components[i]]; });
+        Array<Id>& components = forest_.components;
+        job_.for_each(size_, light_grain, [&](Id i) { components[i] = numbers[components[i]]; });
     }
 
     const KdTree& tree_;

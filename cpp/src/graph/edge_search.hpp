@@ -53,8 +53,8 @@ public:
     void take(Id leaf, const Hit& hit) {
         const Id first = leaf * leaf_size, query = block.query(hit.lane);
         const Id component = components_[hit.lane];
-        const Mask foreign =
-            hit.points & ~tree.twins(leaf) & ~simd::matches_of_64(&forest_.components[first], component);
+        const Mask foreign = hit.points & ~tree.twins(leaf) &
+                             ~simd::matches_of_64(&forest_.components[first], component);
         if (!foreign || !(block.active() & simd::bit(hit.lane))) return;
 
         const double bound = bounds_[hit.lane];

@@ -30,7 +30,8 @@ Fans::Fans(const KdTree& tree, const Array<double>& boxes, Job& job)
         for (int i = 0; i < fans_[fan].count; ++i) {
             const Id node = fans_[fan].nodes[i];
             fans_[fan].fans[i] = is_bottom(tree.node(node)) ? none : fans_.size();
-            if (fans_[fan].fans[i] != none) add_descendants(tree, node, levels_per_fan, fans_.emplace_back());
+            if (fans_[fan].fans[i] != none)
+                add_descendants(tree, node, levels_per_fan, fans_.emplace_back());
         }
     }
 
@@ -38,7 +39,8 @@ Fans::Fans(const KdTree& tree, const Array<double>& boxes, Job& job)
     boxes_.resize(fans_.size() * stride_);
     job.for_each(fans_.size(), grain_for(stride_), [&](Index fan) {
         for (int i = 0; i < fan_size; ++i) {
-            const double* const box = &boxes[2 * dims * fans_[fan].nodes[i < fans_[fan].count ? i : 0]];
+            const double* const box =
+                &boxes[2 * dims * fans_[fan].nodes[i < fans_[fan].count ? i : 0]];
             for (Index axis = 0; axis < dims; ++axis) {
                 double* const limits = &boxes_[fan * stride_ + 2 * fan_size * axis];
                 limits[i] = box[axis];

@@ -102,7 +102,7 @@ private:
     Array<Node> nodes_;
     Array<Id> leaf_nodes_, rows_;
     Array<simd::Mask> twins_;
-    
+
     std::variant<Array<float>, Array<double>> storage_;
     Rows points_;
     Fans fans_;

@@ -21,7 +21,8 @@ void NearestCandidates::start() {
     for (int lane = 0; lane < block.size(); ++lane) {
         lists_[lane] = {&lower_bounds_[lane * capacity_], &positions_[lane * capacity_], 0, k_, 0};
         const double* const point = block.point(lane);
-        if (lane > 0 && std::equal(point, point + tree.dims(), block.point(lane - 1))) block.retire(lane);
+        if (lane > 0 && std::equal(point, point + tree.dims(), block.point(lane - 1)))
+            block.retire(lane);
     }
 }
 
@@ -68,7 +69,7 @@ void NearestCandidates::prepare_sorted(int lane) {
 
 NearestCandidates::Found NearestCandidates::sorted(int lane) {
     const List& list = lists_[lane];
-    
+
     tree.measure(block.point(lane), list.positions, list.size, reduced_.data());
     for (Index i = 0; i < list.size; ++i) rows_[i] = tree.row(list.positions[i]);
     argsort(reduced_.data(), rows_.data(), list.size, order_.data());

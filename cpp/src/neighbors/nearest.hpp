@@ -63,7 +63,8 @@ private:
     /// The points that follow k identical ones, and so lose every tie.
     Mask surplus_twins(Id leaf) const {
         Mask surplus = k_ < leaf_size ? tree.twins(leaf) : 0;
-        for (Index run = 1; surplus && run < k_; run *= 2) surplus &= surplus << std::min(run, k_ - run);
+        for (Index run = 1; surplus && run < k_; run *= 2)
+            surplus &= surplus << std::min(run, k_ - run);
         return surplus;
     }
 
@@ -80,7 +81,8 @@ private:
 
 /// Calls finish_block(candidates), in parallel, as the search of each block of queries ends.
 template <class Finish>
-void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job& job, const Finish& finish_block) {
+void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job& job,
+                       const Finish& finish_block) {
     struct Reporter : NearestCandidates {
         const Finish& when_done;
         Reporter(QueryBlock& queries, Index count, const Finish& action)
@@ -93,8 +95,9 @@ void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job&
 /// Calls report(query, nearest), in parallel, with each query's k nearest points in order.
 /// A little earlier it calls prepare(query): a chance to prefetch.
 template <class Report, class Prepare = void (*)(Id)>
-void search_nearest(const KdTree& tree, const Queries& queries, Index k, Job& job,
-                    const Report& report, const Prepare& prepare = [](Id) {}) {
+void search_nearest(
+    const KdTree& tree, const Queries& queries, Index k, Job& job, const Report& report,
+    const Prepare& prepare = [](Id) {}) {
     search_candidates(tree, queries, k, job, [&](NearestCandidates& found) {
         constexpr int batch = 16;
         const QueryBlock& block = found.block;

@@ -10,7 +10,8 @@ template <class T, class Body>
 void for_lane_groups(int size, const Body& body) {
     constexpr int width = simd::lanes<T>;
     int first = 0;
-    for (; first + 3 * width < size; first += 4 * width) body(first, std::integral_constant<int, 4>{});
+    for (; first + 3 * width < size; first += 4 * width)
+        body(first, std::integral_constant<int, 4>{});
     for (; first < size; first += width) body(first, std::integral_constant<int, 1>{});
 }
 
@@ -31,7 +32,8 @@ Reached by_place(const std::int32_t* near, const float* remoteness, Mask places)
         const int rank = simd::count(not_later & places) - 1;
         const simd::Ints bit = simd::broadcast(1 << place);
         reached.places[rank] = place;
-        reached.lanes[rank] = simd::mask_of_64<Id>([&](int i) { return simd::at_most(bit, simd::load(near + i) & bit); });
+        reached.lanes[rank] = simd::mask_of_64<Id>(
+            [&](int i) { return simd::at_most(bit, simd::load(near + i) & bit); });
     });
     return reached;
 }
@@ -42,9 +44,10 @@ QueryBlock::QueryBlock(const KdTree& tree)
     : tree_(tree),
       dims_(tree.dims()),
       points_(block_size * dims_),
-      
+
       fast_{Array<double>(dims_), Array<float>(points_.size()), Array<float>(2 * fan_size * dims_)},
-      precise_{Array<double>(dims_, 0.0), Array<double>(points_.size()), Array<double>(2 * fan_size * dims_)},
+      precise_{Array<double>(dims_, 0.0), Array<double>(points_.size()),
+               Array<double>(2 * fan_size * dims_)},
       shifted_(points_.size()) {}
 
 template <>
@@ -70,7 +73,8 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
         },
         source);
     for (Index axis = 0; axis < dims_; ++axis) {
-        fast_.origin[axis] = simd::median(point(0)[axis], point(count / 2)[axis], point(count - 1)[axis]);
+        fast_.origin[axis] =
+            simd::median(point(0)[axis], point(count / 2)[axis], point(count - 1)[axis]);
     }
     std::fill_n(fast_.reach, block_size, infinity);
     std::fill_n(precise_.reach, block_size, infinity);
@@ -80,11 +84,11 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
         std::fill_n(fast_.blur, block_size, 0.0f);
         for (Index axis = 0; axis < dims_; ++axis) {
             const float* const column = &fast_.columns[axis * block_size];
-            
+
             for (int first = 0; first < count; first += simd::lanes<float>) {
                 const Floats x = simd::load(column + first);
-                simd::store(fast_.blur + first, geometry.add(simd::load(fast_.blur + first), simd::abs(x)));
-                
+                simd::store(fast_.blur + first,
+                            geometry.add(simd::load(fast_.blur + first), simd::abs(x)));
             }
         }
         return !geometry.periodic;  // A wrap round the box cancels digits.
@@ -104,7 +108,8 @@ void QueryBlock::fill(Frame<T>& frame) {
     for (Index axis = 0; axis < dims_; ++axis) {
         T* const column = &frame.columns[axis * block_size];
         const double origin = frame.origin[axis];
-        for (int lane = 0; lane < size; ++lane) column[lane] = static_cast<T>((point(lane)[axis] - origin) * scale);
+        for (int lane = 0; lane < size; ++lane)
+            column[lane] = static_cast<T>((point(lane)[axis] - origin) * scale);
         std::fill(column + size, column + padded_size, 0);
     }
 }
@@ -171,7 +176,8 @@ Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
             Mask places = 0;
             STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
                 const Vector lower = totals[q][v] * shrink - queries.blur[lane[q]];
-                places |= simd::at_most(lower, simd::broadcast(queries.reach[lane[q]])) << v * width;
+                places |= simd::at_most(lower, simd::broadcast(queries.reach[lane[q]]))
+                          << v * width;
                 sums[v] += totals[q][v];
             }
             near[lane[q]] = places;
@@ -199,10 +205,12 @@ void QueryBlock::shift_to(Id leaf, Mask lanes) {
         Vector lengths[vectors] = {};
         for (Index axis = 0; axis < dims_; ++axis) {
             const auto offset = static_cast<T>((center[axis] - queries.origin[axis]) * scale);
-            const auto period = simd::broadcast(static_cast<T>(tree_.space().periods()[axis] * scale));
+            const auto period =
+                simd::broadcast(static_cast<T>(tree_.space().periods()[axis] * scale));
             for (int v = 0; v < vectors; ++v) {
                 const Index at = axis * block_size + first + v * width;
-                const Vector x = G::nearest_image(simd::load(&queries.columns[at]) - offset, period);
+                const Vector x =
+                    G::nearest_image(simd::load(&queries.columns[at]) - offset, period);
                 simd::store_as_floats(shifted + at, x);
                 lengths[v] = G::add_fused(lengths[v], G::by_product ? x : simd::abs(x));
             }
@@ -232,7 +240,8 @@ Hit* QueryBlock::bound_distances(Id leaf, Mask& lanes, Hit* hits) {
     int lane[Queries];
     Mask near[Queries] = {}, present[Queries];
     STARFOLD_UNROLL for (int q = 0; q < Queries; ++q, lanes &= lanes - 1) {
-        lane[q] = lanes ? simd::lowest(lanes) : lane[0];  // A spare place repeats the first, unseen.
+        lane[q] =
+            lanes ? simd::lowest(lanes) : lane[0];  // A spare place repeats the first, unseen.
         present[q] = lanes ? simd::first_bits(tree_.points_in(leaf)) : 0;
     }
     for (int start = 0; start < leaf_size; start += vectors * width) {
@@ -240,7 +249,8 @@ Hit* QueryBlock::bound_distances(Id leaf, Mask& lanes, Hit* hits) {
         Floats totals[Queries][vectors];
         STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
             STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
-                totals[q][v] = G::by_product ? simd::load(column + dims * leaf_size + v * width) : Floats{};
+                totals[q][v] =
+                    G::by_product ? simd::load(column + dims * leaf_size + v * width) : Floats{};
             }
         }
         Index axis = 0;
@@ -249,8 +259,10 @@ Hit* QueryBlock::bound_distances(Id leaf, Mask& lanes, Hit* hits) {
                 const Floats y = simd::broadcast(queries[lane[q]]);
                 STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
                     const Floats x = simd::load(column + v * width);
-                    totals[q][v] = G::by_product ? simd::fma(x, y, totals[q][v])
-                                                 : G::add_fused(totals[q][v], G::gap(x, y, tiles.periods()[axis]));
+                    totals[q][v] =
+                        G::by_product
+                            ? simd::fma(x, y, totals[q][v])
+                            : G::add_fused(totals[q][v], G::gap(x, y, tiles.periods()[axis]));
                 }
             }
             column += leaf_size;
@@ -278,7 +290,7 @@ int QueryBlock::scan_in(Id leaf, Mask lanes) {
     constexpr int most = simd::registers == 32 ? 6 : 3;
     shift_to<G, T>(leaf, lanes);
     Hit* end = hits_;
-    while ( simd::count(lanes) >= most) end = bound_distances<G, most>(leaf, lanes, end);
+    while (simd::count(lanes) >= most) end = bound_distances<G, most>(leaf, lanes, end);
     while (lanes) end = bound_distances<G, 2>(leaf, lanes, end);
     return end - hits_;
 }

@@ -44,7 +44,9 @@ public:
     void load(const Rows& source, const Id* queries, int count);
 
     /// Limits a lane to points within this reduced distance.
-    void set_reach(int lane, double reduced) { set_tile_reach(lane, reduced * tree_.tiles().unit()); }
+    void set_reach(int lane, double reduced) {
+        set_tile_reach(lane, reduced * tree_.tiles().unit());
+    }
 
     /// The same, in the tiles' unit.
     void set_tile_reach(int lane, double reach) {

@@ -28,7 +28,8 @@ struct Visitor {
 template <class V>
 class Walk {
 public:
-    Walk(V& visitor, Job& job) : visitor_(visitor), block_(visitor.block), tree_(visitor.tree), job_(job) {}
+    Walk(V& visitor, Job& job)
+        : visitor_(visitor), block_(visitor.block), tree_(visitor.tree), job_(job) {}
 
     void from(Id home) { visit_from(home, 0, block_.active()); }
 
@@ -51,7 +52,9 @@ private:
         const Fans::Fan& fan = tree_.fans()[number];
         const Mask wanted = simd::first_bits(fan.count) & ~seen;
         if (!wanted || !(lanes &= block_.active())) return;
-        const Reached reached = tree_.method() == SearchMethod::brute ? everything(lanes, wanted) : block_.reach(number, lanes, wanted);
+        const Reached reached = tree_.method() == SearchMethod::brute
+                                    ? everything(lanes, wanted)
+                                    : block_.reach(number, lanes, wanted);
         for (int i = 0; i < reached.count; ++i) {
             if (i + 1 < reached.count) prefetch(fan, reached.places[i + 1]);
             const Id node = fan.nodes[reached.places[i]], below = fan.fans[reached.places[i]];
@@ -72,7 +75,8 @@ private:
     void prefetch(const Fans::Fan& fan, int place) const {
         const Id below = fan.fans[place], dims = tree_.dims();
         if (below == Fans::none) {
-            simd::prefetch(tree_.tiles().tile(tree_.node(fan.nodes[place]).first_leaf), leaf_size * (dims + 1));
+            simd::prefetch(tree_.tiles().tile(tree_.node(fan.nodes[place]).first_leaf),
+                           leaf_size * (dims + 1));
         } else {
             simd::prefetch(&tree_.fans()[below], 1);
             simd::prefetch(tree_.fans().boxes(below), 2 * fan_size * dims);

@@ -24,10 +24,8 @@ public:
     /// One row of leaf_size values an axis, then a row of squared lengths, rounded down.
     /// For Geometry::by_product, the coordinates are times -2.
     const float* tile(Id leaf) const { return &values_[Index{leaf} * (dims_ + 1) * leaf_size]; }
-    
-    const double* center(Id leaf) const {
-        return &centers_[Index{leaf} * dims_];
-    }
+
+    const double* center(Id leaf) const { return &centers_[Index{leaf} * dims_]; }
     bool is_too_wide(Id leaf) const { return too_wide_[leaf]; }
     const float* periods() const { return periods_.data(); }
 

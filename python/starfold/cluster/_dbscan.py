@@ -91,14 +91,14 @@ class DBSCAN(ClusterMixin, MetricEstimator):
         weights = as_weights(sample_weight, rows.shape[0])
         with self._execution() as execution:
             labels, cores = _core.dbscan(rows, eps, min_samples, weights, search, execution)
-        precomputed = isinstance(rows, Distances)
+        points = np.empty((len(labels), 0)) if isinstance(rows, Distances) else rows
         self._set_fit(
             columns,
             _search=search,
             _eps=eps,
             labels_=labels,
             core_sample_indices_=cores,
-            components_=np.empty((len(cores), 0)) if precomputed else np.take(rows, cores, axis=0),
+            components_=points.take(cores, axis=0),
         )
         return self
 
