@@ -14,8 +14,8 @@
 #include <arm_neon.h>
 #endif
 
-/// Unrolls the loop that follows, so that arrays of vectors indexed by it stay in registers.
-#define STARFOLD_UNROLL _Pragma("GCC unroll 16")
+/// A `for` that is unrolled, so that arrays of vectors indexed by it stay in registers.
+#define STARFOLD_UNROLLED_FOR _Pragma("GCC unroll 16") for
 
 namespace starfold::simd {
 

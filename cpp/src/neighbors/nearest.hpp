@@ -25,7 +25,7 @@ public:
         Id* const positions = list.positions;
         const Mask points = hit.points & ~surplus_twins(leaf);
         const simd::Ints first = simd::lane_numbers() + leaf * leaf_size;
-        STARFOLD_UNROLL for (int i = 0; i < leaf_size; i += width) {
+        STARFOLD_UNROLLED_FOR (int i = 0; i < leaf_size; i += width) {
             simd::store_packed(bounds + size, simd::load(hit.lower_bounds + i), points >> i);
             simd::store_packed(positions + size, first + i, points >> i);
             size += simd::count(points >> i & simd::first_bits(width));

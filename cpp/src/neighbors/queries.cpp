@@ -6,6 +6,7 @@ namespace starfold {
 
 Queries::Queries(const KdTree& tree, const Rows& points, Job& job)
     : points_(tree.space().embed_queries(points, job)), size_(row_count(points)), outside_(size_) {
+    job.stage("Indexing");
     std::visit(
         [&](auto view) {
             job.for_each(size_, grain_for(32), [&](Id row) {

@@ -1,5 +1,7 @@
 #include "neighbors/query_block.hpp"
 
+#include <array>
+
 namespace starfold {
 namespace {
 
@@ -13,6 +15,16 @@ void for_lane_groups(int size, const Body& body) {
     for (; first + 3 * width < size; first += 4 * width)
         body(first, std::integral_constant<int, 4>{});
     for (; first < size; first += width) body(first, std::integral_constant<int, 1>{});
+}
+
+/// Removes the lowest `Count` of `lanes` and lists them. If there are fewer, the first repeats.
+template <int Count>
+std::array<int, Count> take_lanes(Mask& lanes) {
+    std::array<int, Count> taken;
+    const int first = simd::lowest(lanes);
+    for (int i = 0; i < Count; ++i, lanes &= lanes - 1)
+        taken[i] = lanes ? simd::lowest(lanes) : first;
+    return taken;
 }
 
 /// Turns each lane's mask of places into each place's mask of lanes, least remote first.
@@ -151,16 +163,13 @@ Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
     Vector sums[vectors] = {};
     Mask any = 0;
     while (lanes) {
-        int lane[together];
-        STARFOLD_UNROLL for (int q = 0; q < together; ++q, lanes &= lanes - 1) {
-            lane[q] = lanes ? simd::lowest(lanes) : lane[0];
-        }
+        const auto lane = take_lanes<together>(lanes);
         Vector totals[together][vectors] = {};
         for (Index axis = 0; axis < dims; ++axis) {
-            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
                 const Vector low = simd::load(boxes + 2 * fan_size * axis + v * width);
                 const Vector high = simd::load(boxes + 2 * fan_size * axis + fan_size + v * width);
-                STARFOLD_UNROLL for (int q = 0; q < together; ++q) {
+                STARFOLD_UNROLLED_FOR (int q = 0; q < together; ++q) {
                     const Vector x = simd::broadcast(queries.columns[axis * block_size + lane[q]]);
                     Vector gap = x - simd::min(simd::max(x, low), high);
                     if constexpr (!G::by_product) gap = simd::abs(gap);
@@ -172,9 +181,9 @@ Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
                 }
             }
         }
-        STARFOLD_UNROLL for (int q = 0; q < together; ++q) {
+        STARFOLD_UNROLLED_FOR (int q = 0; q < together; ++q) {
             Mask places = 0;
-            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
                 const Vector lower = totals[q][v] * shrink - queries.blur[lane[q]];
                 places |= simd::at_most(lower, simd::broadcast(queries.reach[lane[q]]))
                           << v * width;
@@ -237,27 +246,24 @@ Hit* QueryBlock::bound_distances(Id leaf, Mask& lanes, Hit* hits) {
     const Tiles& tiles = tree_.tiles();
     const float shrink = static_cast<float>(1 - tiles.error());
     const Index dims = dims_;
-    int lane[Queries];
-    Mask near[Queries] = {}, present[Queries];
-    STARFOLD_UNROLL for (int q = 0; q < Queries; ++q, lanes &= lanes - 1) {
-        lane[q] =
-            lanes ? simd::lowest(lanes) : lane[0];  // A spare place repeats the first, unseen.
-        present[q] = lanes ? simd::first_bits(tree_.points_in(leaf)) : 0;
-    }
+    const int real = simd::count(lanes);
+    const auto lane = take_lanes<Queries>(lanes);
+    const Mask present = simd::first_bits(tree_.points_in(leaf));
+    Mask near[Queries] = {};
     for (int start = 0; start < leaf_size; start += vectors * width) {
         const float *column = tiles.tile(leaf) + start, *queries = shifted_.data();
         Floats totals[Queries][vectors];
-        STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
-            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+        STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
                 totals[q][v] =
                     G::by_product ? simd::load(column + dims * leaf_size + v * width) : Floats{};
             }
         }
         Index axis = 0;
         do {
-            STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
+            STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
                 const Floats y = simd::broadcast(queries[lane[q]]);
-                STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+                STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
                     const Floats x = simd::load(column + v * width);
                     totals[q][v] =
                         G::by_product
@@ -268,19 +274,19 @@ Hit* QueryBlock::bound_distances(Id leaf, Mask& lanes, Hit* hits) {
             column += leaf_size;
             queries += block_size;
         } while (++axis < dims);
-        STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
+        STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
             const Floats reach = simd::broadcast(fast_.reach[lane[q]]);
             const float bias = biases_[lane[q]];
-            STARFOLD_UNROLL for (int v = 0; v < vectors; ++v) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
                 const Floats lower = (G::by_product ? totals[q][v] : totals[q][v] * shrink) + bias;
                 simd::store(lower_bounds_[lane[q]] + start + v * width, lower);
                 near[q] |= simd::at_most(lower, reach) << (start + v * width);
             }
         }
     }
-    STARFOLD_UNROLL for (int q = 0; q < Queries; ++q) {
-        *hits = {lower_bounds_[lane[q]], near[q] & present[q], 6 * margins_[lane[q]], lane[q]};
-        hits += hits->points != 0;
+    STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
+        *hits = {lower_bounds_[lane[q]], near[q] & present, 6 * margins_[lane[q]], lane[q]};
+        hits += (hits->points != 0) & (q < real);
     }
     return hits;
 }
