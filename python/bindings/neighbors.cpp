@@ -72,6 +72,12 @@ void bind_neighbors(py::module_& module) {
             return arrays(std::visit(find, distances));
         },
         WithoutGil());
+    module.def(
+        "validate_square",
+        [](Distances distances, const Execution& execution) {
+            std::visit([&](auto view) { validate(view, Diagonal::skip, execution); }, distances);
+        },
+        WithoutGil());
     module.def("split_rows", &split_rows);
 }
 

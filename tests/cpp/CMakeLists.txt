@@ -1,5 +1,9 @@
 # What Python cannot reach: the core's building blocks, and the checks of the C++ API.
-foreach(name api parallel select sort)
+set(names api)
+if(NOT BUILD_SHARED_LIBS)  # A shared library hides the building blocks.
+    list(APPEND names parallel select sort)
+endif()
+foreach(name IN LISTS names)
     add_executable(test_${name} test_${name}.cpp)
     starfold_configure(test_${name})
     target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src")

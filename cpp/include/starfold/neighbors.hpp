@@ -65,6 +65,11 @@ Neighbors knn(MatrixView<T> points, Index k, const SearchOptions& options = {},
 /// Whether a square matrix's row i and column i are one object, which is not its own neighbour.
 enum class Diagonal { keep, skip };
 
+/// Throws what the functions on this matrix would: for a negative or NaN distance, a broken sparse
+/// structure or, with Diagonal::skip, a matrix that is not square.
+template <class T>
+STARFOLD_API void validate(DistanceMatrix<T> distances, Diagonal, const Execution& = {});
+
 /// The k smallest entries of each row.
 template <class T>
 STARFOLD_API Neighbors nearest(DistanceMatrix<T> distances, Index k, Diagonal,

@@ -29,6 +29,12 @@ void check_distances(DistanceMatrix<T> matrix, Diagonal diagonal, Job& job) {
 }
 
 template <class T>
+void validate(DistanceMatrix<T> matrix, Diagonal diagonal, const Execution& execution) {
+    Job job(execution);
+    check_distances(matrix, diagonal, job);
+}
+
+template <class T>
 Neighbors nearest(DistanceMatrix<T> matrix, Index k, Diagonal diagonal,
                   const Execution& execution) {
     Job job(execution);
@@ -73,6 +79,7 @@ NeighborGraph within(DistanceMatrix<T> matrix, const RadiusOptions& options, Dia
 
 #define INSTANTIATE(T)                                                                \
     template void check_distances(DistanceMatrix<T>, Diagonal, Job&);                 \
+    template void validate(DistanceMatrix<T>, Diagonal, const Execution&); \
     template Neighbors nearest(DistanceMatrix<T>, Index, Diagonal, const Execution&); \
     template NeighborGraph within(DistanceMatrix<T>, const RadiusOptions&, Diagonal,  \
                                   const Execution&);

@@ -10,13 +10,15 @@ namespace starfold {
 /// Calls body(column, distance) for the entries of a row.
 template <class T, class Body>
 void for_entries(DistanceMatrix<T> matrix, Index row, Diagonal diagonal, const Body& body) {
-    const bool dense = matrix.offsets == nullptr;
-    const Index first = dense ? row * matrix.cols : matrix.offsets[row];
-    const Index end = dense ? first + matrix.cols : matrix.offsets[row + 1];
     const Index skipped = diagonal == Diagonal::skip ? row : -1;
-    for (Index i = first; i < end; ++i) {
-        const Index column = dense ? i - first : matrix.columns[i];
-        if (column != skipped) body(static_cast<Id>(column), static_cast<double>(matrix.values[i]));
+    const auto visit = [&](Index column, double distance) {
+        if (column != skipped) body(static_cast<Id>(column), distance);
+    };
+    if (matrix.offsets) {
+        for (Index i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) visit(matrix.columns[i], matrix.values[i]);
+    } else {
+        const T* const values = matrix.values + row * matrix.cols;
+        for (Index column = 0; column < matrix.cols; ++column) visit(column, values[column]);
     }
 }
 
@@ -26,8 +28,7 @@ Index row_grain(DistanceMatrix<T> matrix) {
     return grain_for(matrix.offsets ? matrix.offsets[matrix.rows] / matrix.rows : matrix.cols);
 }
 
-/// Throws unless the structure is sound, no distance is negative or NaN, and, for Diagonal::skip,
-/// the matrix is square.
+/// validate(), within a job.
 template <class T>
 void check_distances(DistanceMatrix<T> matrix, Diagonal diagonal, Job& job);
 

@@ -107,7 +107,7 @@ class NearestNeighbors(MetricEstimator):
         rows, columns = read_rows(X, search)
         with self._execution() as execution:
             if isinstance(rows, Distances):
-                _core.within(rows, True, 0.0, False, execution)  # The core checks the matrix.
+                _core.validate_square(rows, execution)
                 cache = {}
             else:
                 cache = {"index": _core.NeighborIndex(rows, search, execution)}
