@@ -35,7 +35,8 @@ void test_against_sorting(Index size, unsigned distinct, std::mt19937& engine) {
 int main() {
     std::mt19937 engine(1);
     for (Index size = 1; size < 600; ++size) {
-        for (const unsigned distinct : {1, 5, 1'000'000})
+        for (const unsigned distinct : {1, 5, 1'000'000}) {
             test_against_sorting(size, distinct, engine);
+        }
     }
 }

@@ -159,8 +159,9 @@ void argsort(const double* keys, const Id* ties, Index size, Id* order) {
     int sharing[most_to_count] = {};
     for (Id i = 0; i < size; ++i) order[ranks[i] + sharing[ranks[i]]++] = i;
     for (Index first = 0; first < size; first += sharing[first]) {
-        if (sharing[first] > 1)
+        if (sharing[first] > 1) {
             std::sort(order + first, order + first + sharing[first], comes_first);
+        }
     }
 }
 

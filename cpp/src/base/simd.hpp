@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -57,6 +58,15 @@ inline int lowest(Mask mask) { return __builtin_ctzll(mask); }
 template <class Body>
 void for_bits(Mask mask, const Body& body) {
     for (; mask; mask &= mask - 1) body(lowest(mask));
+}
+
+/// Removes the lowest `Count` set bits and lists them. If there are fewer, the first repeats.
+template <int Count>
+std::array<int, Count> take_bits(Mask& mask) {
+    std::array<int, Count> taken;
+    const int first = lowest(mask);
+    for (int i = 0; i < Count; ++i, mask &= mask - 1) taken[i] = mask ? lowest(mask) : first;
+    return taken;
 }
 
 /// Starts fetching the first `count` items, or their first 4 kB: the hardware follows on from

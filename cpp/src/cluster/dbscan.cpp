@@ -53,8 +53,9 @@ void link_within_leaf(QueryBlock& block, Id leaf, double limit, Cores& cores, Un
         Mask group = simd::bit(simd::lowest(left));
         for (Mask front = group; front && (left &= ~group); group |= front) {
             const VectorView<Hit> hits = block.scan(leaf, std::exchange(front, 0));
-            for (const Hit& hit : hits)
+            for (const Hit& hit : hits) {
                 front |= block.confirm(leaf, hit, hit.points & left & ~front, limit);
+            }
         }
         simd::for_bits(group, [&](int i) {
             cores.groups[first + i] = group;

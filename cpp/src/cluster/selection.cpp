@@ -22,8 +22,9 @@ Marks leaves(const Clusters& clusters) {
 Marks massive(const Clusters& clusters, const SelectionOptions& options) {
     const Id count = clusters.size();
     std::vector<Id> first_child(count, none), next_sibling(count, none);
-    for (Id i = 1; i < count; ++i)
+    for (Id i = 1; i < count; ++i) {
         next_sibling[i] = std::exchange(first_child[clusters[i].parent], i);
+    }
 
     Marks marks(count);
     std::vector<double> best(count), parts;

@@ -2,32 +2,28 @@
 
 #include "base/union_find.hpp"
 #include "graph/edge_search.hpp"
-#include "neighbors/nearest.hpp"
+#include "graph/seeds.hpp"
 
 namespace starfold {
 namespace {
 
 /// In each round, every component but the largest adds its lightest outgoing edge. Most of those
-/// edges lead to a neighbour kept from the search for core distances, its *seeds*; the tree is
-/// searched again only from points whose floor is below their component's best offer.
+/// edges lead to a seed; the tree is searched again only from points whose floor is below their
+/// component's best offer.
 ///
 /// Any of several equal edges will do: a cycle among chosen edges has equal weights throughout,
 /// and loses its last one.
 class Boruvka {
 public:
     Boruvka(const KdTree& tree, Index min_samples, double alpha, Job& job)
-        : tree_(tree),
-          job_(job),
-          size_(tree.size()),
-          min_samples_(min_samples),
-          seed_count_(std::min<Id>(most_seeds, size_ - 1)) {
+        : tree_(tree), job_(job), size_(tree.size()), seeds_(tree, min_samples, forest_, job) {
         forest_.alpha = alpha;
     }
 
     UnsortedTree run() {
         edges_.reserve(size_ - 1);
-        find_cores();
         job_.stage("Spanning tree");
+        bound_cores();
         join_twins();
         while (sizes_.size() > 1) {
             largest_ = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
@@ -46,45 +42,9 @@ public:
 
 private:
     static constexpr Id none = Forest::none;
-    static constexpr int most_seeds = 6;
 
-    /// Then the seeds are the nearest points, in order; otherwise, a sample of those in the core.
-    bool seeds_are_nearest() const { return min_samples_ <= seed_count_ + 1; }
-
-    void find_cores() {
-        job_.stage("Core distances");
+    void bound_cores() {
         Forest& f = forest_;
-        for (auto* values : {&f.cores, &f.floors, &f.offers}) values->resize(size_);
-        f.targets.resize(size_);
-        seeds_.resize(Index{size_} * seed_count_);
-        const auto seeds_of = [&](Id point) { return seeds_.data() + Index{point} * seed_count_; };
-        const auto set_core = [&](Id point, double reduced) {
-            f.cores[point] = f.floors[point] = tree_.space().to_distance(reduced);
-            f.targets[point] = point;  // Not outgoing, so the first round looks at the seeds.
-        };
-        const auto keep_nearest = [&](Id point, NearestCandidates::Found nearest) {
-            const Id* const others = nearest.positions + 1;  // The first is the point, or a twin.
-            std::replace_copy(others, others + seed_count_, seeds_of(point), point, others[-1]);
-            set_core(point, nearest.reduced[min_samples_ - 1]);
-        };
-        const auto keep_sample = [&](NearestCandidates& found) {
-            double core = 0;
-            for (int lane = 0; lane < found.block.size(); ++lane) {
-                const Id point = found.block.query(lane);
-                if (found.repeats(lane)) {
-                    std::copy_n(seeds_of(point - 1), seed_count_, seeds_of(point));
-                } else {
-                    core = found.kth_reduced(lane, seeds_of(point), seed_count_);
-                }
-                set_core(point, core);
-            }
-        };
-        if (seeds_are_nearest()) {
-            search_nearest(tree_, Queries(tree_), seed_count_ + 1, job_, keep_nearest);
-        } else {
-            search_candidates(tree_, Queries(tree_), min_samples_, job_, keep_sample);
-        }
-
         f.least_cores.resize(tree_.node_count());
         tree_.summarize(
             job_, 1,
@@ -97,16 +57,20 @@ private:
             });
     }
 
+    bool repeats_previous(Id point) const {
+        if (point % leaf_size > 0) {
+            return tree_.twins(point / leaf_size) & simd::bit(point % leaf_size);
+        }
+        return point > 0 && !tree_.precedes(point - 1, point) && !tree_.precedes(point, point - 1);
+    }
+
     /// Starts a component at each point, but one for a run of twins, which the first speaks for.
     void join_twins() {
         Forest& f = forest_;
         f.components = job_.filled(Index{tree_.leaf_count()} * leaf_size, none);
         sizes_.reserve(size_);
         for (Id point = 0, first = 0; point < size_; ++point) {
-            const int place = point % leaf_size;
-            if (place > 0
-                    ? tree_.twins(point / leaf_size) >> place & 1
-                    : point > 0 && !tree_.precedes(first, point) && !tree_.precedes(point, first)) {
+            if (repeats_previous(point)) {
                 edges_.push_back({f.cores[point], first, point});
                 f.floors[point] = f.offers[point] = infinity;
                 f.targets[point] = none;
@@ -116,30 +80,6 @@ private:
                 sizes_.push_back(1);
             }
             f.components[point] = sizes_.size() - 1;
-        }
-    }
-
-    void offer_best_seed(Id point) {
-        Forest& f = forest_;
-        const Id* const seeds = &seeds_[Index{point} * seed_count_];
-        const auto distance_to = [&](Id seed) {
-            return tree_.space().to_distance(tree_.measure_pair(point, seed));
-        };
-        double offer = infinity;
-        Id target = none;
-        for (int i = 0; i < seed_count_ && seeds[i] != none && offer > f.floors[point]; ++i) {
-            const Id seed = seeds[i];
-            if (f.components[seed] == f.components[point] || f.cores[seed] >= offer) continue;
-            const bool inside_core = i + 1 < min_samples_ && f.alpha >= 1;
-            const double weight = mutual_reachability(f.cores[point], f.cores[seed],
-                                                      inside_core ? 0 : distance_to(seed), f.alpha);
-            if (weight < offer) offer = weight, target = seed;
-        }
-        f.offers[point] = offer;
-        f.targets[point] = target;
-        if (min_samples_ <= seed_count_ && offer > f.floors[point]) {
-            const double horizon = distance_to(seeds[seed_count_ - 1]) / f.alpha;
-            f.floors[point] = std::max(f.floors[point], std::min(offer, horizon));
         }
     }
 
@@ -153,7 +93,7 @@ private:
             if (component == largest_ || target == none) return;
             // A point that cannot match the best so far has no say, whichever thread set that.
             if (f.floors[point] > f.best[component].load(relaxed)) return;
-            if (f.components[target] == component) offer_best_seed(point);
+            if (f.components[target] == component) seeds_.offer_best(point);
             atomic_min(f.best[component], f.offers[point]);
         });
     }
@@ -232,8 +172,9 @@ private:
             if (descends) merged.attach(component, next_of(component));
             return !descends;
         });
-        for (const Id component : unchecked)
+        for (const Id component : unchecked) {
             merged.attach(component, merged.find(next_of(component)));
+        }
 
         const Array<Id> attached = job_.filter<Id>(count, [&](Id c) { return !merged.is_root(c); });
         const Index known = edges_.size();
@@ -253,8 +194,9 @@ private:
         job_.for_each(count, light_grain, [&](Id component) {
             if (!merged.is_root(component)) numbers[component] = numbers[merged.find(component)];
         });
-        for (Id component = 0; component < count; ++component)
+        for (Id component = 0; component < count; ++component) {
             sizes[numbers[component]] += sizes_[component];
+        }
         sizes_ = std::move(sizes);
         Array<Id>& components = forest_.components;
         job_.for_each(size_, light_grain, [&](Id i) { components[i] = numbers[components[i]]; });
@@ -263,10 +205,8 @@ private:
     const KdTree& tree_;
     Job& job_;
     Id size_;
-    Index min_samples_;
-    int seed_count_;
     Forest forest_;
-    Array<Id> seeds_;  // seed_count_ a point.
+    Seeds seeds_;
     Array<Id> sizes_;  // By component.
     Id largest_ = none;
     Array<Edge> edges_;

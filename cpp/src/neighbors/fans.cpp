@@ -30,8 +30,9 @@ Fans::Fans(const KdTree& tree, const Array<double>& boxes, Job& job)
         for (int i = 0; i < fans_[fan].count; ++i) {
             const Id node = fans_[fan].nodes[i];
             fans_[fan].fans[i] = is_bottom(tree.node(node)) ? none : fans_.size();
-            if (fans_[fan].fans[i] != none)
+            if (fans_[fan].fans[i] != none) {
                 add_descendants(tree, node, levels_per_fan, fans_.emplace_back());
+            }
         }
     }
 

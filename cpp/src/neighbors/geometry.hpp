@@ -68,8 +68,9 @@ struct Geometry {
             }
             total = merge_lanes(parts[0]);
         }
-        for (; axis < dims; ++axis)
+        for (; axis < dims; ++axis) {
             total = add(total, gap<double>(a[axis], b[axis], periods[axis]));
+        }
         return total;
     }
 

@@ -64,8 +64,9 @@ struct RangeVisitor : Visitor {
 
     void finish() {
         if (!counting()) return;
-        for (int lane = 0; lane < block.size(); ++lane)
+        for (int lane = 0; lane < block.size(); ++lane) {
             graph.offsets[row_of(lane) + 1] = next[lane];
+        }
     }
 
     double limit;

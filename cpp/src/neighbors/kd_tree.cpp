@@ -12,8 +12,9 @@ double typical_extent(const KdTree& tree, const Array<double>& boxes) {
     const auto extent_of = [&](Id node) {
         const double* box = &boxes[Index{2} * tree.dims() * node];
         double extent = 0;
-        for (int i = 0; i < tree.dims(); ++i)
+        for (int i = 0; i < tree.dims(); ++i) {
             extent = simd::max(extent, box[tree.dims() + i] - box[i]);
+        }
         return extent;
     };
     std::vector<double> extents;
@@ -32,8 +33,9 @@ simd::Mask group_twins(MatrixView<T> source, Id* rows, int count) {
     alignas(64) Id marks[leaf_size] = {};
     for (int i = 0; i < count; ++i) marks[i] = fingerprint(source.row(rows[i]), source.cols);
     simd::Mask repeated = 0;
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
         repeated |= simd::matches_of_64(marks, marks[i]) & ~simd::bit(i);
+    }
     if (!(repeated & simd::first_bits(count))) return 0;
 
     double keys[leaf_size + select_padding] = {};
@@ -82,8 +84,9 @@ Array<double> KdTree::gather(MatrixView<T> source, Job& job) {
     };
     const auto of_leaf = [&](Id node, Id leaf) {
         const Id first = leaf * leaf_size, end = first + points_in(leaf);
-        for (Id i = first; i < end; ++i)
+        for (Id i = first; i < end; ++i) {
             simd::prefetch(source.row(rows_[i]), std::min<Index>(d, 16));
+        }
         twins_[leaf] = group_twins(source, &rows_[first], end - first);
         double* const __restrict low = box(node);
         double* const __restrict high = low + d;

@@ -21,8 +21,9 @@ void NearestCandidates::start() {
     for (int lane = 0; lane < block.size(); ++lane) {
         lists_[lane] = {&lower_bounds_[lane * capacity_], &positions_[lane * capacity_], 0, k_, 0};
         const double* const point = block.point(lane);
-        if (lane > 0 && std::equal(point, point + tree.dims(), block.point(lane - 1)))
+        if (lane > 0 && std::equal(point, point + tree.dims(), block.point(lane - 1))) {
             block.retire(lane);
+        }
     }
 }
 

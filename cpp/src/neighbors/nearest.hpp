@@ -63,8 +63,9 @@ private:
     /// The points that follow k identical ones, and so lose every tie.
     Mask surplus_twins(Id leaf) const {
         Mask surplus = k_ < leaf_size ? tree.twins(leaf) : 0;
-        for (Index run = 1; surplus && run < k_; run *= 2)
+        for (Index run = 1; surplus && run < k_; run *= 2) {
             surplus &= surplus << std::min(run, k_ - run);
+        }
         return surplus;
     }
 

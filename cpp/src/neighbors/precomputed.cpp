@@ -79,7 +79,7 @@ NeighborGraph within(DistanceMatrix<T> matrix, const RadiusOptions& options, Dia
 
 #define INSTANTIATE(T)                                                                \
     template void check_distances(DistanceMatrix<T>, Diagonal, Job&);                 \
-    template void validate(DistanceMatrix<T>, Diagonal, const Execution&); \
+    template void validate(DistanceMatrix<T>, Diagonal, const Execution&);            \
     template Neighbors nearest(DistanceMatrix<T>, Index, Diagonal, const Execution&); \
     template NeighborGraph within(DistanceMatrix<T>, const RadiusOptions&, Diagonal,  \
                                   const Execution&);

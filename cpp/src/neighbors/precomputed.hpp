@@ -15,7 +15,9 @@ void for_entries(DistanceMatrix<T> matrix, Index row, Diagonal diagonal, const B
         if (column != skipped) body(static_cast<Id>(column), distance);
     };
     if (matrix.offsets) {
-        for (Index i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) visit(matrix.columns[i], matrix.values[i]);
+        for (Index i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) {
+            visit(matrix.columns[i], matrix.values[i]);
+        }
     } else {
         const T* const values = matrix.values + row * matrix.cols;
         for (Index column = 0; column < matrix.cols; ++column) visit(column, values[column]);

@@ -80,15 +80,28 @@ private:
     };
 
     template <class T>
-    Frame<T>& frame();
+    Frame<T>& frame() {
+        if constexpr (std::is_same_v<T, float>) {
+            return fast_;
+        } else {
+            return precise_;
+        }
+    }
     template <class T>
     void fill(Frame<T>& frame);
-    template <class T>
-    void use_kernels();
     void use_doubles();
+    void choose_kernels() {
+        choose_fan_kernel();
+        choose_tile_kernel();
+    }
 
+    // In fan_kernel.cpp.
+    void choose_fan_kernel();
     template <class G, class T>
     Reached reach_in(Id fan, Mask lanes, Mask wanted);
+
+    // In tile_kernel.cpp.
+    void choose_tile_kernel();
     template <class G, class T>
     int scan_in(Id leaf, Mask lanes);
     template <class G, class T>

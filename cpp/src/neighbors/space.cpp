@@ -149,8 +149,9 @@ Coordinates Space::embed_queries(const Rows& queries, Job& job) const {
 
 double Space::reach_of(double distance) const {
     constexpr double margin = 1 + 1e-14, smallest = std::numeric_limits<double>::min();
-    if (metric_ == Metric::cosine)
+    if (metric_ == Metric::cosine) {
         return distance >= 2 ? infinity : 2 * distance * margin + smallest;
+    }
     if (metric_ == Metric::haversine && distance >= pi) return infinity;
     const double length =
         metric_ == Metric::haversine ? 2 * std::sin(distance / 2) : distance / unit_;

@@ -1,0 +1,71 @@
+#include "graph/seeds.hpp"
+
+#include "neighbors/nearest.hpp"
+
+namespace starfold {
+
+Seeds::Seeds(const KdTree& tree, Index min_samples, Forest& forest, Job& job)
+    : tree_(tree),
+      forest_(forest),
+      min_samples_(min_samples),
+      count_(std::min<Id>(most, tree.size() - 1)),
+      seeds_(Index{tree.size()} * count_) {
+    job.stage("Core distances");
+    Forest& f = forest_;
+    for (auto* values : {&f.cores, &f.floors, &f.offers}) values->resize(tree.size());
+    f.targets.resize(tree.size());
+    const auto seeds_of = [&](Id point) { return seeds_.data() + Index{point} * count_; };
+    const auto set_core = [&](Id point, double reduced) {
+        f.cores[point] = f.floors[point] = tree_.space().to_distance(reduced);
+        f.targets[point] = point;  // Not outgoing, so the first round looks at the seeds.
+    };
+    const auto keep_nearest = [&](Id point, NearestCandidates::Found nearest) {
+        const Id* const others = nearest.positions + 1;  // The first is the point, or a twin.
+        std::replace_copy(others, others + count_, seeds_of(point), point, others[-1]);
+        set_core(point, nearest.reduced[min_samples_ - 1]);
+    };
+    const auto keep_sample = [&](NearestCandidates& found) {
+        double core = 0;
+        for (int lane = 0; lane < found.block.size(); ++lane) {
+            const Id point = found.block.query(lane);
+            if (found.repeats(lane)) {
+                std::copy_n(seeds_of(point - 1), count_, seeds_of(point));
+            } else {
+                core = found.kth_reduced(lane, seeds_of(point), count_);
+            }
+            set_core(point, core);
+        }
+    };
+    if (min_samples <= count_ + 1) {
+        search_nearest(tree_, Queries(tree_), count_ + 1, job, keep_nearest);
+    } else {
+        search_candidates(tree_, Queries(tree_), min_samples_, job, keep_sample);
+    }
+}
+
+void Seeds::offer_best(Id point) const {
+    Forest& f = forest_;
+    const Id* const seeds = &seeds_[Index{point} * count_];
+    const auto distance_to = [&](Id seed) {
+        return tree_.space().to_distance(tree_.measure_pair(point, seed));
+    };
+    double offer = infinity;
+    Id target = Forest::none;
+    for (int i = 0; i < count_ && seeds[i] != Forest::none && offer > f.floors[point]; ++i) {
+        const Id seed = seeds[i];
+        if (f.components[seed] == f.components[point] || f.cores[seed] >= offer) continue;
+        const bool inside_core = i + 1 < min_samples_ && f.alpha >= 1;
+        const double weight = mutual_reachability(f.cores[point], f.cores[seed],
+                                                  inside_core ? 0 : distance_to(seed), f.alpha);
+        if (weight < offer) offer = weight, target = seed;
+    }
+    f.offers[point] = offer;
+    f.targets[point] = target;
+    // Where the seeds reach beyond the core, no other point is nearer than the last of them.
+    if (min_samples_ <= count_ && offer > f.floors[point]) {
+        const double horizon = distance_to(seeds[count_ - 1]) / f.alpha;
+        f.floors[point] = std::max(f.floors[point], std::min(offer, horizon));
+    }
+}
+
+}  // namespace starfold
