@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from starfold._input import Distances, Matrix, as_distances, as_matrix
+from starfold._input import Distances, Matrix, as_distances, as_matrix, unit_of
 from starfold._metrics import Search, in_metric_units
 from starfold._types import Data, Points
 
@@ -20,7 +20,7 @@ class Columns(TypedDict):
 def read_rows(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
     if search["metric"] == "precomputed":
         distances = as_distances(data)
-        return distances, Columns(count=distances.shape[1], names=None, units=None)
+        return distances, Columns(count=distances.shape[1], names=None, units=[unit_of(data)])
     values, names, units = in_metric_units(as_matrix(data), search)
     return values, Columns(count=values.shape[1], names=names, units=units)
 
@@ -39,5 +39,7 @@ def read_queries(data: Data, search: Search, fitted: Columns, owner: str) -> Poi
             f"{fitted['count']} features as input"
         )
     if isinstance(rows, Distances):
+        if len(units := {*(columns["units"] or ()), *(fitted["units"] or ())} - {""}) > 1:
+            raise ValueError(f"the distances and the fitted ones differ in units: {sorted(units)}")
         return rows
     return Matrix(rows, columns["names"], columns["units"]).in_units(fitted["units"])

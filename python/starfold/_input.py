@@ -78,7 +78,7 @@ def as_weights(weights: Data, rows: int) -> Floats | None:
     """Read `sample_weight`: None, one number for all rows, or one for each."""
     if weights is None:
         return None
-    values = _numbers(weights, "sample_weight").astype(np.float64, copy=False)
+    values = _numbers(_join_rows(weights), "sample_weight").astype(np.float64, copy=False)
     if values.ndim == 0:
         values = np.repeat(values, rows)
     if values.shape != (rows,):
@@ -97,11 +97,12 @@ def _is_sparse(data: Data) -> bool:
 def _read(data: Data) -> Matrix:
     if _is_sparse(data):
         raise TypeError("sparse feature matrices are not supported; pass X.toarray()")
+    data = _join_rows(data)
     keys = _column_keys(data)
     if keys:
         matrix = _stack_columns(data, keys)
     else:
-        values, unit = _numbers(data, "X"), _unit(data)
+        values, unit = _numbers(data, "X"), unit_of(data)
         matrix = Matrix(
             values, None, [unit] * values.shape[1] if unit and values.ndim == 2 else None
         )
@@ -117,6 +118,14 @@ def _read(data: Data) -> Matrix:
     return matrix
 
 
+def _join_rows(data: Data) -> Data:
+    """Stack a list of masked arrays or quantities, whose masks and units np.asarray would drop."""
+    kinds = set(map(type, data)) if isinstance(data, list | tuple) else ()
+    if any(hasattr(kind, "unit") for kind in kinds):
+        return np.stack(data)
+    return np.ma.array(data) if any(hasattr(kind, "mask") for kind in kinds) else data
+
+
 def _column_keys(data: Data) -> list[Any]:
     """The keys of a table, data frame or structured array; none for anything else."""
     if hasattr(type(data), "columns") or hasattr(data, "colnames"):
@@ -130,10 +139,12 @@ def _stack_columns(table: Data, keys: list[Any]) -> Matrix:
     blocks, names, units = [], [], []
     for key in keys:
         block = _numbers(table[key], f"column {key!r}")
+        if block.ndim == 0:
+            raise ValueError("X is a single record; pass a table of one row, such as X[:1]")
         width = int(np.prod(block.shape[1:]))  # A cell may hold a whole spectrum.
         blocks.append(block.reshape(len(block), width))
         names += [str(key)] if block.ndim == 1 else [f"{key}[{i}]" for i in range(width)]
-        units += [_unit(table[key])] * width
+        units += [unit_of(table[key])] * width
     named = all(isinstance(key, str) for key in keys)
     return Matrix(np.hstack(blocks), names if named else None, units if any(units) else None)
 
@@ -142,8 +153,6 @@ def _numbers(data: Data, name: str) -> Points:
     """A C-ordered array of native floats, with NaN wherever `data` is masked."""
     if hasattr(data, "isna") and data.hasnans:  # pandas marks gaps in several ways.
         data = data.astype(object).where(data.notna(), np.nan)
-    if isinstance(data, list | tuple) and any(hasattr(t, "mask") for t in set(map(type, data))):
-        data = np.ma.array(data)
     values = np.asarray(data)
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but {name} is complex")
@@ -159,7 +168,7 @@ def _numbers(data: Data, name: str) -> Points:
     return values
 
 
-def _unit(data: Data) -> str:
+def unit_of(data: Data) -> str:
     return str(getattr(data, "unit", None) or "")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
@@ -27,7 +28,9 @@ _METRICS = {
 _MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", np.inf: "chebyshev"}
 # Every algorithm gives the same answer, and the kd-tree serves every metric.
 _ALGORITHMS = {"auto": "auto", "kd_tree": "kd_tree", "ball_tree": "kd_tree", "brute": "brute"}
-_LONGITUDES = {"ra", "ra_icrs", "raj2000", "l", "glon", "lon", "longitude"}
+_LONGITUDE = re.compile(
+    r"_?(ra|l|[ge]?lon|longitude|alpha)([\W_].*|deg|rad|icrs|[jb]?\d{4})?", re.I
+)
 
 
 class Search(TypedDict):
@@ -67,7 +70,7 @@ def in_metric_units(matrix: Matrix, search: Search) -> Matrix:
     """Convert angles that have units to the radians that the haversine metric takes."""
     if search["metric"] != "haversine":
         return matrix
-    if matrix.names and matrix.names[0].lower() in _LONGITUDES:
+    if matrix.names and _LONGITUDE.fullmatch(matrix.names[0]):
         raise ValueError(
             f"the haversine metric takes latitude first, but the columns are {matrix.names}"
         )

@@ -35,7 +35,8 @@ def position_vectors(ra: ArrayLike, dec: ArrayLike) -> Floats:
     ndarray of shape (n, 3)
     """
     lon, lat = np.radians(ra, dtype=float), np.radians(dec, dtype=float)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+    cos_lat = np.cos(lat)
+    return np.stack([cos_lat * np.cos(lon), cos_lat * np.sin(lon), np.sin(lat)]).T
 
 
 def position_angles(vectors: Floats) -> tuple[Floats, Floats]:
@@ -113,7 +114,8 @@ def is_field(ra: ArrayLike, dec: ArrayLike) -> bool:
     bool
         Whether 99% of the positions lie within 75 degrees of their mean.
     """
-    cosines = position_vectors(ra, dec) @ position_vectors(*mean_position(ra, dec))
+    vectors = position_vectors(ra, dec)
+    cosines = vectors @ position_vectors(*position_angles(vectors.mean(axis=0)))
     return bool(np.mean(cosines > np.cos(np.radians(75))) >= 0.99)
 
 
@@ -174,9 +176,10 @@ def wrap(ra: ArrayLike, middle: float) -> Floats:
 
 def _east_north(ra: ArrayLike, dec: ArrayLike) -> tuple[Floats, Floats]:
     lon, lat = np.radians(ra, dtype=float), np.radians(dec, dtype=float)
-    east = [-np.sin(lon), np.cos(lon), np.zeros_like(lon)]
-    north = [-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)]
-    return np.stack(east, axis=-1), np.stack(north, axis=-1)
+    sin_lon, cos_lon, sin_lat = np.sin(lon), np.cos(lon), np.sin(lat)
+    east = [-sin_lon, cos_lon, np.zeros_like(lon)]
+    north = [-sin_lat * cos_lon, -sin_lat * sin_lon, np.cos(lat)]
+    return np.stack(east).T, np.stack(north).T
 
 
 def _rotation(center: tuple[float, float]) -> Floats:

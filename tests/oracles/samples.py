@@ -44,6 +44,18 @@ def sentinels(rows, columns, seed=0):
     return points
 
 
+def two_scales(rows, columns, seed=0):
+    """A third of the rows are so much closer together that their distances are subnormal floats."""
+    points = np.random.default_rng(seed).random((rows, columns))
+    points[rows // 3 :] *= 1e45
+    return points
+
+
+def decimals(rows, columns, seed=0):
+    """Tenths: distances that are equal on paper differ in their last bits."""
+    return np.round(np.random.default_rng(seed).random((rows, columns)), 1)
+
+
 def sky(rows, seed=0):
     """Latitude and longitude: a field, a clump across longitude 0 and one on the pole."""
     rng = np.random.default_rng(seed)
@@ -54,7 +66,7 @@ def sky(rows, seed=0):
     return np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x) % (2 * np.pi)])
 
 
-SHAPES = [blobs, lattice, piles, heavy_tails, far_clumps, sentinels]
+SHAPES = [blobs, lattice, piles, heavy_tails, far_clumps, sentinels, two_scales, decimals]
 
 #: The keyword arguments of each metric, with data that suit it.
 METRICS = {

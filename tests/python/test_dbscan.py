@@ -65,6 +65,16 @@ def test_weights(lowest):
         assert_as_scikit_learn(model, pairwise(X), weights)
 
 
+@pytest.mark.parametrize("options", [{}, {"boxsize": 1.5}])
+@pytest.mark.parametrize("weight", [None, 0.25])
+def test_neighbourhoods_of_many_whole_nodes(options, weight):
+    X = np.random.default_rng(0).random((20_000, 2))
+    model = DBSCAN(0.5, min_samples=int(11_000 * (weight or 1)), **options)
+    cores = model.fit(X, sample_weight=weight).core_sample_indices_
+    expected = (pairwise(X[:300], X, **options) <= 0.5).sum(axis=1) >= 11_000
+    assert_array_equal(cores[cores < 300], np.flatnonzero(expected))
+
+
 def test_integer_weights_equal_repeated_rows():
     X = blobs(500, 2)
     counts = np.random.default_rng(0).integers(1, 4, len(X))

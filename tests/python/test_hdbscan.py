@@ -153,6 +153,8 @@ def test_recut_equals_a_refit(selection):
     assert_array_equal(model.labels_, before)
     with pytest.raises(ValueError, match="cannot change min_samples"):
         model.recut(min_samples=3)
+    with pytest.raises(ValueError, match="changed since the fit"):
+        model.set_params(metric="manhattan").recut(9)
 
 
 def test_identical_rows_give_finite_scores():

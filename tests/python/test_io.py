@@ -240,3 +240,20 @@ def test_impossible_astrometry_is_refused():
 def test_every_kind_of_gap_becomes_nan():
     table = Table({"x": MaskedColumn([1, -999, np.inf, np.nan], mask=[0, 1, 0, 0])})
     assert_array_equal(column_values(table, ["x"])["x"], [1, np.nan, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "u8"])
+@pytest.mark.parametrize("blank", [False, True])
+@pytest.mark.parametrize("ending", ["fits", "ecsv", "csv"])
+def test_integers_of_every_width_survive(dtype, blank, ending, tmp_path):
+    # 63, 16959 and 999999 are the default fill value, wrapped to each width.
+    cells = np.array([0, 5, 63, 16959, 999999, 2**31 - 5]).astype(dtype)
+    column = np.ma.array(cells, mask=blank & (cells == 5))
+    write(Table({"n": column, "x": np.ones(6)}), tmp_path / f"t.{ending}")
+    assert read(tmp_path / f"t.{ending}")["n"].tolist() == column.tolist()
+
+
+def test_sexagesimal_angles_are_written_as_they_are(tmp_path):
+    cells = ["+24 07 00.5", "-05:23:28", "+24 07+cmd"]
+    write(Table({"dec": cells, "x": [1, 2, 3]}), tmp_path / "t.csv")
+    assert read(tmp_path / "t.csv")["dec"].tolist() == [*cells[:2], "'+24 07+cmd"]

@@ -9,7 +9,7 @@ from astropy.table import Table
 from numpy.testing import assert_allclose, assert_array_equal
 
 from oracles.distances import nearest, pairwise
-from oracles.samples import METRICS, SHAPES, blobs, lattice, sky
+from oracles.samples import METRICS, SHAPES, blobs, lattice, sky, two_scales
 from starfold import NearestNeighbors, knn
 
 pytestmark = pytest.mark.kernels
@@ -71,6 +71,12 @@ def test_extreme_scales_change_no_bit(scale):
     X = blobs(300, 3)
     distances, indices = knn(X, 5)
     assert_array_equal(knn(X * scale, 5), (distances * scale, indices))
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "chebyshev"])
+def test_boxes_keep_subnormal_distances(metric):
+    X = two_scales(4500, 3)
+    assert_array_equal(knn(X, 5, metric=metric), knn(X, 5, metric=metric, algorithm="brute"))
 
 
 def test_queries_far_from_all_points():
@@ -142,8 +148,15 @@ def test_haversine_converts_units_and_refuses_likely_mistakes():
     assert_allclose(knn(table, 3, metric="haversine"), expected, rtol=1e-9)
     with pytest.raises(ValueError, match="in radians"):
         knn(np.degrees(X), 3, metric="haversine")
-    with pytest.raises(ValueError, match="latitude first"):
-        knn(table["ra", "dec"], 3, metric="haversine")
+    assert_allclose(knn(list(np.degrees(X) * u.deg), 3, metric="haversine"), expected, rtol=1e-9)
+    for name in ("ra", "RAdeg", "RA_ICRS", "_RAJ2000", "l", "GLON"):
+        with pytest.raises(ValueError, match="latitude first"):
+            knn(Table(X[:, ::-1], names=[name, "y"]), 3, metric="haversine")
+
+
+def test_precomputed_distances_must_keep_their_unit():
+    with pytest.raises(ValueError, match="differ in units"):
+        knn(np.eye(3) * u.pc, 1, np.eye(3) * u.kpc, metric="precomputed")
 
 
 @pytest.mark.parametrize(

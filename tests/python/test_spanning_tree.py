@@ -65,6 +65,22 @@ def test_disconnected_parts_are_joined_at_infinity():
         assert_array_equal(edges[:2], [[2, 3], [0, 1]])
 
 
+def test_unusable_precomputed_distances_are_refused():
+    X = blobs(50, 2)
+    with pytest.raises(ValueError, match="must be symmetric"):
+        minimum_spanning_tree(np.triu(pairwise(X)), metric="precomputed")
+    graph = NearestNeighbors().fit(X).kneighbors_graph(mode="distance")
+    with pytest.raises(ValueError, match="no row has that many neighbours"):
+        minimum_spanning_tree(graph, 7, metric="precomputed")
+
+
+def test_many_sentinels_tie_with_every_other_row():
+    X = blobs(300_000, 3)
+    X[::5, 1] = 1e20
+    parts = [minimum_spanning_tree(X[(X[:, 1] == 1e20) == flag]).weights for flag in (True, False)]
+    assert_array_equal(minimum_spanning_tree(X).weights, np.sort([*parts[0], *parts[1], 1e20]))
+
+
 def test_a_few_values_many_times_over():
     X = np.random.default_rng(0).integers(3, size=(500_000, 2))
     assert minimum_spanning_tree(X, 10).weights.sum() == 8

@@ -30,7 +30,7 @@ STARFOLD_API SpanningTree minimum_spanning_tree(MatrixView<T> points,
                                                 const SpanningTreeOptions& = {},
                                                 const Execution& = {});
 
-/// The same from a square matrix, of which the smaller of (i, j) and (j, i) counts. Parts with no
+/// The same from a symmetric matrix, in which one of (i, j) and (j, i) may be absent. Parts with no
 /// finite distance between them are joined by edges of infinite weight.
 template <class T>
 STARFOLD_API SpanningTree minimum_spanning_tree(DistanceMatrix<T> distances,

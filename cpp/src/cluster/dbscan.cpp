@@ -10,12 +10,21 @@ namespace {
 Array<PointKind> classify(const KdTree& tree, double limit, const DbscanOptions& options,
                           Job& job) {
     job.stage("Core points");
-    CoreSearch::Weights weights{Array<double>(options.weights.size), false,
-                                core_weight(options.min_samples)};
-    job.for_each(options.weights.size, light_grain,
-                 [&](Id i) { weights.by_position[i] = options.weights[tree.row(i)]; });
-    weights.has_negative =
-        std::any_of(options.weights.begin(), options.weights.end(), [](double w) { return w < 0; });
+    CoreSearch::Weights weights;
+    weights.needed = weights.enough = core_weight(options.min_samples);
+    if (options.weights.size > 0) {
+        weights.by_position.resize(tree.size());
+        weights.by_node.assign(tree.node_count(), 0.0);
+        const auto of_leaf = [&](Id node, Id leaf) {
+            for (Id i = leaf * leaf_size; i < leaf * leaf_size + tree.points_in(leaf); ++i) {
+                weights.by_node[node] += weights.by_position[i] = options.weights[tree.row(i)];
+            }
+        };
+        tree.summarize(job, 4, of_leaf, [&](Id node, Id left, Id right) {
+            weights.by_node[node] = weights.by_node[left] + weights.by_node[right];
+        });
+        for (const double weight : options.weights) weights.enough -= std::min(weight, 0.0);
+    }
     Array<PointKind> kinds(tree.size());
     search<CoreSearch>(tree, Queries(tree), job, limit, weights, kinds);
     return kinds;

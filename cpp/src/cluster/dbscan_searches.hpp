@@ -33,9 +33,9 @@ enum class PointKind : char { lone, sparse, core };
 /// Weighs each point's neighbourhood, and stops as soon as it is heavy enough.
 struct CoreSearch : FixedRadiusSearch {
     struct Weights {
-        Array<double> by_position;  ///< Empty if all are 1.
-        bool has_negative = false;
+        Array<double> by_position, by_node;  ///< Empty if all are 1.
         double needed = 0;
+        double enough = 0;  ///< A total that all the negative weights cannot bring below `needed`.
     };
 
     CoreSearch(QueryBlock& queries, double reduced, const Weights& all, Array<PointKind>& result)
@@ -45,19 +45,37 @@ struct CoreSearch : FixedRadiusSearch {
         FixedRadiusSearch::start();
         std::fill_n(totals, block_size, 0.0);
         std::fill_n(counts, block_size, 0);
+        crowded = 0;
+    }
+
+    /// Lanes that have counted many points already take the nodes wholly in range at a stroke.
+    Mask enter(Id node, Mask lanes) {
+        simd::for_bits(lanes & crowded, [&](int lane) {
+            if (tree.measure_box(block.point(lane), node).second > limit) return;
+            const KdTree::Node& whole = tree.node(node);
+            const Id count =
+                std::min(whole.end_leaf * leaf_size, tree.size()) - whole.first_leaf * leaf_size;
+            add(lane, count, weights.by_node.empty() ? count : weights.by_node[node]);
+            lanes &= ~simd::bit(lane);
+        });
+        return lanes;
     }
 
     void take(Id leaf, const Hit& hit) {
         const Mask within = block.confirm(leaf, hit, hit.points, limit);
-        double& total = totals[hit.lane];
-        counts[hit.lane] += simd::count(within);
+        double weight = 0;
         if (weights.by_position.empty()) {
-            total = counts[hit.lane];
+            weight = simd::count(within);
         } else {
             simd::for_bits(within,
-                           [&](int i) { total += weights.by_position[leaf * leaf_size + i]; });
+                           [&](int i) { weight += weights.by_position[leaf * leaf_size + i]; });
         }
-        if (total >= weights.needed && !weights.has_negative) block.retire(hit.lane);
+        add(hit.lane, simd::count(within), weight);
+    }
+
+    void add(int lane, Id count, double weight) {
+        if ((counts[lane] += count) > 64 * leaf_size) crowded |= simd::bit(lane);
+        if ((totals[lane] += weight) >= weights.enough) block.retire(lane);
     }
 
     void finish() {
@@ -72,6 +90,7 @@ struct CoreSearch : FixedRadiusSearch {
     Array<PointKind>& kinds;
     double totals[block_size];
     Id counts[block_size];
+    Mask crowded = 0;
 };
 
 /// Joins core points to those in earlier leaves, skipping the nodes already joined to them.

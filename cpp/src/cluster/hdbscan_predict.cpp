@@ -57,8 +57,7 @@ Membership hdbscan_predict(const HdbscanModel& model, const NeighborIndex& point
     search_nearest(tree, ordered, model.min_samples, job,
                    [&](Id query, NearestCandidates::Found nearest) {
                        const auto neighbor = [&](Index i) {
-                           return Entry(tree.space().to_distance(nearest.reduced[i]),
-                                        tree.row(nearest.positions[i]));
+                           return Entry(nearest.distances[i], tree.row(nearest.positions[i]));
                        };
                        place(model, neighbor, query, result);
                    });

@@ -12,6 +12,8 @@ public:
     EdgeSearch(QueryBlock& queries, Forest& forest) : Visitor(queries), forest_(forest) {}
 
     void start() {
+        stalled_ = 0;
+        std::fill_n(misses_, block_size, 0);
         for (int lane = 0; lane < block.size(); ++lane) {
             components_[lane] = forest_.components[block.query(lane)];
             lower_bound_to(lane, forest_.best[components_[lane]]);
@@ -23,8 +25,14 @@ public:
             lanes &= ~simd::matches_of_64(components_, forest_.node_components[node]);
         }
         const simd::Doubles least = simd::broadcast(forest_.least_cores[node]);
-        return lanes & ~simd::mask_of_64<double>(
-                           [&](int i) { return simd::at_most(simd::load(bounds_ + i), least); });
+        lanes &= ~simd::mask_of_64<double>(
+            [&](int i) { return simd::at_most(simd::load(bounds_ + i), least); });
+        simd::for_bits(lanes & stalled_, [&](int lane) {
+            const double nearest =
+                tree.space().to_distance(tree.measure_box(block.point(lane), node).first);
+            if (nearest / forest_.alpha >= bounds_[lane]) lanes &= ~simd::bit(lane);
+        });
+        return lanes;
     }
 
     Id leaves_per_pile() const { return 1; }
@@ -44,7 +52,10 @@ public:
             const double weight =
                 mutual_reachability(forest_.cores[query], forest_.cores[first + i],
                                     tree.space().to_distance(reduced), forest_.alpha);
-            if (weight >= bounds_[hit.lane]) return;
+            if (weight >= bounds_[hit.lane]) {
+                if (++misses_[hit.lane] == leaf_size) stalled_ |= simd::bit(hit.lane);
+                return;
+            }
             forest_.offers[query] = weight;
             forest_.targets[query] = first + i;
             lower_bound_to(hit.lane, weight);
@@ -69,6 +80,10 @@ private:
     }
 
     Forest& forest_;
+    /// Lanes that keep measuring edges no lighter than their bound. Seen from a sentinel such as
+    /// 1e20, all the other points tie, and only an exact test of the boxes can skip them.
+    Mask stalled_ = 0;
+    Id misses_[block_size];
     alignas(64) double bounds_[block_size] = {};
     alignas(64) Id components_[block_size] = {};
 };

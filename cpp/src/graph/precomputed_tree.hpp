@@ -16,6 +16,8 @@ Array<double> core_distances(DistanceMatrix<T> matrix, Index count, Job& job) {
     for_nearest_entries(
         matrix, count - 1, Diagonal::skip, job,
         [&](Index row, const Entry* nearest) { cores[row] = nearest[count - 2].first; });
+    require(*std::min_element(cores.begin(), cores.end()) < infinity, "min_samples is ", count,
+            ", but no row has that many neighbours in the precomputed distances");
     return cores;
 }
 
@@ -25,13 +27,19 @@ Array<Edge> prim(DistanceMatrix<T> matrix, const Array<double>& cores, double al
     const Index size = matrix.rows;
     Array<Edge> edges(size - 1);  // First those of the tree; then each other row's lightest to it.
     for (Id i = 1; i < size; ++i) edges[i - 1] = {infinity, 0, i};
+    double longest = 0, asymmetry = 0;
     for (Index done = 0, newest = 0; done < size - 1; ++done) {
         job.checkpoint();
         Index lightest = done;
         for (Index i = done; i < size - 1; ++i) {
             Edge& edge = edges[i];
-            const double distance = std::min(matrix.values[newest * size + edge.b],
-                                             matrix.values[edge.b * size + newest]);
+            const double there = matrix.values[newest * size + edge.b];
+            const double back = matrix.values[edge.b * size + newest];
+            const double distance = std::min(there, back), longer = std::max(there, back);
+            if (longer < infinity) {
+                longest = std::max(longest, longer);
+                asymmetry = std::max(asymmetry, longer - distance);
+            }
             const double weight =
                 mutual_reachability(cores[newest], cores[edge.b], distance, alpha);
             if (weight < edge.weight) edge.weight = weight, edge.a = newest;
@@ -41,6 +49,9 @@ Array<Edge> prim(DistanceMatrix<T> matrix, const Array<double>& cores, double al
         std::rotate(&edges[done], &edges[lightest], &edges[lightest] + 1);
         newest = edges[done].b;
     }
+    require(asymmetry <= 1e-3 * longest,
+            "precomputed distances must be symmetric, but (i, j) and (j, i) differ by up to ",
+            asymmetry);
     return edges;
 }
 

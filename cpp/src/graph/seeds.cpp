@@ -15,14 +15,14 @@ Seeds::Seeds(const KdTree& tree, Index min_samples, Forest& forest, Job& job)
     for (auto* values : {&f.cores, &f.floors, &f.offers}) values->resize(tree.size());
     f.targets.resize(tree.size());
     const auto seeds_of = [&](Id point) { return seeds_.data() + Index{point} * count_; };
-    const auto set_core = [&](Id point, double reduced) {
-        f.cores[point] = f.floors[point] = tree_.space().to_distance(reduced);
+    const auto set_core = [&](Id point, double core) {
+        f.cores[point] = f.floors[point] = core;
         f.targets[point] = point;  // Not outgoing, so the first round looks at the seeds.
     };
     const auto keep_nearest = [&](Id point, NearestCandidates::Found nearest) {
         const Id* const others = nearest.positions + 1;  // The first is the point, or a twin.
         std::replace_copy(others, others + count_, seeds_of(point), point, others[-1]);
-        set_core(point, nearest.reduced[min_samples_ - 1]);
+        set_core(point, nearest.distances[min_samples_ - 1]);
     };
     const auto keep_sample = [&](NearestCandidates& found) {
         double core = 0;
@@ -31,7 +31,7 @@ Seeds::Seeds(const KdTree& tree, Index min_samples, Forest& forest, Job& job)
             if (found.repeats(lane)) {
                 std::copy_n(seeds_of(point - 1), count_, seeds_of(point));
             } else {
-                core = found.kth_reduced(lane, seeds_of(point), count_);
+                core = found.kth_distance(lane, seeds_of(point), count_);
             }
             set_core(point, core);
         }

@@ -36,7 +36,7 @@ Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
     constexpr int together = std::max(1, 4 / vectors);  // Queries whose sums overlap in time.
     Frame<T>& queries = frame<T>();
     const double scale = tree_.tiles().scale();
-    const T shrink = static_cast<T>(1 - tree_.tiles().error());
+    const T shrink = std::is_same_v<T, float> ? static_cast<T>(1 - tree_.tiles().error()) : 1;
     const Index dims = dims_;
 
     const double* const limits = tree_.fans().boxes(fan);

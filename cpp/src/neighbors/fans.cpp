@@ -20,8 +20,7 @@ void add_descendants(const KdTree& tree, Id node, int levels, Fans::Fan& fan) {
 
 }  // namespace
 
-Fans::Fans(const KdTree& tree, const Array<double>& boxes, Job& job)
-    : stride_(Index{2} * fan_size * tree.dims()) {
+Fans::Fans(const KdTree& tree, Job& job) : stride_(Index{2} * fan_size * tree.dims()) {
     // The top fan takes the odd levels, so that the many at the bottom are full.
     int height = 1;
     while (Id{1} << height < tree.leaf_count()) ++height;
@@ -40,8 +39,7 @@ Fans::Fans(const KdTree& tree, const Array<double>& boxes, Job& job)
     boxes_.resize(fans_.size() * stride_);
     job.for_each(fans_.size(), grain_for(stride_), [&](Index fan) {
         for (int i = 0; i < fan_size; ++i) {
-            const double* const box =
-                &boxes[2 * dims * fans_[fan].nodes[i < fans_[fan].count ? i : 0]];
+            const double* const box = tree.box(fans_[fan].nodes[i < fans_[fan].count ? i : 0]);
             for (Index axis = 0; axis < dims; ++axis) {
                 double* const limits = &boxes_[fan * stride_ + 2 * fan_size * axis];
                 limits[i] = box[axis];

@@ -22,8 +22,7 @@ public:
     };
 
     Fans() = default;
-    /// `boxes` holds, for each node of the tree, its lower and then its upper limits.
-    Fans(const KdTree& tree, const Array<double>& boxes, Job& job);
+    Fans(const KdTree& tree, Job& job);
 
     /// The top one is number 0.
     const Fan& operator[](Id fan) const { return fans_[fan]; }

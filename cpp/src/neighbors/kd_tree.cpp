@@ -8,9 +8,9 @@ namespace {
 
 /// The median extent of the leaves that have one, or else the root's: the scale of the distances
 /// that searches compare.
-double typical_extent(const KdTree& tree, const Array<double>& boxes) {
+double typical_extent(const KdTree& tree) {
     const auto extent_of = [&](Id node) {
-        const double* box = &boxes[Index{2} * tree.dims() * node];
+        const double* box = tree.box(node);
         double extent = 0;
         for (int i = 0; i < tree.dims(); ++i) {
             extent = simd::max(extent, box[tree.dims() + i] - box[i]);
@@ -57,27 +57,26 @@ simd::Mask group_twins(MatrixView<T> source, Id* rows, int count) {
 KdTree::KdTree(const Rows& points, const SearchOptions& options, Job& job)
     : space_(points, options, job), method_(options.method), size_(row_count(points)) {
     job.stage("Indexing");
-    Array<double> boxes;
     {
         const Coordinates source = space_.embed(points, job);
         split_into_leaves(source.rows, nodes_, rows_, job);
         leaf_nodes_.resize(leaf_count());
         for (Id i = 0; i < node_count(); ++i) leaf_nodes_[nodes_[i].first_leaf] = i;
-        boxes = std::visit([&](auto view) { return gather(view, job); }, source.rows);
+        std::visit([&](auto view) { gather(view, job); }, source.rows);
     }
-    fans_ = Fans(*this, boxes, job);
-    tiles_ = Tiles(points_, space_, typical_extent(*this, boxes), job);
+    fans_ = Fans(*this, job);
+    tiles_ = Tiles(points_, space_, typical_extent(*this), job);
 }
 
-/// Copies the points into leaf order, and returns each node's lower and upper limits.
+/// Copies the points into leaf order, and bounds the nodes.
 template <class T>
-Array<double> KdTree::gather(MatrixView<T> source, Job& job) {
+void KdTree::gather(MatrixView<T> source, Job& job) {
     const Index d = dims();
     T* const points = storage_.emplace<Array<T>>(size_ * d).data();
     points_ = MatrixView<T>{points, size_, d};
     twins_.resize(leaf_count());
-    Array<double> boxes(2 * d * node_count());
-    const auto box = [&](Id node) { return &boxes[2 * d * node]; };
+    boxes_.resize(2 * d * node_count());
+    const auto box = [&](Id node) { return &boxes_[2 * d * node]; };
 
     const auto mark_pile = [&](Id node) {
         nodes_[node].is_pile = std::equal(box(node), box(node) + d, box(node) + d);
@@ -111,7 +110,6 @@ Array<double> KdTree::gather(MatrixView<T> source, Job& job) {
         mark_pile(node);
     };
     summarize(job, d, of_leaf, of_parent);
-    return boxes;
 }
 
 void KdTree::measure(const double* point, const Id* positions, Index count, double* reduced) const {
@@ -146,6 +144,23 @@ double KdTree::measure_pair(Id a, Id b) const {
                 return geometry.exact(view.row(a), view.row(b), space_.periods(), view.cols);
             },
             points_);
+    });
+}
+
+std::pair<double, double> KdTree::measure_box(const double* point, Id node) const {
+    const int d = dims();
+    std::vector<double> corners(2 * d);  // The nearest place in the box, then the farthest.
+    for (int axis = 0; axis < d; ++axis) {
+        const double x = point[axis], low = box(node)[axis], high = box(node)[d + axis];
+        // Round a periodic box, the extremes may lie anywhere, so take no chances.
+        const double period = space_.periods()[axis];
+        if (std::max(x - low, high - x) > period / 2) return {0, infinity};
+        corners[axis] = std::clamp(x, low, high);
+        corners[d + axis] = x - low > high - x ? low : high;
+    }
+    return space_.with_geometry([&](auto geometry) {
+        return std::pair(geometry.exact(point, &corners[0], space_.periods(), d),
+                         geometry.exact(point, &corners[d], space_.periods(), d));
     });
 }
 

@@ -53,6 +53,8 @@ public:
     Id row(Id position) const { return rows_[position]; }
     SearchMethod method() const { return method_; }
 
+    /// The node's bounding box: dims() lower limits, then dims() upper ones.
+    const double* box(Id node) const { return &boxes_[Index{2} * node * dims()]; }
     int points_in(Id leaf) const { return std::min<Id>(leaf_size, size_ - leaf * leaf_size); }
 
     /// Starts fetching these points and their row numbers.
@@ -78,6 +80,10 @@ public:
     }
     double measure_pair(Id a, Id b) const;
 
+    /// The least and the most that measure() can give for a node's points, to the last bit, as
+    /// rounding is monotonic. Too slow for every node: it is for searches that are getting long.
+    std::pair<double, double> measure_box(const double* point, Id node) const;
+
     /// Whether the point at position a is lexicographically before that at b.
     bool precedes(Id a, Id b) const;
 
@@ -94,7 +100,7 @@ public:
 
 private:
     template <class T>
-    Array<double> gather(MatrixView<T> source, Job& job);
+    void gather(MatrixView<T> source, Job& job);
 
     Space space_;
     SearchMethod method_;
@@ -102,6 +108,7 @@ private:
     Array<Node> nodes_;
     Array<Id> leaf_nodes_, rows_;
     Array<simd::Mask> twins_;
+    Array<double> boxes_;
 
     std::variant<Array<float>, Array<double>> storage_;
     Rows points_;

@@ -15,7 +15,8 @@ NearestCandidates::NearestCandidates(QueryBlock& queries, Index k)
       order_(capacity_),
       sorted_positions_(k),
       reduced_(capacity_),
-      sorted_reduced_(k) {}
+      distances_(capacity_),
+      sorted_distances_(k) {}
 
 void NearestCandidates::start() {
     for (int lane = 0; lane < block.size(); ++lane) {
@@ -50,10 +51,10 @@ void NearestCandidates::keep_exactly_k(int lane) {
     const Found nearest = sorted(lane);
     const Tiles& tiles = tree.tiles();
     List& list = lists_[lane];
-    const double farthest = nearest.reduced[k_ - 1];
+    const double farthest = tree.space().reach_of(nearest.distances[k_ - 1]);
     constexpr double underflow = 0x1p-120;
     for (Index i = 0; i < k_; ++i) {
-        const double exact = std::min(nearest.reduced[i] * tiles.unit(), Tiles::too_long);
+        const double exact = std::min(reduced_[order_[i]] * tiles.unit(), Tiles::too_long);
         list.lower_bounds[i] = static_cast<float>(exact * (1 - tiles.error()) - underflow);
         list.positions[i] = nearest.positions[i];
     }
@@ -73,15 +74,17 @@ NearestCandidates::Found NearestCandidates::sorted(int lane) {
 
     tree.measure(block.point(lane), list.positions, list.size, reduced_.data());
     for (Index i = 0; i < list.size; ++i) rows_[i] = tree.row(list.positions[i]);
-    argsort(reduced_.data(), rows_.data(), list.size, order_.data());
+    // Unequal squares can share a square root, and ties are those that the caller sees.
+    tree.space().to_distances(reduced_.data(), list.size, distances_.data());
+    argsort(distances_.data(), rows_.data(), list.size, order_.data());
     for (Index i = 0; i < k_; ++i) {
         sorted_positions_[i] = list.positions[order_[i]];
-        sorted_reduced_[i] = reduced_[order_[i]];
+        sorted_distances_[i] = distances_[order_[i]];
     }
-    return {sorted_positions_.data(), sorted_reduced_.data()};
+    return {sorted_positions_.data(), sorted_distances_.data()};
 }
 
-double NearestCandidates::kth_reduced(int lane, Id* samples, int wanted) {
+double NearestCandidates::kth_distance(int lane, Id* samples, int wanted) {
     const List& list = lists_[lane];
     const float kth = kth_smallest(list.lower_bounds, list.size, k_, scratch_.data());
     drop_beyond(lane, kth);
@@ -104,7 +107,7 @@ double NearestCandidates::kth_reduced(int lane, Id* samples, int wanted) {
     tree.measure(block.point(lane), rows_.data(), doubtful, reduced_.data());
     double* const answer = &reduced_[k_ - 1 - inside];
     std::nth_element(reduced_.data(), answer, reduced_.data() + doubtful);
-    return *answer;
+    return tree.space().to_distance(*answer);
 }
 
 }  // namespace starfold

@@ -40,7 +40,7 @@ public:
 
     struct Found {
         const Id* positions;
-        const double* reduced;
+        const double* distances;
     };
 
     /// Makes sorted(lane) quicker, if called a little ahead of it.
@@ -49,8 +49,8 @@ public:
     /// The k nearest, by distance and then by row. Valid until the next call.
     Found sorted(int lane);
 
-    /// The k-th reduced distance alone, and up to `wanted` points within it. Unused places get -1.
-    double kth_reduced(int lane, Id* samples, int wanted);
+    /// The k-th distance alone, and up to `wanted` points within it. Unused places get -1.
+    double kth_distance(int lane, Id* samples, int wanted);
 
 private:
     struct List {
@@ -77,7 +77,7 @@ private:
     List lists_[block_size];
     Array<float> lower_bounds_, scratch_;
     Array<Id> positions_, rows_, order_, sorted_positions_;
-    Array<double> reduced_, sorted_reduced_;
+    Array<double> reduced_, distances_, sorted_distances_;
 };
 
 /// Calls finish_block(candidates), in parallel, as the search of each block of queries ends.

@@ -46,10 +46,15 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
         }
         return !geometry.periodic;  // A wrap round the box cancels digits.
     });
+    float extent = 0;
     for (float& blur : fast_.blur) {
-        usable &= blur <= Tiles::too_long;
+        extent = simd::max(extent, blur);
         blur *= 0x1p-22f;
     }
+    usable &= extent <= Tiles::too_long;
+    // 4,096 times the size of the block or of a typical leaf, which is 1.
+    const double ratio = tree_.space().norm() == Norm::euclidean ? 0x1p24 : 0x1p12;
+    too_far_ = ratio * (extent > 0 && extent < 1 ? extent : 1);
     in_doubles_ = !usable;
     if (in_doubles_) fill(precise_);
     choose_kernels();

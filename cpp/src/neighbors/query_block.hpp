@@ -26,8 +26,9 @@ struct Reached {
 /// Nearby queries that walk the tree together, one a lane, each with its own reach.
 /// It holds the two kernels of every search: queries against a fan's boxes, and against a tile.
 ///
-/// Both start from float32 coordinates, taken from a point among the queries. If a reach shrinks
-/// to near their rounding error, as when a block straddles distant clumps, they change to double.
+/// Both start from float32 coordinates, taken from a point among the queries. They change to
+/// double if a reach is so short that rounding blurs it, or so long that nearby boxes all seem
+/// equally far: either happens between distant clumps.
 class QueryBlock {
 public:
     explicit QueryBlock(const KdTree& tree);
@@ -50,10 +51,11 @@ public:
 
     /// The same, in the tiles' unit.
     void set_tile_reach(int lane, double reach) {
-        precise_.reach[lane] = reach * (1 + 0x1p-22) + 0x1p-1000;
-        fast_.reach[lane] = static_cast<float>(precise_.reach[lane]);
-        const bool overflows = reach > Tiles::too_long && reach < infinity;
-        if (__builtin_expect(reach < 16 * fast_.blur[lane] || overflows, false)) use_doubles();
+        precise_.reach[lane] = reach * (1 + tree_.tiles().error() * 0x1p-28) + 0x1p-1000;
+        fast_.reach[lane] = static_cast<float>(reach * (1 + 0x1p-22));
+        const bool too_near = reach < 16 * fast_.blur[lane] + 0x1p-70f;
+        if (__builtin_expect(too_near || (reach > too_far_ && reach < infinity), false))
+            use_doubles();
     }
     float tile_reach(int lane) const { return fast_.reach[lane]; }
     void retire(int lane) { active_ &= ~simd::bit(lane); }
@@ -114,6 +116,7 @@ private:
     int size_ = 0;
     Mask active_ = 0;
     bool in_doubles_ = false;
+    double too_far_ = 0;
     Reached (QueryBlock::*reach_)(Id, Mask, Mask) = nullptr;
     int (QueryBlock::*scan_)(Id, Mask) = nullptr;
 

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 
 METHODS = ("hdbscan", "dbscan")
 _LISTED = 30
+_NOTHING_FOUND = {
+    "hdbscan": "If one cluster fills the field, try "
+    "--set cluster_selection_method=eom allow_single_cluster=true",
+    "dbscan": "Try a larger --set eps, or a smaller min_samples.",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +78,7 @@ def _describe(result: Clustering, names: Mapping[int, str]) -> list[str]:
         "",
     ]
     if not len(summary):
-        return lines
+        return [*lines, _NOTHING_FOUND[summary.meta["method"]]]
     listed = summary[:_LISTED]
     if names:
         listed["name"] = [names.get(label, "") for label in listed["cluster"]]

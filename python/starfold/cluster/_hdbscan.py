@@ -156,7 +156,7 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
 
     def fit(self, X: Data, y: object = None) -> Self:
         """Cluster the rows of `X`, and keep a copy of them for `predict`."""
-        search = make_search(self.metric, self.boxsize, self.algorithm, None, self.metric_params)
+        search = self._make_search()
         selection, alpha = self._selection(search), real("alpha", self.alpha)
         count = self.min_cluster_size if self.min_samples is None else self.min_samples
         min_samples = integer("min_samples", count, 1)
@@ -187,6 +187,8 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
             fit's, even if that followed `min_cluster_size`.
         """
         check_is_fitted(self)
+        if (self._make_search(), self.alpha) != (self._search, self._alpha):
+            raise ValueError("the metric, algorithm or alpha changed since the fit; fit again")
         if fixed := sorted(set(selection) - set(_RECUT_PARAMETERS)):
             raise ValueError(f"recut cannot change {', '.join(fixed)}; fit again instead")
         if min_cluster_size is not None:
@@ -252,6 +254,9 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
                     self.single_linkage_tree_, self._min_cluster_size, execution
                 )
         return np.asarray(self._cache["condensed_tree"])
+
+    def _make_search(self) -> Search:
+        return make_search(self.metric, self.boxsize, self.algorithm, None, self.metric_params)
 
     def _selection(self, search: Search) -> _core.Selection:
         if self.store_centers is not None:

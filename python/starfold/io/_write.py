@@ -103,10 +103,25 @@ def _for_fits(table: Table) -> Table:
     for column in _columns(table, "b"):
         if np.ma.is_masked(column):
             table[column.name] = MaskedColumn(column, dtype=np.int16, fill_value=-1)
-    for column in _columns(table, "i"):
-        if isinstance(column, MaskedColumn) and column.fill_value in column.compressed():
-            table[column.name] = MaskedColumn(column, fill_value=np.iinfo(column.dtype).min)
+    for column in _columns(table, "iu"):
+        table[column.name] = _fits_integers(column)
     return table
+
+
+def _fits_integers(column: Column) -> Column:
+    """astropy takes signed bytes for flags, and blanks work with signed integers only."""
+    cells, has_blanks = np.ma.filled(column.data, 0), np.ma.is_masked(column)
+    if cells.dtype == np.int8 or (cells.dtype.kind == "u" and has_blanks):
+        if cells.max(initial=0) > np.iinfo(np.int64).max:
+            raise ValueError(f"column {column.name!r} has blanks among integers above 2^63")
+        cells = cells.astype(f"i{min(2 * cells.dtype.itemsize, 8)}")
+    column = _with_cells(column, cells)
+    if has_blanks:
+        limits = np.iinfo(cells.dtype)
+        column.fill_value = limits.max if limits.min in cells else limits.min
+        if column.fill_value in cells:
+            raise ValueError(f"column {column.name!r} leaves no value free to mark its blanks")
+    return column
 
 
 def _for_text(table: Table) -> None:
@@ -135,13 +150,15 @@ def _with_cells(column: Column, cells: NDArray[Any]) -> Column:
 
 
 def _quote_formulas(cells: NDArray[np.str_]) -> NDArray[np.str_]:
-    """Put an apostrophe before text that begins with = + - or @, unless it is a number."""
+    """Put an apostrophe before text that begins with = + - or @, unless a number or an angle."""
     stripped = np.strings.strip(cells)
     risky = np.isin(stripped.astype("U1"), list("=+-@"))
     if not risky.any():
         return cells
     mantissa, e, exponent = np.char.partition(np.strings.lower(stripped[risky]), "e").T
-    digits = np.strings.replace(np.strings.lstrip(mantissa, "+-"), ".", "", 1)
+    digits = np.strings.lstrip(mantissa, "+-")
+    for mark in ". :":  # As in +24 07 00.5
+        digits = np.strings.replace(digits, mark, "")
     whole_exponent = (e == "") | np.strings.isdigit(np.strings.lstrip(exponent, "+-"))
     risky[risky.nonzero()] = ~(np.strings.isdigit(digits) & whole_exponent)
     return np.where(risky, np.strings.add("'", cells), cells)

@@ -88,7 +88,7 @@ def cluster_catalog(
     parameters = _with_defaults(method, parameters)
     model = _estimator(method, parameters)
 
-    table = Table.from_pandas(table) if hasattr(table, "isnull") else Table(table, copy=False)
+    table = _as_table(table)
     if not len(table):
         raise ValueError("the table has no rows")
     names = select_columns(table, columns)
@@ -109,6 +109,13 @@ def cluster_catalog(
     table["cluster"] = result_column(labels, used, "Cluster number; -1 for the field")
     table["probability"] = result_column(probability, used, "Strength of membership, 0 to 1")
     return Clustering(table, summary, model)
+
+
+def _as_table(data: Any) -> Table:
+    if hasattr(type(data), "isnull"):
+        return Table.from_pandas(data)
+    is_frame = hasattr(type(data), "columns") and not hasattr(data, "colnames")
+    return Table({n: np.asarray(data[n]) for n in data.columns} if is_frame else data, copy=False)
 
 
 def _with_defaults(method: str, parameters: dict[str, Any]) -> dict[str, Any]:

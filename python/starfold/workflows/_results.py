@@ -44,12 +44,13 @@ def summarize(
 ) -> Table:
     """Return each cluster's size and mean `values`, largest first, in the units of `table`."""
     member = labels >= 0
-    sizes = np.bincount(labels[member])
+    labels, values = labels[member], {name: cells[member] for name, cells in values.items()}
+    sizes = np.bincount(labels)
 
     def mean(cells: Floats) -> Floats:
         if cells.ndim == 2:
             return np.column_stack([mean(axis) for axis in cells.T])
-        return np.bincount(labels[member], cells[member]) / sizes
+        return np.bincount(labels, cells) / sizes
 
     means = {name: mean(column) for name, column in values.items()}
     ra, dec, pmra, pmdec = (astrometry.get(q, "") for q in ("ra", "dec", "pmra", "pmdec"))
