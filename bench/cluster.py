@@ -25,6 +25,12 @@ def quitefastmst_tree(X: Points, size: int, min_samples: int) -> Any:
     return mst_euclid(X, M=min_samples - 1)[0], None
 
 
+def hdbscan_rs(X: Points, size: int, min_samples: int) -> Any:
+    from hdbscan_rs import HDBSCAN
+
+    return None, HDBSCAN(min_cluster_size=size, min_samples=min_samples).fit_predict(X)
+
+
 def scikit_learn_hdbscan(X: Points, size: int, min_samples: int) -> Any:
     from sklearn.cluster import HDBSCAN
 
@@ -53,18 +59,19 @@ def census(labels: Any) -> str:
 
 
 def tree_and_census(answer: Any) -> str:
-    weights, labels = answer
-    return total_weight(weights) + ("" if labels is None else f"; {census(labels)}")
+    parts = zip((total_weight, census), answer, strict=True)
+    return "; ".join(describe(part) for describe, part in parts if part is not None)
 
 
 ALONE: dict[str, Contender] = {"starfold": our_hdbscan}
 TREE = ALONE | {"quitefastmst": quitefastmst_tree}
+WHOLE = TREE | {"hdbscan-rs": hdbscan_rs}
 GRID: dict[str, Contender] = {"starfold": our_dbscan, "dbscan": dbscan_package}
 WIDE: dict[str, Contender] = {"starfold": our_dbscan, "scikit-learn": scikit_learn_dbscan}
 USUAL = {"size": 20, "min_samples": 11}
 
 RACES = [
-    Race("HDBSCAN", field, (1_000_000, 5), USUAL, TREE, tree_and_census),
+    Race("HDBSCAN", field, (1_000_000, 5), USUAL, WHOLE, tree_and_census),
     Race("HDBSCAN", field, (10_000_000, 5), USUAL, ALONE, tree_and_census),
     Race("HDBSCAN", field, (1_000_000, 2), USUAL, TREE, tree_and_census),
     Race(
@@ -97,7 +104,7 @@ RACES = [
     Race("DBSCAN", field, (2_000_000, 2), {"eps": 0.01, "min_samples": 10}, GRID, census),
     Race("DBSCAN", blobs, (180_000, 2), {"eps": 2.7, "min_samples": 10}, GRID, census),
     Race("DBSCAN", field, (1_000_000, 3), {"eps": 0.1, "min_samples": 200}, GRID, census),
-    Race("DBSCAN", field, (100_000, 10), {"eps": 1.0, "min_samples": 10}, GRID | WIDE, census),
+    Race("DBSCAN", field, (100_000, 10), {"eps": 1.0, "min_samples": 10}, GRID, census),
     Race("DBSCAN", field, (50_000, 30), {"eps": 3.0, "min_samples": 10}, WIDE, census),
     Race("DBSCAN", field, (1100, 5), {"eps": 0.5, "min_samples": 10}, GRID | WIDE, census),
 ]

@@ -21,7 +21,7 @@ from starfold._types import Points
 Contender = Callable[..., Any]
 
 REPEATS = 3
-LONG_SECONDS = 10  # A run this long is not repeated.
+LONG_SECONDS = 15  # A run this long is not repeated.
 SHORT_SECONDS = 0.5  # Quick runs are repeated until they add up to this.
 
 
@@ -41,7 +41,7 @@ class Race:
     def title(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
         data = f"{self.dataset.__name__} {self.shape[0]:,} x {self.shape[1]} {self.dtype}"
-        return f"{self.method} ({settings}), {data.strip()}"
+        return self.method + (f" ({settings})" if settings else "") + f", {data.strip()}"
 
 
 @dataclass(frozen=True)

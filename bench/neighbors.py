@@ -22,10 +22,13 @@ def quitefastmst(X: Points, k: int) -> Any:
     return knn_euclid(X, k)[0]
 
 
-def pykdtree(X: Points, k: int) -> Any:
-    from pykdtree.kdtree import KDTree
+def aoclda(X: Points, k: int) -> Any:
+    """Proprietary, so it is not in the bench extra: it races only if it is installed."""
+    from aoclda.neighbors import nearest_neighbors
 
-    return KDTree(X).query(X, k + 1)[0]
+    model = nearest_neighbors(n_neighbors=k + 1, algorithm="brute")
+    model.fit(X)
+    return model.kneighbors(X)[0]
 
 
 def scikit_learn(X: Points, k: int) -> Any:
@@ -66,13 +69,8 @@ def total_weight(weights: Any) -> str:
     return f"tree weight {weights.sum(dtype=np.float64):.8g}"
 
 
-TREES: dict[str, Contender] = {"starfold": ours, "quitefastmst": quitefastmst, "pykdtree": pykdtree}
-WIDE: dict[str, Contender] = {
-    "starfold": ours,
-    "quitefastmst": quitefastmst,
-    "scikit-learn": scikit_learn,
-}
-SPECTRA: dict[str, Contender] = {"starfold": ours, "scikit-learn": scikit_learn}
+TREES: dict[str, Contender] = {"starfold": ours, "quitefastmst": quitefastmst}
+TILES: dict[str, Contender] = {"starfold": ours, "aoclda": aoclda, "scikit-learn": scikit_learn}
 RADIUS: dict[str, Contender] = {"starfold": our_radius, "scipy": scipy_radius}
 SPANNING: dict[str, Contender] = {"starfold": our_tree, "quitefastmst": quitefastmst_tree}
 
@@ -82,10 +80,10 @@ RACES = [
     Race("knn", uniform, (1_000_000, 3), {"k": 1}, TREES, mean_last, "float32"),
     Race("knn", rounded, (500_000, 3), {"k": 16}, TREES, mean_last),
     Race("knn", field, (200_000, 5), {"k": 200}, TREES, mean_last),
-    Race("knn", field, (100_000, 10), {"k": 16}, WIDE, mean_last),
-    Race("knn", field, (50_000, 30), {"k": 16}, WIDE, mean_last),
-    Race("knn", spectra, (20_000, 1000), {"k": 30}, SPECTRA, mean_last),
-    Race("knn", field, (1100, 5), {"k": 16}, WIDE, mean_last),
+    Race("knn", field, (100_000, 10), {"k": 16}, TREES, mean_last),
+    Race("knn", field, (50_000, 30), {"k": 16}, TREES | TILES, mean_last),
+    Race("knn", spectra, (20_000, 1000), {"k": 30}, TILES, mean_last),
+    Race("knn", field, (1100, 5), {"k": 16}, TREES | TILES, mean_last),
     Race("radius graph", field, (500_000, 5), {"radius": 0.03}, RADIUS, pair_count),
     Race("spanning tree", field, (1_000_000, 5), {}, SPANNING, total_weight),
 ]

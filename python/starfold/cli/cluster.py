@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 METHODS = ("hdbscan", "dbscan")
 _LISTED = 30
 _NOTHING_FOUND = {
-    "hdbscan": "If one cluster fills the field, try "
-    "--set cluster_selection_method=eom allow_single_cluster=true",
+    "hdbscan": "If one cluster fills the field, try --method dbscan --set eps=1",
     "dbscan": "Try a larger --set eps, or a smaller min_samples.",
 }
 
