@@ -7,7 +7,8 @@ target_include_directories(_cpu PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src")
 install(TARGETS _cpu DESTINATION starfold)
 
 # The bindings are compiled once, and linked with each level's core.
-add_library(bindings OBJECT module.cpp cluster.cpp graph.cpp neighbors.cpp)
+add_library(bindings OBJECT
+    module.cpp centers.cpp density.cpp graph.cpp hierarchy.cpp mixture.cpp neighbors.cpp)
 starfold_configure(bindings)
 target_include_directories(bindings PRIVATE "${PROJECT_SOURCE_DIR}/cpp/include")
 target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)

@@ -32,7 +32,10 @@ std::optional<py::array> as_array(py::handle source, int dimensions) {
 
 void bind_neighbors(py::module_&);
 void bind_graph(py::module_&);
-void bind_cluster(py::module_&);
+void bind_density(py::module_&);
+void bind_centers(py::module_&);
+void bind_hierarchy(py::module_&);
+void bind_mixture(py::module_&);
 
 }  // namespace starfold::bindings
 

@@ -13,5 +13,8 @@ PYBIND11_MODULE(_core, module) {
     });
     bindings::bind_neighbors(module);
     bindings::bind_graph(module);
-    bindings::bind_cluster(module);
+    bindings::bind_density(module);
+    bindings::bind_centers(module);
+    bindings::bind_hierarchy(module);
+    bindings::bind_mixture(module);
 }

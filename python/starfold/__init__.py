@@ -7,19 +7,40 @@ from starfold._lazy import lazy_exports
 if TYPE_CHECKING:
     from starfold._persistence import load, save
     from starfold._version import __version__
-    from starfold.cluster import DBSCAN, HDBSCAN
+    from starfold.cluster import (
+        DBSCAN,
+        HDBSCAN,
+        AgglomerativeClustering,
+        DivisiveClustering,
+        FuzzyCMeans,
+        KMeans,
+        MiniBatchKMeans,
+        SelfOrganizingMap,
+        linkage,
+    )
     from starfold.graph import minimum_spanning_tree
     from starfold.io import read
+    from starfold.mixture import BayesianGaussianMixture, ExtremeDeconvolution, GaussianMixture
     from starfold.neighbors import NearestNeighbors, knn
     from starfold.workflows import cluster_catalog
 
 __all__ = [
     "DBSCAN",
     "HDBSCAN",
+    "AgglomerativeClustering",
+    "BayesianGaussianMixture",
+    "DivisiveClustering",
+    "ExtremeDeconvolution",
+    "FuzzyCMeans",
+    "GaussianMixture",
+    "KMeans",
+    "MiniBatchKMeans",
     "NearestNeighbors",
+    "SelfOrganizingMap",
     "__version__",
     "cluster_catalog",
     "knn",
+    "linkage",
     "load",
     "minimum_spanning_tree",
     "read",
@@ -31,6 +52,16 @@ __getattr__, __dir__ = lazy_exports(
     {
         "DBSCAN": "cluster",
         "HDBSCAN": "cluster",
+        "AgglomerativeClustering": "cluster",
+        "DivisiveClustering": "cluster",
+        "FuzzyCMeans": "cluster",
+        "KMeans": "cluster",
+        "MiniBatchKMeans": "cluster",
+        "SelfOrganizingMap": "cluster",
+        "linkage": "cluster",
+        "BayesianGaussianMixture": "mixture",
+        "ExtremeDeconvolution": "mixture",
+        "GaussianMixture": "mixture",
         "NearestNeighbors": "neighbors",
         "__version__": "_version",
         "cluster_catalog": "workflows",
@@ -39,6 +70,8 @@ __getattr__, __dir__ = lazy_exports(
         "minimum_spanning_tree": "graph",
         "read": "io",
         "save": "_persistence",
-        **dict.fromkeys(["cluster", "graph", "io", "neighbors", "plot", "sky", "workflows"], ""),
+        **dict.fromkeys(
+            ["cluster", "graph", "io", "mixture", "neighbors", "plot", "sky", "workflows"], ""
+        ),
     },
 )

@@ -1,4 +1,4 @@
-"""Reading rows for a metric, and matching later rows to the ones that were fitted."""
+"""Reading rows, and matching later rows to the ones that were fitted."""
 
 from __future__ import annotations
 
@@ -17,17 +17,42 @@ class Columns(TypedDict):
     units: list[str] | None
 
 
+def read_points(data: Data, gaps: bool = False) -> tuple[Points, Columns]:
+    return _with_columns(as_matrix(data, gaps))
+
+
 def read_rows(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
+    """Read points or distances, as the metric needs them."""
     if search["metric"] == "precomputed":
         distances = as_distances(data)
         return distances, Columns(count=distances.shape[1], names=None, units=[unit_of(data)])
-    values, names, units = in_metric_units(as_matrix(data), search)
-    return values, Columns(count=values.shape[1], names=names, units=units)
+    return _with_columns(in_metric_units(as_matrix(data), search))
+
+
+def read_new_points(data: Data, fitted: Columns, owner: str, gaps: bool = False) -> Points:
+    """Read rows that have the fitted columns, and convert them to the fitted units."""
+    points, columns = read_points(data, gaps)
+    _check_columns(columns, fitted, owner)
+    return Matrix(points, columns["names"], columns["units"]).in_units(fitted["units"])
 
 
 def read_queries(data: Data, search: Search, fitted: Columns, owner: str) -> Points | Distances:
-    """Read rows that have the fitted columns, and convert them to the fitted units."""
+    """The same, as the metric needs them."""
     rows, columns = read_rows(data, search)
+    _check_columns(columns, fitted, owner)
+    if isinstance(rows, Distances):
+        if len(units := {*(columns["units"] or ()), *(fitted["units"] or ())} - {""}) > 1:
+            raise ValueError(f"the distances and the fitted ones differ in units: {sorted(units)}")
+        return rows
+    return Matrix(rows, columns["names"], columns["units"]).in_units(fitted["units"])
+
+
+def _with_columns(matrix: Matrix) -> tuple[Points, Columns]:
+    values, names, units = matrix
+    return values, Columns(count=values.shape[1], names=names, units=units)
+
+
+def _check_columns(columns: Columns, fitted: Columns, owner: str) -> None:
     if columns["names"] and fitted["names"] and columns["names"] != fitted["names"]:
         raise ValueError(
             "The feature names should match those that were passed during fit: "
@@ -38,8 +63,3 @@ def read_queries(data: Data, search: Search, fitted: Columns, owner: str) -> Poi
             f"X has {columns['count']} features, but {owner} is expecting "
             f"{fitted['count']} features as input"
         )
-    if isinstance(rows, Distances):
-        if len(units := {*(columns["units"] or ()), *(fitted["units"] or ())} - {""}) > 1:
-            raise ValueError(f"the distances and the fitted ones differ in units: {sorted(units)}")
-        return rows
-    return Matrix(rows, columns["names"], columns["units"]).in_units(fitted["units"])

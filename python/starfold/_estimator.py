@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import Columns, read_queries
+from starfold._columns import Columns, read_new_points, read_queries
 from starfold._execution import Execution
 from starfold._input import Distances
 from starfold._metrics import Search
@@ -30,6 +30,10 @@ class Estimator(BaseEstimator):
 
     def _execution(self) -> Execution:
         return Execution(self.n_jobs, getattr(self, "verbose", False))
+
+    def _read_new(self, X: Data, gaps: bool = False) -> Points:
+        check_is_fitted(self)
+        return read_new_points(X, self._columns, type(self).__name__, gaps)
 
     def _set_fit(self, columns: Columns, **state: Any) -> None:
         """Replace the previous fit. Call it last, when nothing can fail any more."""

@@ -52,11 +52,46 @@ class Matrix(NamedTuple):
         return values
 
 
-def as_matrix(data: Data) -> Matrix:
-    """Read rows of finite numbers. Copies only to change the type or the layout."""
+def as_matrix(data: Data, gaps: bool = False) -> Matrix:
+    """Read rows of finite numbers, or with `gaps` also NaN for each masked cell.
+
+    Copies only to change the type or the layout.
+    """
     matrix = _read(data)
-    _refuse_gaps(matrix, "missing (masked or NaN) or infinite", lambda x: ~np.isfinite(x))
+    if gaps:
+        _refuse_gaps(matrix, "infinite", np.isinf)
+    else:
+        _refuse_gaps(matrix, "missing (masked or NaN) or infinite", lambda x: ~np.isfinite(x))
     return matrix
+
+
+def as_errors(errors: Data, values: Points, units: Sequence[str] | None) -> Points:
+    """Read `X_err`, in the shape, precision and units of `values`.
+
+    It may be one number, one for each column, or one for each cell. An infinite error says that
+    nothing is known of a cell. The error of a missing cell is not checked, and must not be read.
+    """
+    errors = _join_rows(errors)
+    if not _column_keys(errors) and np.ndim(errors) < 2:
+        errors = np.atleast_2d(errors)
+    matrix = _read(errors, "X_err")
+    if matrix.values.shape not in (values.shape, (1, values.shape[1]), (1, 1)):
+        raise ValueError(
+            f"X_err must be one number, one for each column, or of X's shape {values.shape}, "
+            f"but has shape {matrix.values.shape}"
+        )
+    if matrix.values.shape[1] != values.shape[1]:
+        wide = np.repeat(matrix.values, values.shape[1], axis=1)
+        matrix = Matrix(wide, None, matrix.units and matrix.units * values.shape[1])
+    sigmas = np.ascontiguousarray(
+        np.broadcast_to(matrix.in_units(units), values.shape), values.dtype
+    )
+    if not sigmas.min() >= 0 and (bad := ~(sigmas >= 0) & ~np.isnan(values)).any():
+        raise ValueError(
+            "X_err has negative or missing (masked or NaN) values where X has a value: "
+            f"{_by_column(bad, matrix.names)}. Mask those cells of X, or give them errors"
+        )
+    return sigmas
 
 
 def as_distances(data: Data) -> Distances:
@@ -94,7 +129,7 @@ def _is_sparse(data: Data) -> bool:
     return hasattr(type(data), "tocsr")
 
 
-def _read(data: Data) -> Matrix:
+def _read(data: Data, name: str = "X") -> Matrix:
     if _is_sparse(data):
         raise TypeError("sparse feature matrices are not supported; pass X.toarray()")
     data = _join_rows(data)
@@ -102,15 +137,15 @@ def _read(data: Data) -> Matrix:
     if keys:
         matrix = _stack_columns(data, keys)
     else:
-        values, unit = _numbers(data, "X"), unit_of(data)
+        values, unit = _numbers(data, name), unit_of(data)
         matrix = Matrix(
             values, None, [unit] * values.shape[1] if unit and values.ndim == 2 else None
         )
     shape = matrix.values.shape
     if len(shape) != 2:
         raise ValueError(
-            f"X must have 2 dimensions, one row an object, but has shape {shape}. Reshape your "
-            "data: X.reshape(-1, 1) makes one column, and X.reshape(1, -1) one row"
+            f"{name} must have 2 dimensions, one row an object, but has shape {shape}. Reshape "
+            "your data: X.reshape(-1, 1) makes one column, and X.reshape(1, -1) one row"
         )
     if 0 in shape:
         what = "sample" if shape[0] == 0 else "feature"
@@ -181,10 +216,14 @@ def _refuse_gaps(matrix: Matrix, kind: str, is_bad: Callable[[Points], NDArray[n
     with np.errstate(all="ignore"):
         if np.isfinite(values.sum()):  # The usual case needs no second array.
             return
-    counts = is_bad(values).sum(axis=0)
-    if not counts.any():
-        return
+    if (bad := is_bad(values)).any():
+        raise ValueError(
+            f"X has {kind} values: {_by_column(bad, names)}. Drop or fill those rows first"
+        )
+
+
+def _by_column(cells: NDArray[np.bool_], names: list[str] | None) -> str:
+    counts = cells.sum(axis=0)
     columns = np.flatnonzero(counts)
     listed = ", ".join(f"{counts[i]} in {_column_name(names, i)}" for i in columns[:5])
-    more = f", and more in {len(columns) - 5} other columns" if len(columns) > 5 else ""
-    raise ValueError(f"X has {kind} values: {listed}{more}. Drop or fill those rows first")
+    return listed + (f", and more in {len(columns) - 5} other columns" if len(columns) > 5 else "")

@@ -34,3 +34,13 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name}={value!r} is not supported; use one of {', '.join(options)}")
     return value
+
+
+def seed(random_state: object) -> int:
+    """The key of the core's random streams. None draws it from NumPy's global generator."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int((random_state or np.random).randint(_LARGEST, dtype=np.int64))
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(_LARGEST))
+    integer("random_state", random_state, 0)
+    return hash(random_state)

@@ -25,6 +25,10 @@ class Case:
     apply: Callable = predict
     #: Whether the partition is independent of the row order.
     order_free: bool = False
+    #: Whether it is made for missing cells.
+    takes_gaps: bool = False
+    #: Settings under which a fit of many rows takes a long time.
+    slow: dict = field(default_factory=dict)
     #: The scikit-learn checks that are expected to fail, with the reasons.
     expected_failures: dict = field(default_factory=dict)
 

@@ -139,8 +139,13 @@ class TestInputs:
         )
 
     @pytest.mark.parametrize("container", WITH_GAPS)
-    def test_gaps_are_refused_by_column_and_count(self, case, container):
+    def test_gaps_are_handled_or_refused_by_column_and_count(self, case, container):
         rows, column = WITH_GAPS[container]
+        if case.takes_gaps and container != "inf":
+            with_nan = np.where(GAPS, np.nan, np.trunc(FITTED) if "int" in container else FITTED)
+            expected = placed(case, case.make(), with_nan, with_nan)
+            assert_array_equal(placed(case, case.make(), rows, rows), expected)
+            return
         with pytest.raises(ValueError, match=f"3 in column {column}"):
             case.make().fit(rows)
         with pytest.raises(ValueError, match=f"3 in column {column}"):
@@ -214,7 +219,7 @@ def fit_and_place(case):
 def do_long_work(case, **settings):
     """A minute or so of it: no tree helps in this many independent columns."""
     rows = np.random.default_rng(0).standard_normal((600_000, 24), np.float32)
-    placed(case, case.make(5, n_jobs=2, **settings), rows, rows)
+    placed(case, case.make(5, n_jobs=2, **case.slow | settings), rows, rows)
 
 
 class TestProcess:

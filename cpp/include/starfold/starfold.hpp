@@ -4,5 +4,6 @@
 #include "starfold/dbscan.hpp"
 #include "starfold/hdbscan.hpp"
 #include "starfold/hierarchy.hpp"
+#include "starfold/kmeans.hpp"
 #include "starfold/neighbors.hpp"
 #include "starfold/spanning_tree.hpp"

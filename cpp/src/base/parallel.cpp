@@ -48,8 +48,10 @@ Job::Job(const Execution& execution)
     require_at_least("threads", execution.threads, 0);
 }
 
-void Job::stage(const char* name) {
+void Job::stage(const char* name, Index step, Index steps) {
     stage_ = name;
+    step_ = step;
+    steps_ = std::max<Index>(steps, 1);
     next_task_ = 0;
     checkpoint();
 }
@@ -60,7 +62,8 @@ void Job::checkpoint() {
     if (Clock::now() - last_report_ < report_interval) return;
     if (execution_.cancelled && execution_.cancelled()) throw Cancelled();
     if (execution_.progress) {
-        execution_.progress(stage_, std::min(1.0, static_cast<double>(next_task_) / task_count_));
+        const double of_step = std::min(1.0, static_cast<double>(next_task_) / task_count_);
+        execution_.progress(stage_, (step_ + of_step) / steps_);
     }
     last_report_ = Clock::now();
 }
@@ -98,6 +101,27 @@ void Job::run(Index count, const std::function<void(Index)>& task) {
         }
     }
     if (first_error) std::rethrow_exception(first_error);
+}
+
+Array<double> Job::sum(Index size, Index grain, Index length,
+                       const std::function<void(Index, Index, double*)>& body) {
+    const Index most_blocks = std::clamp<Index>((1 << 22) / (length + 1), 8, 256);
+    grain *= size / (grain * most_blocks) + 1;
+    const Index blocks = (size + grain - 1) / grain;
+    const Index stride = (length + 15) / 16 * 16;  // No two blocks share a cache line.
+    Array<double> parts(std::max<Index>(blocks - 1, 0) * stride), total(length, 0.0);
+    for_blocks(size, grain, [&](Index begin, Index end) {
+        if (begin == 0) return body(begin, end, total.data());
+        double* const sums = parts.data() + (begin / grain - 1) * stride;
+        std::fill_n(sums, length, 0.0);
+        body(begin, end, sums);
+    });
+    for_blocks(length, grain_for(blocks / 4) + 64, [&](Index begin, Index end) {
+        for (Index block = 0; block < blocks - 1; ++block) {
+            for (Index i = begin; i < end; ++i) total[i] += parts[block * stride + i];
+        }
+    });
+    return total;
 }
 
 }  // namespace starfold

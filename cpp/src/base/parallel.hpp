@@ -29,8 +29,8 @@ class Job {
 public:
     explicit Job(const Execution& execution);
 
-    /// Names the work that follows, for the progress hook.
-    void stage(const char* name);
+    /// Names the work that follows, for the progress hook, and says which of its `steps` is next.
+    void stage(const char* name, Index step = 0, Index steps = 1);
 
     /// Calls task(i) for i below `count`, and rethrows what a task throws.
     void run(Index count, const std::function<void(Index)>& task);
@@ -61,6 +61,11 @@ public:
         for (const T& part : parts) total = combine(total, part);
         return total;
     }
+
+    /// Adds up, in block order, the `length` sums to which body(begin, end, sums) adds its items.
+    /// Blocks are whole multiples of `grain`, and few enough for their sums to take little memory.
+    Array<double> sum(Index size, Index grain, Index length,
+                      const std::function<void(Index, Index, double*)>& body);
 
     /// An array whose pages all threads fault in, for a pass that only one can make.
     template <class T>
@@ -100,7 +105,7 @@ private:
     std::thread::id caller_ = std::this_thread::get_id();
     Clock::time_point last_report_ = Clock::now();
     const char* stage_ = "";
-    Index task_count_ = 1;
+    Index step_ = 0, steps_ = 1, task_count_ = 1;
     std::atomic<Index> next_task_{0};
     std::atomic<bool> failed_{false};
 };

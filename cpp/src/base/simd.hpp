@@ -44,6 +44,9 @@ using Floats = Vector<float>;
 using Doubles = Vector<double>;
 using Ints = Vector<std::int32_t>;
 
+template <class V>
+using Scalar = std::decay_t<decltype(std::declval<V>()[0])>;
+
 /// One bit a lane or item, the first lowest.
 using Mask = std::uint64_t;
 
@@ -153,12 +156,20 @@ T fold(Vector<T, Lanes> values, const Combine& combine) {
     }
 }
 
+/// The sum of the lanes.
+template <class V>
+Scalar<V> sum(V values) {
+    return fold<Scalar<V>>(values, [](auto a, auto b) { return a + b; });
+}
+
 // fma(a, b, c) is a * b + c, in one rounding where the CPU can. The build turns contraction off,
 // so plain expressions round alike at every level.
 // at_most and equal compare lane by lane.
 #if defined(__AVX512F__)
 inline Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+inline Floats sqrt(Floats a) { return _mm512_sqrt_ps(a); }
+inline Doubles sqrt(Doubles a) { return _mm512_sqrt_pd(a); }
 inline Mask at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 inline Mask at_most(Ints a, Ints b) { return _mm512_cmple_epi32_mask((__m512i)a, (__m512i)b); }
@@ -166,6 +177,8 @@ inline Mask equal(Ints a, Ints b) { return _mm512_cmpeq_epi32_mask((__m512i)a, (
 #elif defined(__AVX2__)
 inline Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
+inline Floats sqrt(Floats a) { return _mm256_sqrt_ps(a); }
+inline Doubles sqrt(Doubles a) { return _mm256_sqrt_pd(a); }
 inline Mask at_most(Floats a, Floats b) { return _mm256_movemask_ps((__m256)(a <= b)); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm256_movemask_pd((__m256d)(a <= b)); }
 inline Mask at_most(Ints a, Ints b) { return _mm256_movemask_ps((__m256)(a <= b)); }
@@ -173,6 +186,8 @@ inline Mask equal(Ints a, Ints b) { return _mm256_movemask_ps((__m256)(a == b));
 #elif defined(__SSE2__)
 inline Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return a * b + c; }
+inline Floats sqrt(Floats a) { return _mm_sqrt_ps(a); }
+inline Doubles sqrt(Doubles a) { return _mm_sqrt_pd(a); }
 inline Mask at_most(Floats a, Floats b) { return _mm_movemask_ps((__m128)(a <= b)); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm_movemask_pd((__m128d)(a <= b)); }
 inline Mask at_most(Ints a, Ints b) { return _mm_movemask_ps((__m128)(a <= b)); }
@@ -180,6 +195,8 @@ inline Mask equal(Ints a, Ints b) { return _mm_movemask_ps((__m128)(a == b)); }
 #elif defined(__aarch64__)
 inline Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+inline Floats sqrt(Floats a) { return vsqrtq_f32(a); }
+inline Doubles sqrt(Doubles a) { return vsqrtq_f64(a); }
 inline Mask at_most(Floats a, Floats b) { return vaddvq_s32((a <= b) & Ints{1, 2, 4, 8}); }
 inline Mask at_most(Doubles a, Doubles b) { return (a[0] <= b[0]) | (a[1] <= b[1]) << 1; }
 inline Mask at_most(Ints a, Ints b) { return vaddvq_s32((a <= b) & Ints{1, 2, 4, 8}); }

@@ -5,43 +5,7 @@
 namespace starfold {
 namespace {
 
-constexpr double max_magnitude = 1e150;  // Sums of squares must stay finite.
-constexpr Index max_columns = 1'000'000;
 constexpr double pi = 3.14159265358979323846;
-
-Index column_count(const Rows& rows) {
-    return std::visit([](auto view) { return view.cols; }, rows);
-}
-
-/// The largest absolute value. Throws if one is not finite, or is above `limit`.
-template <class T>
-double checked_magnitude(MatrixView<T> points, double limit, Job& job) {
-    // As integers, the bits of absolute values order as the values do, with NaN above infinity.
-    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-    const auto largest_of = [&](Index begin, Index end) {
-        Bits largest = 0, bits;
-        for (Index i = begin; i < end; ++i) {
-            std::memcpy(&bits, points.data + i, sizeof bits);
-            largest = std::max(largest, bits & std::numeric_limits<Bits>::max());
-        }
-        return largest;
-    };
-    const Index size = points.rows * points.cols;
-    const Bits bits = job.reduce(size, 8 * light_grain, Bits{0}, largest_of, simd::max<Bits>);
-    T largest;
-    std::memcpy(&largest, &bits, sizeof bits);
-    if (largest <= limit) return largest;
-
-    const auto is_bad = [&](T value) { return !(std::abs(value) <= limit); };
-    const Index at = std::find_if(points.data, points.data + size, is_bad) - points.data;
-    throw std::invalid_argument(message("row ", at / points.cols, ", column ", at % points.cols,
-                                        " is ", points.data[at],
-                                        ", but values must be finite and within +-", limit));
-}
-
-double checked_magnitude(const Rows& rows, double limit, Job& job) {
-    return std::visit([&](auto view) { return checked_magnitude(view, limit, job); }, rows);
-}
 
 void to_unit_length(const double* point, int dims, double* unit, Index row) {
     double largest = 0, squares = 0;
@@ -68,9 +32,7 @@ Space::Space(const Rows& points, const SearchOptions& options, Job& job)
                                            : Norm::euclidean) {
     const Index columns = column_count(points), sides = options.boxsize.size();
     const bool on_sphere = metric_ == Metric::cosine || metric_ == Metric::haversine;
-    require_rows(row_count(points));
-    require(columns >= 1 && columns <= max_columns, "the number of columns must be from 1 to ",
-            max_columns, ", but is ", columns);
+    require_shape(points);
     require(metric_ != Metric::haversine || columns == 2,
             "the haversine metric needs 2 columns, latitude and longitude, but there are ",
             columns);

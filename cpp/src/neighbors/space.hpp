@@ -2,22 +2,12 @@
 
 #include <cmath>
 #include <memory>
-#include <variant>
 
-#include "base/check.hpp"
-#include "base/parallel.hpp"
+#include "base/rows.hpp"
 #include "neighbors/geometry.hpp"
 #include "starfold/search_options.hpp"
-#include "starfold/views.hpp"
 
 namespace starfold {
-
-/// Points of either precision. Searches measure in double, so they are compiled only once.
-using Rows = std::variant<MatrixView<float>, MatrixView<double>>;
-
-inline Index row_count(const Rows& rows) {
-    return std::visit([](auto view) { return view.rows; }, rows);
-}
 
 /// Points in a Space: the caller's own, or a converted copy. Move-only.
 struct Coordinates {

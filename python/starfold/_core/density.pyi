@@ -1,8 +1,9 @@
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from starfold._core.neighbors import NeighborIndex
 from starfold._execution import Execution
 from starfold._input import Distances
 from starfold._metrics import Search
@@ -10,35 +11,6 @@ from starfold._types import Floats, Indices, Points
 
 _Clusters: TypeAlias = tuple[Indices, Floats, Floats, Floats, Floats, Floats]
 
-simd_level: str
-
-def default_threads() -> int: ...
-
-class NeighborIndex:
-    def __init__(self, points: Points, search: Search, execution: Execution, /) -> None: ...
-    def nearest(
-        self, queries: Points | None, k: int, execution: Execution, /
-    ) -> tuple[Floats, Indices]: ...
-    def within(
-        self, queries: Points | None, radius: float, by_distance: bool, execution: Execution, /
-    ) -> tuple[Floats, Indices, Indices]: ...
-
-def nearest(
-    distances: Distances, skip_diagonal: bool, k: int, execution: Execution, /
-) -> tuple[Floats, Indices]: ...
-def within(
-    distances: Distances,
-    skip_diagonal: bool,
-    radius: float,
-    by_distance: bool,
-    execution: Execution,
-    /,
-) -> tuple[Floats, Indices, Indices]: ...
-def validate_square(distances: Distances, execution: Execution, /) -> None: ...
-def split_rows(values: NDArray[Any], offsets: Indices, /) -> NDArray[np.object_]: ...
-def minimum_spanning_tree(
-    data: Points | Distances, min_samples: int, search: Search, execution: Execution, /
-) -> tuple[Indices, Floats]: ...
 def dbscan(
     data: Points | Distances,
     eps: float,
@@ -84,9 +56,6 @@ def hdbscan_predict(
     execution: Execution,
     /,
 ) -> tuple[Indices, Floats]: ...
-def cut_at_height(
-    merges: Floats, height: float, min_size: int, execution: Execution, /
-) -> Indices: ...
 def centroids(
     points: Points, labels: Indices, weights: Floats, search: Search, execution: Execution, /
 ) -> Floats: ...

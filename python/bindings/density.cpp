@@ -94,10 +94,9 @@ void bind_hdbscan(py::module_& module) {
 
 }  // namespace
 
-void bind_cluster(py::module_& module) {
+void bind_density(py::module_& module) {
     bind_dbscan(module);
     bind_hdbscan(module);
-    module.def("cut_at_height", &cut_at_height, WithoutGil());
     module.def(
         "centroids",
         [](Points points, Labels labels, Values weights, const SearchOptions& search,

@@ -1,4 +1,4 @@
-"""Replaces itself with the compiled core of the chosen SIMD level; _core.pyi describes that."""
+"""Replaces itself with the compiled core of the chosen SIMD level; the stubs here describe that."""
 
 import sys
 from importlib.machinery import ExtensionFileLoader

@@ -1,0 +1,72 @@
+#include "linalg/frame.hpp"
+
+#include <cmath>
+
+namespace starfold {
+namespace {
+
+constexpr Index sample_size = 31;
+
+/// Zero if there are none.
+double median(std::vector<double>& values) {
+    if (values.empty()) return 0;
+    const auto middle = values.begin() + values.size() / 2;
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+}
+
+}  // namespace
+
+Frame Frame::of(const Rows& rows, Job& job, Gaps gaps) {
+    require_shape(rows);
+    const double magnitude = checked_magnitude(rows, max_magnitude, job, gaps);
+    const Index size = row_count(rows), dims = column_count(rows);
+    const Index count = std::min(size, sample_size);
+    Array<double> sample(count * dims);
+    for (Index i = 0; i < count; ++i) copy_row(rows, i * size / count, &sample[i * dims]);
+
+    Frame frame{std::vector<double>(dims)};
+    std::vector<double> values, reaches(count);
+    for (Index axis = 0; axis < dims; ++axis) {
+        values.clear();
+        for (Index i = axis; i < count * dims; i += dims) {
+            if (!std::isnan(sample[i])) values.push_back(sample[i]);
+        }
+        frame.origin[axis] = median(values);
+        for (Index i = 0; i < count; ++i) {
+            reaches[i] =
+                std::max(reaches[i], std::abs(sample[i * dims + axis] - frame.origin[axis]));
+        }
+    }
+    reaches.erase(std::remove(reaches.begin(), reaches.end(), 0.0), reaches.end());
+    const double typical = reaches.empty() ? magnitude : median(reaches);
+    // The largest value must still have a finite square, and the scale must itself be finite.
+    const double unit = std::max({typical, 2 * magnitude / max_magnitude, 1e-300});
+    frame.scale = magnitude > 0 ? std::ldexp(1.0, -std::ilogb(unit)) : 1;
+    return frame;
+}
+
+void Frame::admit(const Rows& rows, Job& job, Gaps gaps) const {
+    require(column_count(rows) == dims(), "the rows have ", column_count(rows),
+            " columns, but the model has ", dims());
+    if (row_count(rows) != 0) require_rows(row_count(rows));
+    checked_magnitude(rows, max_magnitude / std::max(scale, 1.0), job, gaps);
+}
+
+Array<double> Frame::to_frame(VectorView<double> values) const {
+    Array<double> moved(values.size);
+    for (Index first = 0; first < values.size; first += dims()) {
+        for (Index j = 0; j < dims(); ++j) moved[first + j] = to_frame(values[first + j], j);
+    }
+    return moved;
+}
+
+Array<double> Frame::from_frame(VectorView<double> values) const {
+    Array<double> moved(values.size);
+    for (Index first = 0; first < values.size; first += dims()) {
+        for (Index j = 0; j < dims(); ++j) moved[first + j] = from_frame(values[first + j], j);
+    }
+    return moved;
+}
+
+}  // namespace starfold

@@ -1,0 +1,11 @@
+# One stub for each file in python/bindings.
+from starfold._core.centers import *
+from starfold._core.density import *
+from starfold._core.graph import *
+from starfold._core.hierarchy import *
+from starfold._core.mixture import *
+from starfold._core.neighbors import *
+
+simd_level: str
+
+def default_threads() -> int: ...

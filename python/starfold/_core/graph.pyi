@@ -1,0 +1,8 @@
+from starfold._execution import Execution
+from starfold._input import Distances
+from starfold._metrics import Search
+from starfold._types import Floats, Indices, Points
+
+def minimum_spanning_tree(
+    data: Points | Distances, min_samples: int, search: Search, execution: Execution, /
+) -> tuple[Indices, Floats]: ...

@@ -1,0 +1,32 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from starfold._execution import Execution
+from starfold._input import Distances
+from starfold._metrics import Search
+from starfold._types import Floats, Indices, Points
+
+class NeighborIndex:
+    def __init__(self, points: Points, search: Search, execution: Execution, /) -> None: ...
+    def nearest(
+        self, queries: Points | None, k: int, execution: Execution, /
+    ) -> tuple[Floats, Indices]: ...
+    def within(
+        self, queries: Points | None, radius: float, by_distance: bool, execution: Execution, /
+    ) -> tuple[Floats, Indices, Indices]: ...
+
+def nearest(
+    distances: Distances, skip_diagonal: bool, k: int, execution: Execution, /
+) -> tuple[Floats, Indices]: ...
+def within(
+    distances: Distances,
+    skip_diagonal: bool,
+    radius: float,
+    by_distance: bool,
+    execution: Execution,
+    /,
+) -> tuple[Floats, Indices, Indices]: ...
+def validate_square(distances: Distances, execution: Execution, /) -> None: ...
+def split_rows(values: NDArray[Any], offsets: Indices, /) -> NDArray[np.object_]: ...
