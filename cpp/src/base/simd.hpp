@@ -111,10 +111,14 @@ Doubles load_widened(const T* source) {
     return __builtin_convertvector(values, Doubles);
 }
 
-inline void store_as_floats(float* target, Floats values) { store(target, values); }
-inline void store_as_floats(float* target, Doubles values) {
-    store(target, __builtin_convertvector(values, Vector<float, lanes<double>>));
+/// Stores Doubles as floats or doubles.
+template <class T>
+void store_narrowed(T* target, Doubles values) {
+    store(target, __builtin_convertvector(values, Vector<T, lanes<double>>));
 }
+
+inline void store_as_floats(float* target, Floats values) { store(target, values); }
+inline void store_as_floats(float* target, Doubles values) { store_narrowed(target, values); }
 
 template <class T>
 Vector<T> broadcast(T value) {
@@ -125,6 +129,13 @@ inline Ints lane_numbers() {
     Ints numbers{};
     for (int i = 0; i < lanes<float>; ++i) numbers[i] = i;
     return numbers;
+}
+
+/// table[places[i]] in each lane i.
+inline Floats look_up(const float* table, const std::int32_t* places) {
+    Floats values{};
+    STARFOLD_UNROLLED_FOR (int i = 0; i < lanes<float>; ++i) values[i] = table[places[i]];
+    return values;
 }
 
 // These four take scalars too.
@@ -156,6 +167,24 @@ T fold(Vector<T, Lanes> values, const Combine& combine) {
     }
 }
 
+/// Swaps the off-diagonal blocks of every square of twice `Side` in the two rows a and b.
+template <int Side, class V, int... Lane>
+void swap_blocks(V& a, V& b, std::integer_sequence<int, Lane...>) {
+    constexpr int size = sizeof...(Lane);
+    const V upper = __builtin_shufflevector(a, b, (Lane & Side ? size + Lane - Side : Lane)...);
+    b = __builtin_shufflevector(a, b, (Lane & Side ? size + Lane : Lane + Side)...);
+    a = upper;
+}
+
+template <int Side = 1, class V, int Size>
+[[gnu::always_inline]] inline void transpose(V (&square)[Size]) {
+    STARFOLD_UNROLLED_FOR (int i = 0; i < Size; ++i) {
+        if (i & Side) continue;
+        swap_blocks<Side>(square[i], square[i | Side], std::make_integer_sequence<int, Size>{});
+    }
+    if constexpr (2 * Side < Size) transpose<2 * Side>(square);
+}
+
 /// The sum of the lanes.
 template <class V>
 Scalar<V> sum(V values) {
@@ -168,8 +197,9 @@ Scalar<V> sum(V values) {
 #if defined(__AVX512F__)
 inline Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
-inline Floats sqrt(Floats a) { return _mm512_sqrt_ps(a); }
-inline Doubles sqrt(Doubles a) { return _mm512_sqrt_pd(a); }
+// GCC 12 warns of its own code for the unmasked square roots.
+inline Floats sqrt(Floats a) { return _mm512_maskz_sqrt_ps(0xffff, a); }
+inline Doubles sqrt(Doubles a) { return _mm512_maskz_sqrt_pd(0xff, a); }
 inline Mask at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 inline Mask at_most(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 inline Mask at_most(Ints a, Ints b) { return _mm512_cmple_epi32_mask((__m512i)a, (__m512i)b); }

@@ -6,27 +6,36 @@
 namespace starfold {
 namespace {
 
-/// With the stride known, the compiler transposes by shuffling whole vectors.
-template <int Dims, class T, class W>
-void transpose_narrow(const T* __restrict source, const Frame& frame, W* __restrict panel) {
-    double origin[Dims];
-    std::copy_n(frame.origin.begin(), Dims, origin);
+/// Fills a panel with the rows row_of(0) to row_of(count - 1), a square of values at a time.
+template <class T, class W, class RowOf>
+void transpose(MatrixView<T> view, const RowOf& row_of, int count, const Frame& frame, W* panel) {
+    constexpr int side = simd::lanes<double>;
+    const Index dims = view.cols, last_safe_start = view.rows * dims - simd::padded<double>(dims);
+    const double* const origin = frame.origin.data();
     const double scale = frame.scale;
-    for (int i = 0; i < panel_rows; ++i) {
-        STARFOLD_UNROLLED_FOR (int axis = 0; axis < Dims; ++axis) {
-            panel[axis * panel_rows + i] = (source[i * Dims + axis] - origin[axis]) * scale;
+    int done = 0;
+    for (; done + side <= count; done += side) {
+        // Reading on into the next row is harmless, but reading past the last is not.
+        Index starts[side];
+        for (int i = 0; i < side; ++i) starts[i] = row_of(done + i) * dims;
+        if (*std::max_element(starts, starts + side) > last_safe_start) break;
+        for (Index left = 0; left < dims; left += side) {
+            simd::Doubles square[side];
+            STARFOLD_UNROLLED_FOR (int i = 0; i < side; ++i) {
+                square[i] = simd::load_widened(view.data + starts[i] + left);
+            }
+            simd::transpose(square);
+            STARFOLD_UNROLLED_FOR (int j = 0; j < side; ++j) {
+                if (left + j >= dims) break;
+                simd::store_narrowed(panel + (left + j) * panel_rows + done,
+                                     (square[j] - origin[left + j]) * scale);
+            }
         }
     }
-}
-
-template <class T, class W>
-void transpose(const T* __restrict source, int count, const Frame& frame, W* __restrict panel) {
-    const Index dims = frame.dims();
-    const double scale = frame.scale;
-    for (Index axis = 0; axis < dims; ++axis) {
-        const double origin = frame.origin[axis];
+    for (Index axis = 0; axis < dims && done < panel_rows; ++axis) {
         W* const column = panel + axis * panel_rows;
-        for (int i = 0; i < count; ++i) column[i] = (source[i * dims + axis] - origin) * scale;
+        for (int i = done; i < count; ++i)
+            column[i] = frame.to_frame(view.row(row_of(i))[axis], axis);
         std::fill(column + count, column + panel_rows, W{0});
     }
 }
@@ -35,19 +44,26 @@ void transpose(const T* __restrict source, int count, const Frame& frame, W* __r
 
 template <class W>
 void load_panel(const Rows& rows, Index first, int count, const Frame& frame, W* panel) {
-    const auto load = [&](auto view) {
-        switch (count == panel_rows ? view.cols : 0) {
-            case 2:
-                return transpose_narrow<2>(view.row(first), frame, panel);
-            case 3:
-                return transpose_narrow<3>(view.row(first), frame, panel);
-            case 4:
-                return transpose_narrow<4>(view.row(first), frame, panel);
-            default:
-                return transpose(view.row(first), count, frame, panel);
-        }
-    };
-    std::visit(load, rows);
+    const auto row_of = [first](int i) { return first + i; };
+    std::visit([&](auto view) { transpose(view, row_of, count, frame, panel); }, rows);
+}
+
+template <class W>
+void gather_panel(const Rows& rows, const Id* picks, int count, const Frame& frame, W* panel) {
+    const auto row_of = [picks](int i) { return Index{picks[i]}; };
+    std::visit([&](auto view) { transpose(view, row_of, count, frame, panel); }, rows);
+}
+
+template <class W>
+Array<W> load_panels(const Rows& rows, const Frame& frame, Job& job) {
+    const Index size = row_count(rows), dims = frame.dims();
+    Array<W> panels(panel_count(size) * panel_rows * dims);
+    job.for_blocks(size, panel_grain(8 * dims), [&](Index begin, Index end) {
+        for_panels(begin, end, job, [&](Index first, int count) {
+            load_panel(rows, first, count, frame, &panels[first * dims]);
+        });
+    });
+    return panels;
 }
 
 template <class W>
@@ -65,8 +81,10 @@ void load_rows(const Rows& rows, Index first, int count, const Frame& frame, W* 
     std::visit(load, rows);
 }
 
-#define INSTANTIATE(W)                                                   \
-    template void load_panel(const Rows&, Index, int, const Frame&, W*); \
+#define INSTANTIATE(W)                                                         \
+    template void load_panel(const Rows&, Index, int, const Frame&, W*);       \
+    template void gather_panel(const Rows&, const Id*, int, const Frame&, W*); \
+    template Array<W> load_panels(const Rows&, const Frame&, Job&);            \
     template void load_rows(const Rows&, Index, int, const Frame&, W*, Index);
 STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
 

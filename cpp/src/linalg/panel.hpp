@@ -9,6 +9,8 @@ namespace starfold {
 /// each lane of a vector works on one row, however few the columns are.
 inline constexpr int panel_rows = 64;
 
+inline Index panel_count(Index rows) { return (rows + panel_rows - 1) / panel_rows; }
+
 /// Rows in a block of whole panels, when each costs about `cost` simple operations.
 inline Index panel_grain(Index cost) {
     return (grain_for(cost / 16) / panel_rows + 1) * panel_rows;
@@ -17,6 +19,14 @@ inline Index panel_grain(Index cost) {
 /// Fills a panel of floats or doubles with `count` rows from `first` on, and the rest with zeros.
 template <class W>
 void load_panel(const Rows& rows, Index first, int count, const Frame& frame, W* panel);
+
+/// The same with the rows that `picks` lists.
+template <class W>
+void gather_panel(const Rows& rows, const Id* picks, int count, const Frame& frame, W* panel);
+
+/// All the rows, in one panel after another.
+template <class W>
+Array<W> load_panels(const Rows& rows, const Frame& frame, Job& job);
 
 /// Copies `count` rows from `first` on, one every `stride` values. What lies between is left alone.
 template <class W>

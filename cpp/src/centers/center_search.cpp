@@ -1,0 +1,151 @@
+#include "centers/center_search.hpp"
+
+namespace starfold {
+namespace {
+
+using simd::Floats, simd::Ints;
+
+constexpr int lanes = simd::lanes<float>;
+constexpr int tile_centers = 4;
+
+/// A squared distance carries its centre's place in a run in its lowest bits, so that taking the
+/// least finds the label too.
+constexpr int run_length = 256;
+constexpr float tag_rounding = run_length * 0x1p-23f;
+
+/// An upper bound on a squared distance, from its lower bound t and the row's own square. They
+/// differ by at most r (6 |x|^2 + 4 |c|^2), and |c|^2 is at most 1.25 |x|^2 + 5 |x - c|^2.
+template <class V>
+V upper_bound(V lower, V square, float rounding) {
+    const float growth = 1 / std::max(1 - 20 * rounding - 2 * tag_rounding, 0.0f);
+    return (simd::max(lower, V{}) + 11 * rounding * square + 1e-30f) * growth;
+}
+
+}  // namespace
+
+CenterSearch::CenterSearch(const Sample& sample, MatrixView<double> centers)
+    : sample_(sample),
+      centers_(centers),
+      count_(centers.rows),
+      dims_(centers.cols),
+      factors_(simd::padded<float>(count_) * dims_, 0.0f),
+      squares_(simd::padded<float>(count_), 10 * too_large),
+      by_axis_(factors_.size()) {
+    for (Index c = 0; c < count_; ++c) {
+        const double square =
+            squared_distance(centers.row(c), sample.frame.origin.data(), dims_, sample.frame.scale);
+        if (square > 100 * too_large) continue;  // Like the padding, it is then simply far away.
+        squares_[c] = square * (1 - 2 * rounding(dims_));
+        for (Index j = 0; j < dims_; ++j) {
+            factors_[c * dims_ + j] = -2 * sample.frame.to_frame(centers.row(c)[j], j);
+        }
+    }
+    const Index width = squares_.size();
+    for (Index left = 0; left < width; left += lanes) {
+        for (Index j = 0; j < dims_; ++j) {
+            for (int i = 0; i < lanes; ++i) {
+                by_axis_[left * dims_ + j * lanes + i] = factors_[(left + i) * dims_ + j];
+            }
+        }
+    }
+}
+
+void CenterSearch::assign(Strided<float> panel, const Id* picks, int count, Id* labels,
+                          float* margins) const {
+    for (int i = 0; i < count; i += tile_vectors * lanes) {
+        bound({panel.data + i, panel.stride}, labels + i, margins + i);
+    }
+    for (int first = 0; first < count; first += lanes) {
+        const simd::Mask doubts = simd::at_most(simd::load(margins + first), Floats{});
+        simd::for_bits((doubts << first) & simd::first_bits(count), [&](int i) {
+            labels[i] = settle({panel.data + i, panel.stride}, picks[i]);
+        });
+    }
+}
+
+void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const {
+    const Index dims = dims_;
+    const float* const factors = factors_.data();
+    const float* const center_squares = squares_.data();
+    Floats squares[tile_vectors] = {}, best[tile_vectors], second[tile_vectors];
+    Ints found[tile_vectors] = {};
+    for (Index j = 0; j < dims; ++j) {
+        STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+            const Floats x = simd::load(panel.row(j) + v * lanes);
+            squares[v] = simd::fma(x, x, squares[v]);
+        }
+    }
+    float starts[tile_vectors * lanes];
+    STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+        simd::store(starts + v * lanes, squares[v] * (1 - 3 * rounding(dims)));
+        best[v] = second[v] = simd::broadcast(10 * too_large);
+    }
+    for (Id run = 0; run < count_; run += run_length) {
+        Floats before[tile_vectors];
+        STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) before[v] = best[v];
+        const Id end = std::min<Index>(count_, run + run_length);
+        for (Id c = run; c < end; c += tile_centers) {
+            const float* rows[tile_centers];
+            Floats sums[tile_centers][tile_vectors];
+            STARFOLD_UNROLLED_FOR (int i = 0; i < tile_centers; ++i) {
+                rows[i] = factors + (c + i) * dims;
+                STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+                    sums[i][v] = simd::load(starts + v * lanes) + center_squares[c + i];
+                }
+            }
+            sweep_tile(sums, rows, panel, dims, add_product);
+            STARFOLD_UNROLLED_FOR (int i = 0; i < tile_centers; ++i) {
+                STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+                    const auto tagged = (Floats)(((Ints)sums[i][v] & -run_length) | (c + i - run));
+                    second[v] = simd::min(second[v], simd::max(best[v], tagged));
+                    best[v] = simd::min(best[v], tagged);
+                }
+            }
+        }
+        STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+            found[v] = best[v] < before[v] ? ((Ints)best[v] & (run_length - 1)) + run : found[v];
+        }
+    }
+    STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+        const Floats near = upper_bound(best[v], squares[v], rounding(dims));
+        const Floats far = simd::max(second[v] * (1 - 2 * tag_rounding), Floats{});
+        const Floats margin = simd::sqrt(far) - simd::sqrt(near);
+        simd::store(margins + v * lanes, near + squares[v] < too_large ? margin : Floats{});
+        simd::store(labels + v * lanes, found[v]);
+    }
+}
+
+/// Bounds one row's distances again, and measures those that could be the least.
+Id CenterSearch::settle(Strided<float> row, Index number) const {
+    float square = 0;
+    for (Index j = 0; j < dims_; ++j) square += *row.row(j) * *row.row(j);
+    const float start = square * (1 - 3 * rounding(dims_));
+    Array<float> lower(squares_.size());
+    Floats least = simd::broadcast(10 * too_large);
+    for (Index left = 0; left < count_; left += lanes) {
+        Floats sums = simd::load(&squares_[left]) + start;
+        for (Index j = 0; j < dims_; ++j) {
+            const Floats factors = simd::load(&by_axis_[left * dims_ + j * lanes]);
+            sums = simd::fma(factors, simd::broadcast(*row.row(j)), sums);
+        }
+        simd::store(&lower[left], sums);
+        least = simd::min(least, sums);
+    }
+    const float lowest = simd::fold<float>(least, [](auto a, auto b) { return simd::min(a, b); });
+    const float reach = upper_bound(lowest, square, rounding(dims_));
+    const bool bounded = reach + square < too_large;
+
+    Id nearest = 0;
+    double shortest = infinity;
+    for (Index left = 0; left < count_; left += lanes) {
+        const simd::Mask real = simd::first_bits(std::min<Index>(lanes, count_ - left));
+        const simd::Mask near = simd::at_most(simd::load(&lower[left]), simd::broadcast(reach));
+        simd::for_bits(bounded ? near & real : real, [&](int i) {
+            const double distance = measure(number, left + i);
+            if (distance < shortest) shortest = distance, nearest = left + i;
+        });
+    }
+    return nearest;
+}
+
+}  // namespace starfold

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "centers/distance.hpp"
+#include "linalg/panel.hpp"
+#include "linalg/products.hpp"
+
+namespace starfold {
+
+/// Finds rows' nearest centres exactly, at the speed of a float32 product: the product gives
+/// bounds, and the few rows that they leave in doubt are measured in double.
+class CenterSearch {
+public:
+    /// Squared lengths from here up are too near to overflowing for float32 to bound them.
+    static constexpr float too_large = 1e35f;
+
+    /// The sample and the centres, which are in its own units, must outlive the search.
+    CenterSearch(const Sample& sample, MatrixView<double> centers);
+
+    /// Labels the `count` rows that `picks` lists and `panel` holds. Each margin is a lower bound,
+    /// in the frame, on how much farther the row's second-nearest centre is.
+    void assign(Strided<float> panel, const Id* picks, int count, Id* labels, float* margins) const;
+
+    /// Calls body(picks, labels, count) on the rows row_of(begin) to row_of(end - 1).
+    template <class RowOf, class Body>
+    void for_labels(Index begin, Index end, const RowOf& row_of, Job& job, const Body& body) const {
+        Array<float> panel(panel_rows * dims_);
+        for_panels(begin, end, job, [&](Index first, int count) {
+            Id picks[panel_rows], labels[panel_rows];
+            float margins[panel_rows];
+            for (int i = 0; i < count; ++i) picks[i] = row_of(first + i);
+            gather_panel(sample_.rows, picks, count, sample_.frame, panel.data());
+            assign({panel.data(), panel_rows}, picks, count, labels, margins);
+            body(picks, labels, count);
+        });
+    }
+
+    /// Rows in a block of parallel work.
+    Index grain() const { return panel_grain((count_ + 16) * (dims_ + 4) / 2); }
+
+    double measure(Index row, Id center) const {
+        return squared_distance(sample_, row, centers_.row(center));
+    }
+
+    /// For a row x and a centre c, the float32 value of |x|^2 + |c|^2 - 2 x.c is within this
+    /// times 3 |x|^2 + 2 |c|^2 of their squared distance.
+    static float rounding(Index dims) { return (dims + 6) * 0x1p-24f; }
+
+private:
+    /// Fills in the likeliest labels, with a margin of zero or less wherever one is in doubt.
+    void bound(Strided<float> panel, Id* labels, float* margins) const;
+    Id settle(Strided<float> row, Index number) const;
+
+    const Sample& sample_;
+    MatrixView<double> centers_;
+    Index count_, dims_;
+    Array<float> factors_;  // -2 c, a centre a row.
+    Array<float> squares_;  // Just under |c|^2.
+    Array<float> by_axis_;  // The factors, an axis a row.
+};
+
+}  // namespace starfold

@@ -1,0 +1,83 @@
+#include "centers/center_sums.hpp"
+
+#include "base/instantiate.hpp"
+#include "centers/distance.hpp"
+
+namespace starfold {
+
+template <class T>
+void CenterSums::add(const T* point, double share, const Frame& frame, double* sums) {
+    constexpr int lanes = simd::lanes<double>;
+    const Index dims = frame.dims();
+    const double* const origin = frame.origin.data();
+    const double scale = frame.scale;
+    double square = 0;
+    Index j = 0;
+    if (dims >= lanes) {
+        simd::Doubles parts{};
+        for (; j + lanes <= dims; j += lanes) {
+            const auto x = (simd::load_widened(point + j) - simd::load(origin + j)) * scale;
+            simd::store(sums + j, simd::load(sums + j) + share * x);
+            parts = simd::fma(x, x, parts);
+        }
+        square = simd::sum(parts);
+    }
+    STARFOLD_UNROLLED_FOR (int i = 1; i < lanes && j < dims; ++i, ++j) {
+        const double x = (point[j] - origin[j]) * scale;
+        sums[j] += share * x;
+        square += x * x;
+    }
+    sums[dims + weight] += share;
+    sums[dims + squares] += share * square;
+    if (share < 0) sums[dims + turnover] -= share * (1 + square);
+}
+
+#define INSTANTIATE(T) template void CenterSums::add(const T*, double, const Frame&, double*);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+bool CenterSums::is_worn() const {
+    for (Index c = 0; c < clusters(); ++c) {
+        if (!(get(c, turnover) <= 1e3 * (get(c, weight) + get(c, squares)))) return true;
+    }
+    return false;
+}
+
+double CenterSums::variance() const {
+    std::vector<double> totals(width());
+    for (Index c = 0; c < clusters(); ++c) {
+        for (Index j = 0; j < width(); ++j) totals[j] += of(c)[j];
+    }
+    const double total = totals[dims + weight];
+    double spread = totals[dims + squares] / total;
+    for (Index j = 0; j < dims; ++j) spread -= (totals[j] / total) * (totals[j] / total);
+    return std::max(spread, 0.0) / dims;
+}
+
+void CenterSums::place(const Frame& frame, Array<double>& centers) const {
+    for (Index c = 0; c < clusters(); ++c) {
+        const double total = get(c, weight);
+        if (!(total > 0)) continue;
+        for (Index j = 0; j < dims; ++j)
+            centers[c * dims + j] = frame.from_frame(of(c)[j] / total, j);
+    }
+}
+
+double squared_shift(const Array<double>& before, const Array<double>& after, const Frame& frame) {
+    return squared_distance(before.data(), after.data(), before.size(), frame.scale);
+}
+
+double mean_variance(const Sample& sample, Job& job) {
+    CenterSums all{sample.dims()};
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        const auto add = [&](auto view) {
+            for (Index i = begin; i < end; ++i) {
+                CenterSums::add(view.row(i), sample.weight(i), sample.frame, sums);
+            }
+        };
+        std::visit(add, sample.rows);
+    };
+    all.values = job.sum(sample.size(), grain_for(all.dims), all.width(), add_rows);
+    return all.variance();
+}
+
+}  // namespace starfold

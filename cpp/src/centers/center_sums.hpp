@@ -1,0 +1,50 @@
+#pragma once
+
+#include "centers/sample.hpp"
+
+namespace starfold {
+
+/// What a step needs to know of the rows, by cluster. Sums over any blocks of rows that share a
+/// frame merge by adding their values.
+struct CenterSums {
+    /// A cluster's values are the weighted sum of its rows, in the frame, and then these.
+    enum Extra {
+        weight,    ///< Their total weight.
+        squares,   ///< The weighted sum of their squared lengths.
+        turnover,  ///< Weight plus squares of the rows that have left, which rounding grows with.
+        extras
+    };
+
+    Index dims = 0;
+    Array<double> values = {};
+
+    Index width() const { return dims + extras; }
+    Index clusters() const { return values.size() / width(); }
+    const double* of(Index cluster) const { return &values[cluster * width()]; }
+    double get(Index cluster, Extra extra) const { return of(cluster)[dims + extra]; }
+
+    void merge(const Array<double>& more) {
+        for (std::size_t i = 0; i < values.size(); ++i) values[i] += more[i];
+    }
+
+    /// Adds a row to one cluster's values; a negative weight takes it away.
+    template <class T>
+    static void add(const T* point, double weight, const Frame& frame, double* sums);
+
+    /// Whether taking rows away has cancelled too many digits, as it does when a cluster empties.
+    bool is_worn() const;
+
+    /// The mean variance of the columns, in the frame.
+    double variance() const;
+
+    /// Moves each centre that has any weight to the mean of its rows.
+    void place(const Frame& frame, Array<double>& centers) const;
+};
+
+/// The sum of the centres' squared moves, in the frame.
+double squared_shift(const Array<double>& before, const Array<double>& after, const Frame& frame);
+
+/// The mean variance of a sample's columns, in the frame.
+double mean_variance(const Sample& sample, Job& job);
+
+}  // namespace starfold

@@ -1,0 +1,109 @@
+#include <numeric>
+#include <optional>
+
+#include "centers/tracker.hpp"
+
+namespace starfold {
+namespace {
+
+constexpr int lanes = simd::lanes<float>;
+
+/// A row keeps its label while its margin over the second-nearest centre lasts. The rows whose
+/// margins have run out are packed into full panels, so that no lane is wasted on the others.
+class Hamerly final : public Tracker {
+public:
+    Hamerly(const Sample& sample, Job& job)
+        : sample_(sample),
+          panels_(load_panels<float>(sample.rows, sample.frame, job)),
+          margins_(job.filled<float>(panel_count(sample.size()) * panel_rows)) {}
+
+    void aim(MatrixView<double> centers, const std::vector<float>& drifts, Job&) override {
+        search_.emplace(sample_, centers);
+        // A row's own centre can have moved away by its drift, and any other closer by its own.
+        float largest = 0, second = 0;
+        for (const float drift : drifts) {
+            second = std::max(second, std::min(largest, drift));
+            largest = std::max(largest, drift);
+        }
+        losses_ = drifts;
+        for (float& loss : losses_) loss += loss == largest ? second : largest;
+    }
+
+    void update(Index begin, Index end, Id* labels, std::vector<Move>& moves, Job& job) override {
+        const Index dims = sample_.dims();
+        Array<float> queue(queue_stride * dims, 0.0f);
+        Id queued[queue_stride];
+        int waiting = 0;
+        for_panels(begin, end, job, [&](Index first, int count) {
+            const float* const panel = &panels_[first * dims];
+            const simd::Mask expired = expire(first, labels) & simd::first_bits(count);
+            if (simd::count(expired) > 56 || losses_.empty()) {
+                Id picks[panel_rows];
+                std::iota(picks, picks + panel_rows, static_cast<Id>(first));
+                return relabel({panel, panel_rows}, picks, count, labels, moves);
+            }
+            for (int i = 0; i < panel_rows; i += lanes) {
+                const simd::Mask chosen = expired >> i & simd::first_bits(lanes);
+                if (!chosen) continue;
+                for (Index j = 0; j < dims; ++j) {
+                    simd::store_packed(&queue[j * queue_stride + waiting],
+                                       simd::load(panel + j * panel_rows + i), chosen);
+                }
+                simd::store_packed(queued + waiting, simd::lane_numbers() + Id(first + i), chosen);
+                waiting += simd::count(chosen);
+                if (waiting < panel_rows) continue;
+                relabel({queue.data(), queue_stride}, queued, panel_rows, labels, moves);
+                waiting -= panel_rows;
+                simd::store(queued, simd::load(queued + panel_rows));
+                for (float* column = queue.data(); column < queue.data() + queue.size();
+                     column += queue_stride) {
+                    simd::store(column, simd::load(column + panel_rows));
+                }
+            }
+        });
+        relabel({queue.data(), queue_stride}, queued, waiting, labels, moves);
+    }
+
+private:
+    static constexpr int queue_stride = panel_rows + lanes;
+
+    /// Shrinks a panel's margins, and returns the rows that have none left.
+    simd::Mask expire(Index first, const Id* labels) {
+        if (losses_.empty()) return 0;
+        return simd::mask_of_64<float>([&](int i) {
+            const simd::Floats losses = simd::look_up(losses_.data(), labels + first + i);
+            // The factor keeps the rounding of many subtractions on the safe side.
+            const auto margins = simd::load(&margins_[first + i]) * (1 - 0x1p-22f) - losses;
+            simd::store(&margins_[first + i], margins);
+            return simd::at_most(margins, simd::Floats{});
+        });
+    }
+
+    void relabel(Strided<float> panel, const Id* picks, int count, Id* labels,
+                 std::vector<Move>& moves) {
+        Id found[panel_rows];
+        float margins[panel_rows];
+        search_->assign(panel, picks, count, found, margins);
+        Move changes[panel_rows];
+        int changed = 0;
+        for (int i = 0; i < count; ++i) {
+            margins_[picks[i]] = margins[i];
+            changes[changed] = {picks[i], labels[picks[i]]};
+            changed += std::exchange(labels[picks[i]], found[i]) != found[i];
+        }
+        if (!losses_.empty()) moves.insert(moves.end(), changes, changes + changed);
+    }
+
+    const Sample& sample_;
+    Array<float> panels_, margins_;
+    std::optional<CenterSearch> search_;
+    std::vector<float> losses_;  // By cluster; empty at a new start.
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> hamerly_tracker(const Sample& sample, Job& job) {
+    return std::make_unique<Hamerly>(sample, job);
+}
+
+}  // namespace starfold

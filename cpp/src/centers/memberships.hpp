@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/simd.hpp"
+#include "centers/center_sums.hpp"
+#include "linalg/panel.hpp"
+
+namespace starfold {
+
+/// The fuzzy memberships of a panel of rows: u_c is proportional to D_c^(-2 / (m - 1)).
+class Memberships {
+public:
+    /// The centres are in the sample's frame, and must outlive this.
+    Memberships(const Sample& sample, const Array<double>& centers, double fuzzifier);
+
+    /// Computes them for `count` rows from `first` on.
+    void load(Index first, int count);
+
+    /// u, a cluster after another, with `panel_rows` values each.
+    const double* shares() const { return shares_.data(); }
+    /// The same for weight times u^m: the rows' pull on the centres.
+    const double* pulls() const { return pulls_.data(); }
+
+    /// Weighted sums over all rows loaded so far: of u^m D^2, and of u^2.
+    double objective() const { return simd::sum(objective_); }
+    double crispness() const { return simd::sum(crispness_); }
+
+private:
+    template <class Power>
+    void share_out(const Power& power);
+
+    simd::Doubles objective_{}, crispness_{};
+    const Sample& sample_;
+    const Array<double>& centers_;
+    Index clusters_;
+    double fuzzifier_;
+    Array<double> panel_, weights_, shares_, pulls_;
+};
+
+/// What one step of fuzzy c-means needs to know of the rows. Those of other rows merge by adding.
+struct FuzzySums {
+    CenterSums pulls;
+    double objective, crispness;
+};
+
+FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
+                     Job& job);
+
+}  // namespace starfold

@@ -1,0 +1,165 @@
+#include "centers/partition.hpp"
+
+#include "centers/distance.hpp"
+
+namespace starfold {
+namespace {
+
+/// Elkan's bounds pay once a distance costs more than testing one, if their table is not much
+/// larger than the rows.
+bool suits_elkan(const Sample& sample, Index clusters) {
+    return sample.dims() >= 64 &&
+           (clusters <= 2 * sample.dims() || sample.size() * clusters < 1 << 26);
+}
+
+}  // namespace
+
+Partition::Partition(const Sample& sample, Index clusters, Job& job)
+    : sample_(sample),
+      clusters_(clusters),
+      tracker_(suits_elkan(sample, clusters) ? elkan_tracker(sample, clusters)
+                                             : hamerly_tracker(sample, job)),
+      labels_(job.filled<Id>(panel_count(sample.size()) * panel_rows)),
+      sums_{sample.dims()} {}
+
+template <class Body>
+Array<double> Partition::tally(Index size, Job& job, const Body& body) const {
+    const Index width = sums_.width(), grain = std::max(grain_for(width), 4 * clusters_);
+    return job.sum(size, grain, clusters_ * width, [&](Index begin, Index end, double* sums) {
+        const auto add_from = [&](auto view) {
+            const auto add = [&](Index row, Id cluster, double sign) {
+                CenterSums::add(view.row(row), sign * sample_.weight(row), sample_.frame,
+                                sums + cluster * width);
+            };
+            for (Index i = begin; i < end; ++i) body(i, view, add);
+        };
+        std::visit(add_from, sample_.rows);
+    });
+}
+
+bool Partition::follow(const Array<double>& centers, Job& job) {
+    const Index size = sample_.size(), dims = sample_.dims();
+    const bool is_start = centers_.empty();
+    std::vector<float> drifts;
+    for (Index c = 0; !is_start && c < clusters_; ++c) {
+        const double square =
+            squared_distance(&centers[c * dims], &centers_[c * dims], dims, sample_.frame.scale);
+        drifts.push_back(std::sqrt(square) * (1 + 1e-6) + 1e-30);
+    }
+    centers_ = centers;
+    tracker_->aim(sample_.view(centers_), drifts, job);
+
+    // Few rows of a block need a search once the centres settle, so blocks are large.
+    const Index grain = panel_rows * std::clamp<Index>(size / (64 * panel_rows), 4, 128) +
+                        panel_grain((clusters_ + 16) * dims);
+    std::vector<std::vector<Move>> by_block((size + grain - 1) / grain);
+    job.for_blocks(size, grain, [&](Index begin, Index end) {
+        std::vector<Move> moves;
+        tracker_->update(begin, end, labels_.data(), moves, job);
+        by_block[begin / grain] = std::move(moves);
+    });
+    std::vector<Move> moves;
+    for (const auto& block : by_block) moves.insert(moves.end(), block.begin(), block.end());
+
+    const Index moved = moves.size();
+    const bool is_few = !is_start && moved < size / 4;
+    if (is_few && moved > 0) {
+        sums_.merge(tally(moved, job, [&](Index i, auto view, const auto& add) {
+            const Id later = moves[std::min(i + 1 + 64 / dims, moved - 1)].row;
+            simd::prefetch(view.row(later), dims);
+            add(moves[i].row, moves[i].from, -1);
+            add(moves[i].row, labels_[moves[i].row], 1);
+        }));
+    }
+    if (!is_few || sums_.is_worn()) {
+        sums_.values =
+            tally(size, job, [&](Index row, auto, const auto& add) { add(row, labels_[row], 1); });
+    }
+    return is_start || moved > 0;
+}
+
+Array<Index> Partition::labels(Job& job) const {
+    Array<Index> labels(sample_.size());
+    job.for_each(labels.size(), 4 * light_grain, [&](Index i) { labels[i] = labels_[i]; });
+    return labels;
+}
+
+double Partition::squared_distance_of(Index row) const {
+    return squared_distance(sample_, row, &centers_[labels_[row] * sample_.dims()]);
+}
+
+double Partition::inertia(Job& job) const {
+    const auto total_of = [&](Index begin, Index end) {
+        double total = 0;
+        for (Index i = begin; i < end; ++i) total += sample_.weight(i) * squared_distance_of(i);
+        return total;
+    };
+    return job.reduce(sample_.size(), grain_for(sample_.dims()), 0.0, total_of, std::plus{});
+}
+
+/// Up to `count` rows, farthest first. A row that only rounding parts from its centre is not one.
+std::vector<Id> Partition::farthest_rows(Index count, Job& job) const {
+    const Index dims = sample_.dims();
+    const std::vector<double> zero(dims);
+    const auto square_of = [&](const double* point) {
+        return squared_distance(point, zero.data(), dims, sample_.frame.scale);
+    };
+    std::vector<double> noise(clusters_, 1e-24 * square_of(sample_.frame.origin.data()));
+    for (Index c = 0; c < clusters_; ++c) noise[c] += 1e-24 * square_of(&centers_[c * dims]);
+
+    using Ranking = std::vector<std::pair<double, Id>>;
+    const auto top_of = [count](Ranking rows) {
+        const auto end = rows.begin() + std::min<Index>(count, rows.size());
+        std::partial_sort(rows.begin(), end, rows.end());
+        return Ranking(rows.begin(), end);
+    };
+    const auto of_block = [&](Index begin, Index end) {
+        Ranking rows;
+        for (Index i = begin; i < end; ++i) {
+            const double square = squared_distance_of(i);
+            if (square > noise[labels_[i]] && sample_.weight(i) > 0) rows.emplace_back(-square, i);
+        }
+        return top_of(std::move(rows));
+    };
+    const auto merged = [&](Ranking a, const Ranking& b) {
+        a.insert(a.end(), b.begin(), b.end());
+        return top_of(std::move(a));
+    };
+    std::vector<Id> rows;
+    const Index grain = grain_for(dims) + count;
+    for (const auto& [square, row] :
+         job.reduce(sample_.size(), grain, Ranking{}, of_block, merged)) {
+        rows.push_back(row);
+    }
+    return rows;
+}
+
+Array<double> Partition::means(Job& job) const {
+    Array<double> means = centers_;
+    std::vector<Id> empty;
+    for (Id c = 0; c < clusters_; ++c) {
+        if (!(sums_.get(c, CenterSums::weight) > 0)) empty.push_back(c);
+    }
+    if (empty.empty()) {
+        sums_.place(sample_.frame, means);
+        return means;
+    }
+    CenterSums sums = sums_;
+    const std::vector<Id> rows = farthest_rows(empty.size(), job);
+    const Array<double> points = sample_.copy(rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const double* const point = &points[i * sample_.dims()];
+        const double weight = sample_.weight(rows[i]);
+        const Id donor = labels_[rows[i]];
+        // A donor must keep a weight that is more than rounding.
+        if (sums.get(donor, CenterSums::weight) - weight <
+            1e-9 * sums_.get(donor, CenterSums::weight))
+            continue;
+        CenterSums::add(point, -weight, sample_.frame, &sums.values[donor * sums.width()]);
+        CenterSums::add(point, weight, sample_.frame, &sums.values[empty[i] * sums.width()]);
+    }
+    sums.place(sample_.frame, means);
+    return means;
+}
+
+}  // namespace starfold

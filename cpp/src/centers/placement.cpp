@@ -1,0 +1,86 @@
+// Placing new rows among fitted centres.
+#include "base/instantiate.hpp"
+#include "centers/center_search.hpp"
+#include "starfold/centers.hpp"
+
+namespace starfold {
+namespace {
+
+Assignment label_rows(const Rows& points, MatrixView<double> centers, VectorView<double> weights,
+                      bool with_inertia, const Execution& execution) {
+    Job job(execution);
+    job.stage("Labelling");
+    const Sample sample = Sample::to_place(points, weights, centers, job);
+    const CenterSearch search(sample, centers);
+    Array<Index> labels(sample.size());
+    const auto same_row = [](Index row) { return row; };
+    const auto of_block = [&](Index begin, Index end) {
+        double total = 0;
+        search.for_labels(
+            begin, end, same_row, job, [&](const Id* rows, const Id* found, int count) {
+                std::copy_n(found, count, &labels[rows[0]]);
+                for (int i = 0; with_inertia && i < count; ++i) {
+                    total += sample.weight(rows[i]) * search.measure(rows[i], found[i]);
+                }
+            });
+        return total;
+    };
+    const double inertia = job.reduce(sample.size(), search.grain(), 0.0, of_block, std::plus{});
+    return {std::move(labels), sample.in_squared_units(inertia)};
+}
+
+}  // namespace
+
+template <class T>
+Array<Index> nearest_centers(MatrixView<T> points, MatrixView<double> centers,
+                             const Execution& execution) {
+    return label_rows(points, centers, {}, false, execution).labels;
+}
+
+template <class T>
+Assignment assign(MatrixView<T> points, MatrixView<double> centers, VectorView<double> weights,
+                  const Execution& execution) {
+    return label_rows(points, centers, weights, true, execution);
+}
+
+template <class T>
+Array<T> center_distances(MatrixView<T> points, MatrixView<double> centers,
+                          const Execution& execution) {
+    Job job(execution);
+    job.stage("Distances");
+    const Frame frame = Sample::to_place(points, {}, centers, job).frame;
+    const Index dims = points.cols, count = centers.rows;
+    require_memory(1.0 * sizeof(T) * points.rows * count, "the distances",
+                   "transform fewer rows at a time");
+    const Array<double> panels = load_panels<double>(centers, frame, job);
+    const double unit = 1 / frame.scale;
+    Array<T> distances(points.rows * count);
+    job.for_blocks(points.rows, panel_grain(count * (dims + 16)), [&](Index begin, Index end) {
+        Array<double> rows(panel_rows * dims);
+        for_panels(begin, end, job, [&](Index first, int height) {
+            load_rows(points, first, height, frame, rows.data(), dims);
+            for (Index left = 0; left < count; left += panel_rows) {
+                const auto keep = [&](Index i, Index j, simd::Doubles squares) {
+                    const simd::Doubles found = simd::sqrt(squares) * unit;
+                    T* const target = &distances[(first + i) * count + left + j];
+                    if (left + j + simd::lanes<double> <= count)
+                        return simd::store_narrowed(target, found);
+                    for (int lane = 0; lane < count - left - j; ++lane) target[lane] = found[lane];
+                };
+                for_products<double>(
+                    {rows.data(), dims}, height, {&panels[left * dims], panel_rows},
+                    std::min<Index>(panel_rows, count - left), dims, add_square_difference, keep);
+            }
+        });
+    });
+    return distances;
+}
+
+#define INSTANTIATE(T)                                                                          \
+    template Array<Index> nearest_centers(MatrixView<T>, MatrixView<double>, const Execution&); \
+    template Assignment assign(MatrixView<T>, MatrixView<double>, VectorView<double>,           \
+                               const Execution&);                                               \
+    template Array<T> center_distances(MatrixView<T>, MatrixView<double>, const Execution&);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold

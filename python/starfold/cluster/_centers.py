@@ -1,0 +1,102 @@
+"""What the estimators that stand for each cluster by one centre share."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+
+from starfold import _core
+from starfold._columns import Columns, read_new_points
+from starfold._estimator import Estimator
+from starfold._input import as_weights
+from starfold._parameters import choice, integer, seed
+from starfold._types import Data, Floats, Indices, Points
+
+
+class Start(NamedTuple):
+    """The core's StartOptions."""
+
+    plus_plus: bool
+    centers: Floats | None
+    restarts: int
+    seed: int
+
+
+def read_centers(given: Data, count: int, columns: Columns) -> Floats:
+    """Read `init`, in the units of the rows."""
+    if (shape := np.shape(given)) != (count, columns["count"]) and len(shape) != 1:
+        raise ValueError(f"init must have shape {(count, columns['count'])}, but has {shape}")
+    try:
+        centers = read_new_points(given, columns, "the fit")  # A table has one dimension.
+    except ValueError as error:
+        raise ValueError(f"init does not hold centres for these rows: {error}") from None
+    if len(centers) != count:
+        raise ValueError(f"init must have {count} rows, but has {len(centers)}")
+    return centers.astype(np.float64)
+
+
+class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
+    """An estimator that gives each row to the nearest of `n_clusters` centres."""
+
+    n_clusters: int
+    init: Any
+    n_init: int | str
+    random_state: Any
+    cluster_centers_: Floats
+    labels_: Indices
+
+    def _start(self, points: Points, columns: Columns, random_restarts: int) -> Start:
+        """Read `init`, `n_init` and `random_state`; "auto" restarts only an unguided start."""
+        clusters, key = integer("n_clusters", self.n_clusters, 1), seed(self.random_state)
+        named = isinstance(self.init, str)
+        plus_plus = named and choice("init", self.init, ["k-means++", "random"]) == "k-means++"
+        if self.n_init == "auto":
+            restarts = 1 if plus_plus else random_restarts
+        else:
+            restarts = integer("n_init", self.n_init, 1)
+        if named:
+            return Start(plus_plus, None, restarts, key)
+        starts = [self.init]
+        if callable(self.init):
+            generator = np.random.RandomState(key % 2**32)
+            starts = [self.init(points, clusters, random_state=generator) for _ in range(restarts)]
+        return Start(False, np.vstack([read_centers(s, clusters, columns) for s in starts]), 1, key)
+
+    def predict(self, X: Data) -> Indices:
+        """Give each row the number of its nearest centre."""
+        points = self._read_new(X)
+        with self._execution() as execution:
+            return _core.nearest_centers(points, self.cluster_centers_, execution)
+
+    def fit_predict(
+        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Indices:
+        """Cluster the rows of `X`, and return their labels."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.labels_ if hasattr(self, "labels_") else self.predict(X)
+
+    def transform(self, X: Data) -> Points:
+        """The distance from each row to each centre."""
+        points = self._read_new(X)
+        with self._execution() as execution:
+            distances = _core.center_distances(points, self.cluster_centers_, execution)
+        return distances.reshape(len(points), -1)
+
+    def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the weighted sum of the rows' squared distances to their nearest centres."""
+        points = self._read_new(X)
+        weights = as_weights(sample_weight, len(points))
+        with self._execution() as execution:
+            return -_core.assign(points, self.cluster_centers_, weights, execution)[1]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

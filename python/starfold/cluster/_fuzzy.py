@@ -1,0 +1,110 @@
+"""Clusters that share their rows."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from starfold import _core
+from starfold._columns import read_points
+from starfold._input import as_weights
+from starfold._parameters import integer, real
+from starfold._types import Data, Floats
+from starfold.cluster._centers import CenterEstimator
+
+
+class FuzzyCMeans(CenterEstimator):
+    """Fuzzy c-means: every row belongs to every cluster, by a membership that falls with distance.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    m : float, default=2.0
+        The fuzzifier, above 1 and up to 100. Near 1 the result is k-means; raising it shares each
+        row more evenly. Many columns need a low value, or the centres run together.
+    init, n_init, max_iter, verbose, random_state, n_jobs
+        As in `KMeans`.
+    tol : float, default=1e-8
+        Stop once the centres' squared moves add up to less than this times the columns' mean
+        variance.
+
+    Attributes
+    ----------
+    cluster_centers_, labels_, n_iter_, n_features_in_, feature_names_in_
+        As in `KMeans`. A row's label is the cluster of its highest membership.
+    memberships_ : ndarray of shape (n_samples, n_clusters)
+        Each row adds up to 1.
+    partition_coefficient_ : float
+        The mean sum of a row's squared memberships: from 1 / n_clusters, up to 1 if they are crisp.
+    objective_ : float
+        The weighted sum of membership to the power m times squared distance, which the fit lowers.
+
+    Examples
+    --------
+    >>> model = FuzzyCMeans(2, init=[[0], [9]]).fit([[0], [1], [9], [10]])
+    >>> model.predict_proba([[5], [0.5]]).round(2).tolist()
+    [[0.5, 0.5], [1.0, 0.0]]
+    """
+
+    memberships_: Floats
+    partition_coefficient_: float
+    objective_: float
+    n_iter_: int
+    _m: float
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        m: float = 2.0,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-8,
+        verbose: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of `X`. A weight counts as that many copies of its row."""
+        clusters, m = integer("n_clusters", self.n_clusters), real("m", self.m)
+        steps, tol = integer("max_iter", self.max_iter), real("tol", self.tol)
+        points, columns = read_points(X)
+        weights = as_weights(sample_weight, len(points))
+        start = self._start(points, columns, random_restarts=10)
+        with self._execution() as execution:
+            centers, objective, coefficient, steps = _core.fuzzy_cmeans(
+                points, clusters, m, start, steps, tol, weights, execution
+            )
+            centers = centers.reshape(clusters, -1)
+            memberships = _core.fuzzy_memberships(points, centers, m, execution)
+            labels = _core.nearest_centers(points, centers, execution)
+        self._set_fit(
+            columns,
+            _m=m,
+            cluster_centers_=centers,
+            labels_=labels,
+            memberships_=memberships.reshape(-1, clusters),
+            partition_coefficient_=coefficient,
+            objective_=objective,
+            n_iter_=steps,
+        )
+        return self
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Each row's membership of each cluster."""
+        points = self._read_new(X)
+        with self._execution() as execution:
+            memberships = _core.fuzzy_memberships(points, self.cluster_centers_, self._m, execution)
+        return memberships.reshape(len(points), -1)
