@@ -1,0 +1,36 @@
+from typing import Any, TypeAlias
+
+from starfold._execution import Execution
+from starfold._types import Floats, Indices
+from starfold.mixture._rows import Observations
+
+#: The fields of one of the core's structures, with flat arrays.
+_Fields: TypeAlias = dict[str, Any]
+_Prior: TypeAlias = tuple[float, float, float, Floats, Floats]
+_Posterior: TypeAlias = tuple[Floats, Floats, Floats, Floats]
+
+def gaussian_mixture(rows: Observations, options: _Fields, execution: Execution, /) -> _Fields: ...
+def bayesian_mixture(
+    rows: Observations, options: _Fields, prior: _Fields, execution: Execution, /
+) -> tuple[_Fields, _Prior, _Posterior]: ...
+def expected_log_weights(posterior: _Fields, dims: int, /) -> Floats: ...
+def mixture_sums(mixture: _Fields, rows: Observations, execution: Execution, /) -> Floats: ...
+def mixture_update(
+    mixture: _Fields, sums: Floats, regularization: Floats, execution: Execution, /
+) -> _Fields: ...
+def mixture_labels(mixture: _Fields, rows: Observations, execution: Execution, /) -> Indices: ...
+def mixture_probabilities(
+    mixture: _Fields, rows: Observations, execution: Execution, /
+) -> Floats: ...
+def mixture_log_densities(
+    mixture: _Fields, rows: Observations, execution: Execution, /
+) -> Floats: ...
+def mixture_score(
+    mixture: _Fields, rows: Observations, execution: Execution, /
+) -> tuple[float, float, float]: ...
+def deconvolve(
+    mixture: _Fields, rows: Observations, execution: Execution, /
+) -> tuple[Floats, Floats]: ...
+def sample_mixture(
+    mixture: _Fields, count: int, seed: int, execution: Execution, /
+) -> tuple[Floats, Indices]: ...

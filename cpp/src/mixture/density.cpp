@@ -1,0 +1,138 @@
+#include "mixture/density.hpp"
+
+#include <cmath>
+
+#include "mixture/distances.hpp"
+
+namespace starfold {
+namespace {
+
+/// A mixture as the kernels read it, with W the precision that they work in.
+template <class W>
+class Gaussians {
+public:
+    /// With no frame, the rows are read as they are.
+    Gaussians(const Mixture& mixture, std::optional<Frame> frame, Job& job)
+        : shape_(Shape::of(mixture)), frame_(std::move(frame)) {
+        const Index dims = shape_.dims;
+        for (Index c = 0; c < shape_.components; ++c) {
+            peaks_.push_back(log_weight(mixture, c) + log_determinant(mixture, c) -
+                             0.5 * dims * log_two_pi);
+        }
+        if (!mixture.background_box.empty()) background_ = log_background(mixture);
+
+        Array<double> means = frame_ ? frame_->to_frame(mixture.means) : mixture.means;
+        const double unit = frame_ ? 1 / frame_->scale : 1;
+        const bool tiled = shape_.matrices() && (shape_.tied() || dims > narrow_dims);
+        factor_size_ = tiled ? tiled_size(dims) : shape_.covariance_size();
+        factors_.resize(shape_.covariance_count() * factor_size_);
+        shape_.for_covariances(job, [&](Index c) {
+            const double* const factor = &mixture.precision_factors[shape_.covariance_at(c)];
+            W* const target = &factors_[c * factor_size_];
+            if (tiled) return tile_factor(factor, dims, unit, target);
+            for (Index i = 0; i < factor_size_; ++i) target[i] = factor[i] * unit;
+        });
+        means_.assign(means.begin(), means.end());
+        if (shape_.tied()) whiten_means();
+    }
+
+    void operator()(Panels& panels, double* table) const {
+        const Index k = shape_.components, dims = shape_.dims;
+        W* const scratch = panels.scratch<W>(2 * dims + tile_height);
+        const W* panel = scratch + (dims + tile_height) * panel_rows;
+        if (frame_) {
+            load_panel(panels.rows, panels.first, panels.count, *frame_, const_cast<W*>(panel));
+        } else if constexpr (std::is_same_v<W, double>) {
+            panel = panels.plain();
+        }
+        const auto put = [table, peaks = peaks_.data()](Index c, Index i, simd::Vector<W> squares) {
+            W values[simd::lanes<W>];
+            simd::store(values, squares);
+            STARFOLD_UNROLLED_FOR (int j = 0; j < simd::lanes<W>; j += simd::lanes<double>) {
+                const auto far =
+                    simd::min(simd::load_widened(values + j), simd::broadcast(farthest));
+                simd::store(table + c * panel_rows + i + j,
+                            simd::fma(far, simd::broadcast(-0.5), simd::broadcast(peaks[c])));
+            }
+        };
+        if (shape_.type == CovarianceType::full) {
+            with_dims<std::is_same_v<W, double> ? narrow_dims : 0>(dims, [&](auto fixed) {
+                for (Index c = 0; c < k; ++c) {
+                    full_distances(fixed, dims, panel, &means_[c * dims],
+                                   &factors_[c * factor_size_], scratch,
+                                   [&](Index i, auto squares) { put(c, i, squares); });
+                }
+            });
+        } else if (shape_.type == CovarianceType::diagonal) {
+            diagonal_distances(panel, dims, means_.data(), factors_.data(), k, put);
+        } else {
+            const bool tied = shape_.tied();
+            if (tied) panel = whitened(factors_.data(), dims, panel, scratch);
+            for_products<W>({means_.data(), dims}, k, {panel, panel_rows}, panel_rows, dims,
+                            add_square_difference, [&](Index c, Index i, auto squares) {
+                                put(c, i, tied ? squares : squares * (factors_[c] * factors_[c]));
+                            });
+        }
+        if (background_) std::fill_n(table + k * panel_rows, panel_rows, *background_);
+    }
+
+private:
+    /// One covariance for all: in the coordinates that whiten it, distances are Euclidean.
+    void whiten_means() {
+        const Index dims = shape_.dims;
+        Array<W> panel(dims * panel_rows), scratch((dims + tile_height) * panel_rows);
+        for (Index first = 0; first < shape_.components; first += panel_rows) {
+            const int count = std::min<Index>(panel_rows, shape_.components - first);
+            const MatrixView<W> rows{means_.data(), shape_.components, dims};
+            load_panel(rows, first, count, plain_frame(dims), panel.data());
+            const W* const white = whitened(factors_.data(), dims, panel.data(), scratch.data());
+            for (Index i = 0; i < count * dims; ++i) {
+                means_[first * dims + i] = white[i % dims * panel_rows + i / dims];
+            }
+        }
+    }
+
+    Shape shape_;
+    std::optional<Frame> frame_;
+    Array<W> means_, factors_;
+    Index factor_size_;
+    std::vector<double> peaks_;
+    std::optional<double> background_;
+};
+
+/// Centred on the heaviest component, and in units of about its width.
+Frame frame_of(const Mixture& mixture) {
+    const auto& weights = mixture.weights;
+    const Index c = std::max_element(weights.begin(), weights.end()) - weights.begin();
+    const auto mean = mixture.means.begin() + c * mixture.dims;
+    const double factor = mixture.precision_factors[Shape::of(mixture).covariance_at(c)];
+    return {{mean, mean + mixture.dims}, std::exp2(std::logb(factor))};
+}
+
+/// Whether float32 holds each component's width, and its mean to a small part of that.
+bool float_suffices(const Mixture& mixture, const Frame& frame) {
+    const Shape shape = Shape::of(mixture);
+    for (Index c = 0; c < shape.components; ++c) {
+        for (Index j = 0; j < shape.dims; ++j) {
+            const double width = frame.scale / mixture.precision_factors[shape.variance_at(c, j)];
+            const double mean = frame.to_frame(mixture.means[c * shape.dims + j], j);
+            if (!(width > 1e-9 && width < 1e9 && std::abs(mean) < 1e4 * width)) return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+Density make_density(const Mixture& mixture, const Rows& rows, Job& job) {
+    const Frame frame = frame_of(mixture);
+    const bool single = std::holds_alternative<MatrixView<float>>(rows);
+    if (single && mixture.dims > 2 * narrow_dims && float_suffices(mixture, frame)) {
+        return Gaussians<float>(mixture, frame, job);
+    }
+    // Tied components are whitened before they are subtracted, so any offset must go first.
+    const bool tied = mixture.type == CovarianceType::tied;
+    return Gaussians<double>(mixture, tied ? std::optional(frame) : std::nullopt, job);
+}
+
+}  // namespace starfold

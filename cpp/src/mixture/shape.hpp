@@ -1,0 +1,71 @@
+// Where things lie in a mixture's arrays, and in the sums of a step.
+#pragma once
+
+#include "linalg/panel.hpp"
+#include "starfold/mixture.hpp"
+
+namespace starfold {
+
+/// The place of (i, j), with j up to i, in a lower triangle stored row by row.
+constexpr Index triangle(Index i, Index j = 0) { return i * (i + 1) / 2 + j; }
+
+struct Shape {
+    CovarianceType type;
+    Index components, dims;
+
+    static Shape of(const Mixture& mixture) {
+        return {mixture.type, static_cast<Index>(mixture.weights.size()), mixture.dims};
+    }
+
+    bool tied() const { return type == CovarianceType::tied; }
+    bool spherical() const { return type == CovarianceType::spherical; }
+    bool matrices() const { return type == CovarianceType::full || tied(); }
+
+    // Covariances, precisions and their factors.
+    Index covariance_count() const { return tied() ? 1 : components; }
+    Index covariance_size() const { return matrices() ? dims * dims : spherical() ? 1 : dims; }
+    Index covariance_values() const { return covariance_count() * covariance_size(); }
+    Index covariance_at(Index c) const { return tied() ? 0 : c * covariance_size(); }
+    Index variance_at(Index c, Index axis) const {
+        return covariance_at(c) + axis * (matrices() ? dims + 1 : spherical() ? 0 : 1);
+    }
+    /// Calls body(c) for each covariance, in parallel if they are large.
+    template <class Body>
+    void for_covariances(Job& job, const Body& body) const {
+        job.for_each(covariance_count(), grain_for(8 * covariance_size()), body);
+    }
+
+    // The sums: three totals; each component's count, with the background's last; and its first
+    // and second moments. Those are about a point near its mean, its *anchor*, so nothing cancels.
+    static constexpr Index weight_at = 0, likelihood_at = 1, entropy_at = 2;
+    Index count_at(Index c) const { return 3 + c; }
+    Index first_at(Index c) const { return count_at(components + 1) + c * dims; }
+    Index second_size() const { return matrices() ? triangle(dims) : dims; }
+    Index second_at(Index c) const {
+        return first_at(components) + (tied() ? 0 : c) * second_size();
+    }
+    Index square_at(Index c, Index axis) const {
+        return second_at(c) + (matrices() ? triangle(axis, axis) : axis);
+    }
+    Index sum_count() const { return second_at(components - 1) + second_size(); }
+
+    /// Rows in a block: enough to repay its own buffers and sums, where there are that many.
+    Index grain(Index rows) const {
+        const Index panels = std::min<Index>(rows / (8 * panel_rows) + 1, 16);
+        return std::max(panel_grain(components * (2 * second_size() + 30)), panels * panel_rows);
+    }
+};
+
+/// Up to this many columns, kernels are compiled for each number, and keep a row in registers.
+inline constexpr int narrow_dims = 8;
+
+/// Calls body with `dims` as a compile-time constant, or with 0 if it is above `Most`.
+template <int Most, class Body>
+void with_dims(Index dims, const Body& body) {
+    if constexpr (Most > 0) {
+        if (dims != Most) return with_dims<Most - 1>(dims, body);
+    }
+    body(std::integral_constant<int, Most>{});
+}
+
+}  // namespace starfold

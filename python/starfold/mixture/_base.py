@@ -1,0 +1,180 @@
+"""What the three mixtures share."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import DensityMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from starfold import _core
+from starfold._columns import Columns, read_points
+from starfold._estimator import Estimator
+from starfold._execution import Execution
+from starfold._input import _numbers, as_weights
+from starfold._parameters import choice, flag, integer, real, seed
+from starfold._types import Data, Floats, Indices
+from starfold.mixture._rows import Observations
+
+T = TypeVar("T")
+
+# In the order of the core's enumerations.
+COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
+STARTS = ("kmeans", "k-means++", "random_from_data", "random")
+
+
+def covariance_shape(kind: str, components: tuple[int, ...], dims: int) -> tuple[int, ...]:
+    """Of the covariances of `components`, which is () for a single one."""
+    own = {"full": (dims, dims), "tied": (dims, dims), "diag": (dims,), "spherical": ()}[kind]
+    return own if kind == "tied" else components + own
+
+
+def flat(values: ArrayLike) -> Floats:
+    return np.ascontiguousarray(values, np.float64).reshape(-1)
+
+
+def parameter_array(name: str, value: object, shape: tuple[int, ...]) -> Floats | None:
+    if value is None:
+        return None
+    values = _numbers(value, name)
+    if values.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, but has shape {values.shape}")
+    return flat(values)
+
+
+class Mixture(DensityMixin, Estimator):
+    """The settings, the fitted state and the sampling of a mixture."""
+
+    n_components: int
+    covariance_type: str
+    tol: float
+    reg_covar: float | str
+    max_iter: int
+    n_init: int
+    init_params: str
+    random_state: object
+    warm_start: bool
+    verbose_interval: int
+
+    weights_: Floats
+    means_: Floats
+    covariances_: Floats
+    precisions_: Floats
+    precisions_cholesky_: Floats
+    converged_: bool
+    n_iter_: int
+    lower_bound_: float
+    lower_bounds_: list[float]
+    _covariance_type: str
+
+    def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
+        """Draw points, and say which component each is from. They come in that order."""
+        check_is_fitted(self)
+        count, key = integer("n_samples", n_samples), seed(self.random_state)
+        with self._execution() as execution:
+            points, labels = _core.sample_mixture(self._mixture(), count, key, execution)
+        return points.reshape(len(labels), -1), labels
+
+    def _mixture(self, *, factors: bool = True) -> dict[str, Any]:
+        """The fit as the core reads it, with the precision factors or else the covariances."""
+        mixture = {
+            "type": COVARIANCE_TYPES.index(self._covariance_type),
+            "dims": self.n_features_in_,
+            "weights": flat(self.weights_),
+            "means": flat(self.means_),
+        }
+        if factors:
+            return mixture | {"precision_factors": flat(self.precisions_cholesky_)}
+        return mixture | {"covariances": flat(self.covariances_)}
+
+    def _apply(
+        self, function: Callable[[dict[str, Any], Observations, Execution], T], rows: Observations
+    ) -> T:
+        with self._execution() as execution:
+            return function(self._mixture(factors=not rows.noise), rows, execution)
+
+    def _is_warm(self) -> bool:
+        return flag("warm_start", self.warm_start) and hasattr(self, "converged_")
+
+    def _read_fitted(
+        self, X: Data, sample_weight: ArrayLike | None, gaps: bool = False
+    ) -> tuple[Observations, Columns]:
+        warm = self._is_warm()
+        points, columns = (self._read_new(X, gaps), self._columns) if warm else read_points(X, gaps)
+        return Observations(points, as_weights(sample_weight, len(points))), columns
+
+    def _read(
+        self, X: Data, sample_weight: ArrayLike | None = None, gaps: bool = False
+    ) -> Observations:
+        points = self._read_new(X, gaps)
+        return Observations(points, as_weights(sample_weight, len(points)))
+
+    def _options(self, dims: int, background: bool = False) -> dict[str, Any]:
+        kind = choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)
+        k = integer("n_components", self.n_components, 1)
+        integer("verbose_interval", self.verbose_interval, 1)
+        automatic = isinstance(self.reg_covar, str) and choice(
+            "reg_covar", self.reg_covar, ["auto"]
+        )
+        options = {
+            "components": k,
+            "background": background,
+            "regularization": None if automatic else real("reg_covar", self.reg_covar),
+            "tolerance": real("tol", self.tol),
+            "max_steps": integer("max_iter", self.max_iter),
+            "start": STARTS.index(choice("init_params", self.init_params, STARTS)),
+            "restarts": integer("n_init", self.n_init),
+            "seed": seed(self.random_state),
+        }
+        if self._is_warm():
+            if (k, kind) != (len(self.weights_), self._covariance_type):
+                raise ValueError("a warm start cannot change n_components or covariance_type")
+            initial, precisions, bound = self._mixture(factors=False), None, self.lower_bound_
+        else:
+
+            def given(name: str, shape: tuple[int, ...]) -> Floats | None:
+                return parameter_array(name, getattr(self, name, None), shape)
+
+            initial = {
+                "type": COVARIANCE_TYPES.index(kind),
+                "dims": dims,
+                "weights": given("weights_init", (k,)),
+                "means": given("means_init", (k, dims)),
+            }
+            precisions = given("precisions_init", covariance_shape(kind, (k,), dims))
+            bound = -np.inf
+        return options | {
+            "initial": initial,
+            "initial_precisions": precisions,
+            "initial_bound": bound,
+        }
+
+    def _set_mixture(self, columns: Columns, fit: dict[str, Any], **state: Any) -> None:
+        bounds = fit["lower_bounds"].tolist()
+        if bounds and not fit["converged"]:
+            warnings.warn(
+                f"Best performing initialization did not converge in {len(bounds)} steps. Raise "
+                "max_iter or tol, or try another start",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        shape = covariance_shape(self.covariance_type, fit["weights"].shape, fit["dims"])
+        self._set_fit(
+            columns,
+            _covariance_type=self.covariance_type,
+            weights_=fit["weights"],
+            means_=fit["means"].reshape(-1, fit["dims"]),
+            covariances_=fit["covariances"].reshape(shape),
+            precisions_=fit["precisions"].reshape(shape),
+            precisions_cholesky_=fit["precision_factors"].reshape(shape),
+            converged_=fit["converged"],
+            n_iter_=len(bounds),
+            lower_bound_=bounds[-1] if bounds else -np.inf,
+            lower_bounds_=bounds,
+            **state,
+        )
