@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "base/parallel.hpp"
 
 namespace starfold {
 
@@ -16,6 +17,12 @@ struct UnsortedTree {
     Array<Edge> edges;
     Array<double> cores;
 };
+
+/// Lightest first; equal edges keep their order.
+void sort_by_weight(Array<Edge>& edges, Job& job);
+
+/// Kruskal's algorithm: those of the edges, taken in their order, that close no cycle.
+Array<Edge> without_cycles(const Array<Edge>& edges, Index rows, Job& job);
 
 inline double mutual_reachability(double core_a, double core_b, double distance, double alpha) {
     return std::max(std::max(core_a, core_b), distance / alpha);

@@ -1,8 +1,6 @@
 // Minimum spanning trees of precomputed distances.
 #pragma once
 
-#include "base/sort.hpp"
-#include "base/union_find.hpp"
 #include "graph/edges.hpp"
 #include "neighbors/precomputed.hpp"
 
@@ -66,15 +64,9 @@ Array<Edge> kruskal(DistanceMatrix<T> matrix, const Array<double>& cores, double
                 {mutual_reachability(cores[row], cores[column], distance, alpha), row, column});
         });
     }
-    radix_sort(edges, [](const Edge& edge) { return sort_key(edge.weight); }, job);
+    sort_by_weight(edges, job);
     for (Id row = 1; row < matrix.rows; ++row) edges.push_back({infinity, 0, row});
-
-    UnionFind parts(matrix.rows, job);
-    Array<Edge> tree;
-    for (const Edge& edge : edges) {
-        if (parts.join(edge.a, edge.b)) tree.push_back(edge);
-    }
-    return tree;
+    return without_cycles(edges, matrix.rows, job);
 }
 
 }  // namespace starfold

@@ -18,7 +18,7 @@ void check_options(const SpanningTreeOptions& options, Index rows) {
 
 SpanningTree sorted(UnsortedTree tree, Job& job) {
     job.stage("Sorting edges");
-    radix_sort(tree.edges, [](const Edge& edge) { return sort_key(edge.weight); }, job);
+    sort_by_weight(tree.edges, job);
     const Index count = tree.edges.size();
     SpanningTree result{Array<Index>(2 * count), Array<double>(count), std::move(tree.cores)};
     job.for_each(count, light_grain, [&](Index i) {

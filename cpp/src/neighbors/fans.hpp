@@ -24,6 +24,7 @@ public:
     Fans() = default;
     Fans(const KdTree& tree, Job& job);
 
+    Id size() const { return fans_.size(); }
     /// The top one is number 0.
     const Fan& operator[](Id fan) const { return fans_[fan]; }
     /// For each axis, fan_size lower limits and then fan_size upper ones.

@@ -137,16 +137,6 @@ void KdTree::prefetch_points(const Id* positions, Index count) const {
         points_);
 }
 
-double KdTree::measure_pair(Id a, Id b) const {
-    return space_.with_geometry([&](auto geometry) {
-        return std::visit(
-            [&](auto view) {
-                return geometry.exact(view.row(a), view.row(b), space_.periods(), view.cols);
-            },
-            points_);
-    });
-}
-
 std::pair<double, double> KdTree::measure_box(const double* point, Id node) const {
     const int d = dims();
     std::vector<double> corners(2 * d);  // The nearest place in the box, then the farthest.

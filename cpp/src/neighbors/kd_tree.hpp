@@ -78,7 +78,7 @@ public:
         measure(point, &position, 1, &reduced);
         return reduced;
     }
-    double measure_pair(Id a, Id b) const;
+    double measure_pair(Id a, Id b) const { return space_.measure(points_, a, b); }
 
     /// The least and the most that measure() can give for a node's points, to the last bit, as
     /// rounding is monotonic. Too slow for every node: it is for searches that are getting long.

@@ -109,6 +109,25 @@ Coordinates Space::embed_queries(const Rows& queries, Job& job) const {
     return embed(queries, job);
 }
 
+void Space::to_distances(const double* reduced, Index count, double* distances) const {
+    // The same loop under each known metric, which lets the compiler vectorise it.
+    const auto convert = [&] {
+        for (Index i = 0; i < count; ++i) distances[i] = to_distance(reduced[i]);
+    };
+    if (metric_ == Metric::euclidean) return convert();
+    if (metric_ == Metric::cosine) return convert();
+    if (metric_ == Metric::haversine) return convert();
+    convert();
+}
+
+double Space::measure(const Rows& coordinates, Index a, Index b) const {
+    return with_geometry([&](auto geometry) {
+        return std::visit(
+            [&](auto view) { return geometry.exact(view.row(a), view.row(b), periods(), dims_); },
+            coordinates);
+    });
+}
+
 double Space::reach_of(double distance) const {
     constexpr double margin = 1 + 1e-14, smallest = std::numeric_limits<double>::min();
     if (metric_ == Metric::cosine) {

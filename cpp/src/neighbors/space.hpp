@@ -52,11 +52,11 @@ public:
         return 2 * std::asin(std::min(std::sqrt(reduced) / 2, 1.0));
     }
 
-    void to_distances(const double* reduced, Index count, double* __restrict distances) const {
-        const bool plain = metric_ == Metric::euclidean;  // A loop of its own gets vectorised.
-        for (Index i = 0; plain && i < count; ++i) distances[i] = to_distance(reduced[i]);
-        for (Index i = 0; !plain && i < count; ++i) distances[i] = to_distance(reduced[i]);
-    }
+    /// May work in place.
+    void to_distances(const double* reduced, Index count, double* distances) const;
+
+    /// The reduced distance between two rows of coordinates.
+    double measure(const Rows& coordinates, Index a, Index b) const;
 
     /// A reduced distance that is at least that of every pair within `distance`.
     double reach_of(double distance) const;

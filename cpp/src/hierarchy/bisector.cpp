@@ -1,0 +1,160 @@
+#include "hierarchy/bisector.hpp"
+
+#include <numeric>
+
+#include "hierarchy/rules.hpp"
+
+namespace starfold {
+namespace {
+
+constexpr Index sample_size = 1024;  // The starts are tried on this many rows of a larger group.
+constexpr Index few_rows = 16;       // So few get one start.
+constexpr int max_steps = 100;
+constexpr double tolerance = 1e-3;  // Stop once a step parts the halves by less than this share.
+
+template <class T>
+void add_offset(const T* __restrict row, const double* __restrict point, Index dims,
+                double* __restrict sums) {
+    constexpr int width = simd::lanes<double>;
+    Index i = 0;
+    for (; i + width <= dims; i += width) {
+        simd::store(sums + i,
+                    simd::load(sums + i) + (simd::load_widened(row + i) - simd::load(point + i)));
+    }
+    for (; i < dims; ++i) sums[i] += row[i] - point[i];
+}
+
+}  // namespace
+
+Bisector::Bisector(const Rows& points, double magnitude, Index restarts, Job& job)
+    : points_(points),
+      dims_(column_count(points)),
+      grain_(grain_for(8 + dims_ / 2)),
+      restarts_(restarts),
+      scale_(scale_for_squares(magnitude)),
+      job_(job),
+      plane_(plane_size(dims_)),
+      next_plane_(plane_) {}
+
+Bisector::Halves Bisector::split(Id* rows, Index size, Random random) {
+    const VectorView<Id> all{rows, size};
+    double best = 0;
+    if (size > few_rows) {
+        const Index count = std::min(size, sample_size);
+        sample_.resize(count);
+        for (Index i = 0; i < count; ++i) {
+            sample_[i] = rows[(i * size + random.below(size - count + 1, i)) / count];
+        }
+        for (Index start = 1; start <= restarts_; ++start) {
+            const double distance = seed(sample_, random.stream(start)) ? refine(sample_) : 0;
+            if (distance > best) best = distance, best_plane_ = plane_;
+        }
+    }
+    if (best > 0) plane_ = best_plane_;
+    const double distance = best > 0 || seed(all, random.stream(0)) ? refine(all) : 0;
+    if (distance == 0) {  // They are all the same, so any halves will do.
+        std::fill(plane_.begin(), plane_.end(), 0);
+        return {size / 2, 0};
+    }
+    moved_.resize(size);
+    Index first = 0, second = 0;
+    for (Index i = 0; i < size; ++i) {
+        rows[first] = moved_[second] = rows[i];
+        first += !sides_[i];
+        second += sides_[i];
+    }
+    std::copy_n(moved_.data(), second, rows + first);
+    return {first, distance};
+}
+
+/// Sets the plane midway between two rows drawn as by k-means++, unless all rows are the same.
+bool Bisector::seed(VectorView<Id> rows, Random random) {
+    copy_row(points_, rows[random.below(rows.size, 0)], plane_.data());
+    weights_.resize(rows.size);
+    const auto weigh = [&](auto points) {
+        for (Index i = 0; i < rows.size; ++i) {
+            weights_[i] = squared_distance(plane_.data(), points.row(rows[i]), dims_, scale_);
+        }
+    };
+    std::visit(weigh, points_);
+    std::partial_sum(weights_.begin(), weights_.end(), weights_.begin());
+    if (weights_.back() == 0) return false;
+    const auto drawn =
+        std::upper_bound(weights_.begin(), weights_.end() - 1, random.uniform(1) * weights_.back());
+
+    sums_.assign(plane_size(dims_), 0.0);
+    copy_row(points_, rows[drawn - weights_.begin()], &sums_[dims_]);
+    for (Index axis = 0; axis < dims_; ++axis) sums_[dims_ + axis] -= plane_[axis];
+    sums_.back() = 1;
+    return plane_between_means(2, plane_.data()) > 0;
+}
+
+/// Lloyd's steps. Leaves the sides of the last plane, and returns their distance.
+double Bisector::refine(VectorView<Id> rows) {
+    std::copy_n(plane_.begin(), dims_, next_plane_.begin());
+    double before = 0;
+    for (int step = 1;; ++step) {
+        assign(rows);
+        const double distance = plane_between_means(rows.size, next_plane_.data());
+        if (distance == 0 && step > 1) {  // Rounding has emptied a side: go back.
+            plane_.swap(next_plane_);
+            assign(rows);
+            return before;
+        }
+        if (distance <= before * (1 + tolerance) || step == max_steps || rows.size == 2) {
+            return distance;
+        }
+        before = distance;
+        plane_.swap(next_plane_);
+    }
+}
+
+void Bisector::assign(VectorView<Id> rows) {
+    sides_.resize(rows.size);
+    const auto add = [&](Index begin, Index end, double* sums) {
+        const auto from = [&, dims = dims_, plane = plane_.data(),
+                           sides = sides_.data()](auto points) {
+            Index beyond = 0;
+            for (Index i = begin; i < end; ++i) {
+                __builtin_prefetch(points.row(rows[std::min(i + 16, end - 1)]));
+                const auto* const row = points.row(rows[i]);
+                const bool side = is_beyond(row, plane, dims);
+                sides[i] = side;
+                add_offset(row, plane, dims, sums + side * dims);
+                beyond += side;
+            }
+            sums[2 * dims] += beyond;
+        };
+        std::visit(from, points_);
+    };
+    if (is_large(rows.size)) {
+        sums_ = job_.sum(rows.size, grain_, plane_size(dims_), add);
+    } else {
+        if (rows.size > few_rows) job_.checkpoint();
+        sums_.assign(plane_size(dims_), 0.0);
+        add(0, rows.size, sums_.data());
+    }
+}
+
+/// Sets a plane's normal and level from the sums, and returns Ward's distance between the sides.
+/// If that is zero, the plane is left alone.
+double Bisector::plane_between_means(Index size, double* plane) const {
+    const double second = sums_.back(), first = size - second;
+    if (first == 0 || second == 0) return 0;
+    const double of_first = 1 / first, of_second = 1 / second;
+    const auto gap = [&](Index i) { return sums_[dims_ + i] * of_second - sums_[i] * of_first; };
+    double widest = 0, squares = 0, level = 0;
+    for (Index axis = 0; axis < dims_; ++axis) widest = simd::max(widest, std::abs(gap(axis)));
+    if (widest == 0) return 0;
+    // A normal of about unit length keeps products in range, whatever the units.
+    const double scale = std::ldexp(1.0, std::min(-std::ilogb(widest), 1023));
+    for (Index axis = 0; axis < dims_; ++axis) {
+        const double normal = plane[dims_ + axis] = gap(axis) * scale;
+        squares += normal * normal;
+        level += normal * (sums_[axis] * of_first + gap(axis) / 2);
+    }
+    plane[2 * dims_] = level;
+    return std::sqrt(2 * first * second / size * squares) / scale;
+}
+
+}  // namespace starfold

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "base/random.hpp"
+#include "base/rows.hpp"
+#include "base/simd.hpp"
+#include "starfold/divisive.hpp"
+
+namespace starfold {
+
+/// A plane is a point on its first side, a normal and a level, as in DivisiveClusters.
+inline Index plane_size(Index dims) { return 2 * dims + 1; }
+
+/// Whether a row is on the plane's second side. Fitting and predicting share it, so they agree.
+template <class T>
+bool is_beyond(const T* row, const double* plane, Index dims) {
+    constexpr int width = simd::lanes<double>;
+    const double* const normal = plane + dims;
+    double product = 0;
+    Index axis = 0;
+    if (dims >= width) {
+        simd::Doubles sums[2] = {};
+        for (; axis + width <= dims; axis += width) {
+            const auto offset = simd::load_widened(row + axis) - simd::load(plane + axis);
+            sums[0] = std::exchange(sums[1], simd::fma(offset, simd::load(normal + axis), sums[0]));
+        }
+        product = simd::sum(sums[0] + sums[1]);
+    }
+    for (; axis < dims; ++axis) product += (row[axis] - plane[axis]) * normal[axis];
+    return product > plane[2 * dims];
+}
+
+/// Splits groups of rows in two by 2-means. Each thread needs its own.
+class Bisector {
+public:
+    struct Halves {
+        Index first_size;
+        double distance;  ///< Ward's.
+    };
+
+    /// `magnitude` is that of the largest value.
+    Bisector(const Rows& points, double magnitude, Index restarts, Job& job);
+
+    /// Whether a group is split by all threads, and so must not be split within a task.
+    bool is_large(Index size) const { return size > 4 * grain_; }
+
+    /// Moves the first half of two or more rows to the front. Each half keeps its order.
+    Halves split(Id* rows, Index size, Random random);
+
+    /// That of the last split.
+    const std::vector<double>& plane() const { return plane_; }
+
+private:
+    bool seed(VectorView<Id> rows, Random random);
+    double refine(VectorView<Id> rows);
+    void assign(VectorView<Id> rows);
+    double plane_between_means(Index size, double* plane) const;
+
+    Rows points_;
+    Index dims_, grain_, restarts_;
+    double scale_;
+    Job& job_;
+    std::vector<double> plane_, next_plane_, best_plane_;
+    /// For each side, the sum of its rows from the plane's point; then the second side's size.
+    Array<double> sums_;
+    Array<double> weights_;
+    Array<Id> sample_, moved_;
+    Array<char> sides_;
+};
+
+}  // namespace starfold

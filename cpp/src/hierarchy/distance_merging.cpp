@@ -1,0 +1,156 @@
+// Merging by a table of distances: the "generic" algorithm of Muellner (2011).
+//
+// Each row keeps a lower bound on its distances, and is searched again only when that bound is the
+// least of all. Searches so run along rows; only updates go down columns, which is what takes time.
+#include <numeric>
+
+#include "hierarchy/rules.hpp"
+#include "hierarchy/triangle.hpp"
+
+namespace starfold {
+namespace {
+
+using simd::Doubles;
+constexpr int width = simd::lanes<double>;
+
+class DistanceMerger {
+public:
+    DistanceMerger(Triangle& triangle, Linkage method, Job& job)
+        : triangle_(triangle),
+          method_(method),
+          job_(job),
+          end_(triangle.end_column()),
+          sizes_(end_, 0.0),
+          bounds_(end_),
+          partners_(triangle.size()),
+          living_(triangle.size()) {
+        std::fill_n(sizes_.begin(), triangle.size(), 1);
+        std::fill(bounds_.begin(), bounds_.end(), infinity);
+        std::iota(living_.begin(), living_.end(), 0);
+        job.for_each(triangle.size(), grain_for(end_ / 16), [&](Id i) { search(i); });
+    }
+
+    Edge merge_nearest() {
+        Id a = least(bounds_.data(), 0);
+        while (sizes_[partners_[a]] == 0 || triangle_.row(a)[partners_[a]] != bounds_[a]) {
+            job_.checkpoint();
+            search(a);
+            a = least(bounds_.data(), 0);
+        }
+        const Edge edge{bounds_[a], a, partners_[a]};
+        merge(a, edge.b, {method_, sizes_[a], sizes_[edge.b], edge.weight});
+        return edge;
+    }
+
+private:
+    /// The first living group, from a multiple of `panel_rows` on, that has the least value.
+    /// Gives -1 if all are infinite.
+    Id least(const double* values, Index begin) const {
+        const Doubles none = simd::broadcast(infinity);
+        double lowest = infinity;
+        Index at = -1;
+        for (Index first = begin; first < end_; first += panel_rows) {
+            Doubles low = none;
+            STARFOLD_UNROLLED_FOR (int j = 0; j < panel_rows; j += width) {
+                const auto lives = simd::load(&sizes_[first + j]) > 0;
+                low = simd::min(low, lives ? simd::load(values + first + j) : none);
+            }
+            if (simd::at_most(simd::broadcast(lowest), low) == simd::first_bits(width)) continue;
+            lowest = simd::fold<double>(low, [](auto a, auto b) { return simd::min(a, b); });
+            at = first;
+        }
+        if (at < 0) return -1;
+        return at + simd::lowest(simd::mask_of_64<double>([&](int j) {
+                   return simd::at_most(simd::load(values + at + j), simd::broadcast(lowest)) &
+                          simd::at_most(simd::broadcast(1.0), simd::load(&sizes_[at + j]));
+               }));
+    }
+
+    void search(Id i) {
+        partners_[i] = least(triangle_.row(i), Triangle::first_column(i));
+        bounds_[i] = partners_[i] < 0 ? infinity : triangle_.row(i)[partners_[i]];
+    }
+
+    /// The group takes the earlier row. One that swallows the others in turn so comes to hold their
+    /// distances to it, and its growth outdates one bound, not all of theirs.
+    void merge(Id a, Id b, const MergeRule& rule) {
+        const auto rank = [&](Index row) {
+            return std::lower_bound(living_.begin(), living_.end(), row) - living_.begin();
+        };
+        const Index before_a = rank(a), before_b = rank(b);
+        living_.erase(living_.begin() + before_b);
+        sizes_[a] += std::exchange(sizes_[b], 0);
+
+        // Tasks of the groups before a, then of those between, and last one for those after b.
+        const Index tasks = before_b / 1024 + 1;
+        const auto update = [&](Index task) {
+            const Index begin = task * before_b / tasks, end = (task + 1) * before_b / tasks;
+            update_columns(a, b, begin, std::min(end, before_a), rule);
+            update_between(a, b, std::max(begin, before_a + 1), end, rule);
+            if (task == 0) update_row(a, b, rule);
+        };
+        tasks == 1 ? update(0) : job_.run(tasks, update);
+        search(a);
+    }
+
+    static constexpr Index lookahead = 24;
+
+    void update_columns(Id a, Id b, Index begin, Index end, const MergeRule rule) {
+        for (Index i = begin; i < end; ++i) {
+            const double* const later = triangle_.row(living_[std::min(i + lookahead, end - 1)]);
+            __builtin_prefetch(later + a);
+            __builtin_prefetch(later + b);
+            const Id k = living_[i];
+            double* const row = triangle_.row(k);
+            row[a] = rule.distance(row[a], row[b], sizes_[k]);
+            if (row[a] < bounds_[k]) bounds_[k] = row[a], partners_[k] = a;
+        }
+    }
+
+    void update_between(Id a, Id b, Index begin, Index end, const MergeRule rule) {
+        double* const to_a = triangle_.row(a);
+        for (Index i = begin; i < end; ++i) {
+            __builtin_prefetch(triangle_.row(living_[std::min(i + 2 * lookahead, end - 1)]) + b);
+            const Id k = living_[i];
+            to_a[k] = rule.distance(to_a[k], triangle_.row(k)[b], sizes_[k]);
+        }
+    }
+
+    void update_row(Id a, Id b, const MergeRule rule) {
+        double* const to_a = triangle_.row(a);
+        const double *const to_b = triangle_.row(b), *const sizes = sizes_.data();
+        const Index end = living_.back() + 1;
+        Index k = b + 1;
+        for (; k % width != 0 && k < end; ++k) to_a[k] = rule.distance(to_a[k], to_b[k], sizes[k]);
+        for (; k < end; k += width) {
+            simd::store(to_a + k, rule.distance(simd::load(to_a + k), simd::load(to_b + k),
+                                                simd::load(sizes + k)));
+        }
+    }
+
+    Triangle& triangle_;
+    Linkage method_;
+    Job& job_;
+    Index end_;
+    Array<double> sizes_;  ///< Zero once a group has been merged away.
+    Array<double> bounds_;
+    Array<Id> partners_, living_;
+};
+
+}  // namespace
+
+Array<Edge> merge_by_distances(Triangle triangle, Linkage method, Job& job) {
+    DistanceMerger merger(triangle, method, job);
+    Array<Edge> edges(triangle.size() - 1);
+    for (Index i = 0; i < triangle.size() - 1; ++i) {
+        job.stage("Merging", i, triangle.size());
+        edges[i] = merger.merge_nearest();
+        // Rounding can leave a tied merge just below the last.
+        if (i > 0 && is_reducible(method)) {
+            edges[i].weight = std::max(edges[i].weight, edges[i - 1].weight);
+        }
+    }
+    return edges;
+}
+
+}  // namespace starfold

@@ -1,0 +1,137 @@
+#include "base/instantiate.hpp"
+#include "cluster/hierarchy.hpp"
+#include "hierarchy/center_tree.hpp"
+#include "hierarchy/constrained.hpp"
+#include "hierarchy/triangle.hpp"
+
+namespace starfold {
+namespace {
+
+/// The hierarchy of merges whose weights are squared heights, in a frame of this scale.
+Array<Merge> from_squares(Array<Edge> edges, double scale, Job& job) {
+    for (Edge& edge : edges) edge.weight = std::sqrt(edge.weight) / scale;
+    return merge_along(edges, job);
+}
+
+Frame frame_for_centers(const Rows& points, const SearchOptions& search, Job& job) {
+    require(search.metric == Metric::euclidean && search.boxsize.empty(),
+            "Ward, centroid and median linkage need the Euclidean metric, with no boxsize");
+    return exact_frame(points, job);
+}
+
+/// With many columns no tree helps, and measuring each pair only once is worth a bounded table.
+/// Ward's rounds measure many at a time, so they gain less by it.
+bool table_pays(Index rows, Index dims, Linkage method) {
+    const bool ward = method == Linkage::ward;
+    const double allowed = std::max(32.0 * rows * dims, ward ? 0x1p28 : 0x1p31);
+    return dims >= (ward ? 32 : 12) && Triangle::bytes(rows) <= allowed;
+}
+
+Array<Merge> link_centers(const Rows& points, const LinkageOptions& options, Job& job) {
+    const Linkage method = options.method;
+    const Frame frame = frame_for_centers(points, options.search, job);
+    if (table_pays(row_count(points), frame.dims(), method)) {
+        return from_squares(merge_by_distances({points, frame, job}, method, job), frame.scale,
+                            job);
+    }
+    Array<Edge> edges = merge_by_centers(points, frame, method, job);
+    if (is_reducible(method)) sort_by_weight(edges, job);
+    return from_squares(std::move(edges), frame.scale, job);
+}
+
+Array<Merge> link_rows(const Rows& points, const LinkageOptions& options, Job& job) {
+    if (has_centers(options.method)) return link_centers(points, options, job);
+    const Space space(points, options.search, job);
+    Triangle triangle(space.embed(points, job).rows, space, job);
+    return merge_along(merge_by_distances(std::move(triangle), options.method, job), job);
+}
+
+Array<Merge> link_pairs(const Pairs& pairs, Linkage method, Job& job) {
+    const double scale = scale_for_squares(checked_largest(pairs, job));
+    if (has_centers(method)) {
+        return from_squares(merge_by_distances({pairs, scale, job}, method, job), scale, job);
+    }
+    if (method != Linkage::single) {
+        return merge_along(merge_by_distances({pairs, std::nullopt, job}, method, job), job);
+    }
+    Array<Edge> edges = spanning_edges(pairs, job);
+    sort_by_weight(edges, job);
+    return merge_along(edges, job);
+}
+
+ConstrainedHierarchy link_along(VectorView<Index> ends, Index rows, const Measure& measure,
+                                Linkage method, Job& job) {
+    auto [edges, components] = connect(ends, rows, measure, job);
+    return {merge_along(merge_along_edges(std::move(edges), rows, method, {}, job), job),
+            components};
+}
+
+ConstrainedHierarchy link_rows_along(const Rows& points, VectorView<Index> ends,
+                                     const LinkageOptions& options, Job& job) {
+    const Index rows = row_count(points), dims = column_count(points);
+    if (!has_centers(options.method)) {
+        const Space space(points, options.search, job);
+        const Coordinates coordinates = space.embed(points, job);
+        const auto measure = [&](Id a, Id b) {
+            return space.to_distance(space.measure(coordinates.rows, a, b));
+        };
+        return link_along(ends, rows, measure, options.method, job);
+    }
+    const Frame frame = frame_for_centers(points, options.search, job);
+    Array<double> centers = rows_in_frame(points, frame, job);
+    const auto measure = [&](Id a, Id b) {
+        return squared_distance(&centers[a * dims], &centers[b * dims], dims);
+    };
+    auto [edges, components] = connect(ends, rows, measure, job);
+    edges = merge_along_edges(std::move(edges), rows, options.method, std::move(centers), job);
+    return {from_squares(std::move(edges), frame.scale, job), components};
+}
+
+}  // namespace
+
+template <class T>
+Array<Merge> linkage(MatrixView<T> points, const LinkageOptions& options,
+                     const Execution& execution) {
+    if (options.method == Linkage::single) {
+        return single_linkage(minimum_spanning_tree(points, {1, 1, options.search}, execution),
+                              execution);
+    }
+    Job job(execution);
+    return link_rows(points, options, job);
+}
+
+template <class T>
+Array<Merge> linkage(PairDistances<T> distances, const LinkageOptions& options,
+                     const Execution& execution) {
+    Job job(execution);
+    return link_pairs(distances, options.method, job);
+}
+
+template <class T>
+ConstrainedHierarchy constrained_linkage(MatrixView<T> points, VectorView<Index> edges,
+                                         const LinkageOptions& options,
+                                         const Execution& execution) {
+    Job job(execution);
+    return link_rows_along(points, edges, options, job);
+}
+
+template <class T>
+ConstrainedHierarchy constrained_linkage(PairDistances<T> distances, VectorView<Index> edges,
+                                         const LinkageOptions& options,
+                                         const Execution& execution) {
+    Job job(execution);
+    require(!has_centers(options.method), "with a connectivity, Ward, centroid and median linkage ",
+            "need the rows, not precomputed distances");
+    checked_largest(distances, job);
+    const auto measure = [&](Id a, Id b) { return distances.values[distances.offset(a) + b]; };
+    return link_along(edges, distances.rows, measure, options.method, job);
+}
+
+#define INSTANTIATE_FOR(Input)                                                     \
+    template Array<Merge> linkage(Input, const LinkageOptions&, const Execution&); \
+    template ConstrainedHierarchy constrained_linkage(Input, VectorView<Index>,    \
+                                                      const LinkageOptions&, const Execution&);
+#define INSTANTIATE(T) INSTANTIATE_FOR(MatrixView<T>) INSTANTIATE_FOR(PairDistances<T>)
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold
