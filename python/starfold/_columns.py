@@ -17,8 +17,8 @@ class Columns(TypedDict):
     units: list[str] | None
 
 
-def read_points(data: Data, gaps: bool = False) -> tuple[Points, Columns]:
-    return _with_columns(as_matrix(data, gaps))
+def read_points(data: Data, gaps: bool = False, check: bool = True) -> tuple[Points, Columns]:
+    return _with_columns(as_matrix(data, gaps, check))
 
 
 def read_rows(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
@@ -29,9 +29,11 @@ def read_rows(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
     return _with_columns(in_metric_units(as_matrix(data), search))
 
 
-def read_new_points(data: Data, fitted: Columns, owner: str, gaps: bool = False) -> Points:
+def read_new_points(
+    data: Data, fitted: Columns, owner: str, gaps: bool = False, check: bool = True
+) -> Points:
     """Read rows that have the fitted columns, and convert them to the fitted units."""
-    points, columns = read_points(data, gaps)
+    points, columns = read_points(data, gaps, check)
     _check_columns(columns, fitted, owner)
     return Matrix(points, columns["names"], columns["units"]).in_units(fitted["units"])
 

@@ -31,9 +31,9 @@ class Estimator(BaseEstimator):
     def _execution(self) -> Execution:
         return Execution(self.n_jobs, getattr(self, "verbose", False))
 
-    def _read_new(self, X: Data, gaps: bool = False) -> Points:
+    def _read_new(self, X: Data, gaps: bool = False, check: bool = True) -> Points:
         check_is_fitted(self)
-        return read_new_points(X, self._columns, type(self).__name__, gaps)
+        return read_new_points(X, self._columns, type(self).__name__, gaps, check)
 
     def _set_fit(self, columns: Columns, **state: Any) -> None:
         """Replace the previous fit. Call it last, when nothing can fail any more."""

@@ -6,7 +6,8 @@ their libraries is imported.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -52,17 +53,31 @@ class Matrix(NamedTuple):
         return values
 
 
-def as_matrix(data: Data, gaps: bool = False) -> Matrix:
+def as_matrix(data: Data, gaps: bool = False, check: bool = True) -> Matrix:
     """Read rows of finite numbers, or with `gaps` also NaN for each masked cell.
 
-    Copies only to change the type or the layout.
+    Copies only to change the type or the layout. Without `check`, the values are left for the
+    core to refuse, inside `naming_gaps`.
     """
     matrix = _read(data)
-    if gaps:
+    if check and gaps:
         _refuse_gaps(matrix, "infinite", np.isinf)
-    else:
+    elif check:
         _refuse_gaps(matrix, "missing (masked or NaN) or infinite", lambda x: ~np.isfinite(x))
     return matrix
+
+
+@contextmanager
+def naming_gaps(data: Data) -> Iterator[None]:
+    """Count the gaps by column only if the core objects: that pass can outlast a whole predict."""
+    try:
+        yield
+    except ValueError:
+        try:
+            as_matrix(data)
+        except ValueError as clearer:
+            raise clearer from None
+        raise
 
 
 def as_errors(errors: Data, values: Points, units: Sequence[str] | None) -> Points:

@@ -21,10 +21,24 @@ struct Format {
     static constexpr T ln2_high = 0x1.62e4p-1, ln2_low = 1.4286068203094173e-6;
 };
 
+/// The sum of coefficient(i) x^i for i below the even number `Terms`. Its odd and even terms are
+/// summed side by side, which halves the wait on each multiplication.
+template <int Terms, class V, class Coefficient>
+[[gnu::always_inline]] inline V polynomial(V x, const Coefficient& coefficient) {
+    const auto term = [&](int i) { return broadcast<Scalar<V>>(coefficient(i)); };
+    const V square = x * x;
+    V even = term(Terms - 2), odd = term(Terms - 1);
+    STARFOLD_UNROLLED_FOR (int i = Terms - 4; i >= 0; i -= 2) {
+        even = fma(even, square, term(i));
+        odd = fma(odd, square, term(i + 1));
+    }
+    return fma(odd, x, even);
+}
+
 /// e^x, for x up to 88 (floats) or 709 (doubles). Results near or below the smallest normal number
 /// are exactly zero, as subnormal ones would slow all that follows.
 template <class V>
-V exp(V x) {
+[[gnu::always_inline]] inline V exp(V x) {
     using F = Format<V>;
     using T = typename F::T;
     constexpr int degree = F::single ? 7 : 13;
@@ -38,17 +52,14 @@ V exp(V x) {
     const V shifted = fma(clamped, broadcast<T>(1.4426950408889634), broadcast(F::rounder));
     const V n = shifted - F::rounder;
     const V r = fma(n, broadcast(-F::ln2_low), fma(n, broadcast(-F::ln2_high), clamped));
-    V series = broadcast<T>(taylor[degree]);
-    STARFOLD_UNROLLED_FOR (int i = degree - 1; i >= 0; --i) {
-        series = fma(series, r, broadcast<T>(taylor[i]));
-    }
+    const V series = polynomial<degree + 1>(r, [&](int i) { return taylor[i]; });
     const auto power = ((typename F::Bits)shifted + F::bias) << F::fraction_bits;
     return x < lowest ? V{} : series * (V)power;
 }
 
 /// ln x, for positive, finite, normal x. Zero gives about the logarithm of the smallest such.
 template <class V>
-V log(V x) {
+[[gnu::always_inline]] inline V log(V x) {
     using F = Format<V>;
     using T = typename F::T;
     using Bits = typename F::Bits;
@@ -59,11 +70,8 @@ V log(V x) {
     const V n = (V)(biased + (Bits)broadcast(F::rounder)) - (F::rounder + F::bias);
     // ln m = 2 artanh s = 2 (s + s^3 / 3 + ...).
     const V s = (m - 1) / (m + 1), square = s * s;
-    constexpr int terms = F::single ? 5 : 10;
-    V series = broadcast<T>(2.0 / (2 * terms - 1));
-    STARFOLD_UNROLLED_FOR (int i = terms - 2; i >= 0; --i) {
-        series = fma(series, square, broadcast<T>(2.0 / (2 * i + 1)));
-    }
+    constexpr int terms = F::single ? 6 : 10;
+    const V series = polynomial<terms>(square, [](int i) { return 2.0 / (2 * i + 1); });
     return fma(n, broadcast(F::ln2_high), fma(series, s, n * F::ln2_low));
 }
 

@@ -53,6 +53,18 @@ double checked_magnitude(const Rows& rows, double limit, Job& job, Gaps gaps) {
     return std::visit([&](auto view) { return checked_magnitude(view, limit, job, gaps); }, rows);
 }
 
+void refuse_row(const Rows& rows, Index row) {
+    std::vector<double> point(column_count(rows));
+    copy_row(rows, row, point.data());
+    std::size_t worst = 0;
+    for (std::size_t j = 0; j < point.size() && std::isfinite(point[worst]); ++j) {
+        if (!(std::abs(point[j]) <= std::abs(point[worst]))) worst = j;
+    }
+    throw std::invalid_argument(
+        message("row ", row, ", column ", worst, " is ", point[worst],
+                ", but values must be finite, and so must squared distances"));
+}
+
 double checked_total(VectorView<double> weights, Index rows, Job& job) {
     if (weights.size == 0) return rows;
     require_size("weights", weights.size, rows);

@@ -35,6 +35,9 @@ enum class Gaps { refused, allowed };
 /// The largest absolute value. Throws if one is not finite, or is above `limit`.
 double checked_magnitude(const Rows& rows, double limit, Job& job, Gaps = Gaps::refused);
 
+/// Throws for a row that is not finite, or too far out for its squares to be.
+[[noreturn]] void refuse_row(const Rows& rows, Index row);
+
 /// The sum of the weights, which are one a row, or none for 1 each.
 /// Throws if one is negative or not finite, or if all are zero.
 double checked_total(VectorView<double> weights, Index rows, Job& job);

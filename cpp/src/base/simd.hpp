@@ -72,15 +72,19 @@ std::array<int, Count> take_bits(Mask& mask) {
     return taken;
 }
 
+inline void prefetch_line(const void* address) {
+    __builtin_prefetch(address);
+    asm volatile("");  // Or GCC drops calls to a function that only prefetches.
+}
+
 /// Starts fetching the first `count` items, or their first 4 kB: the hardware follows on from
 /// there.
 template <class T>
 void prefetch(const T* items, std::int64_t count) {
     const char* const first = reinterpret_cast<const char*>(items);
     const std::int64_t last = std::min<std::int64_t>(count * sizeof(T), 4096) - 1;
-    for (std::int64_t offset = 0; offset < last; offset += 64) __builtin_prefetch(first + offset);
-    __builtin_prefetch(first + last);
-    asm volatile("");  // Or GCC drops calls to a function that only prefetches.
+    for (std::int64_t offset = 0; offset < last; offset += 64) prefetch_line(first + offset);
+    prefetch_line(first + last);
 }
 
 /// `size` rounded up to whole vectors.
@@ -109,6 +113,34 @@ Doubles load_widened(const T* source) {
     Vector<T, lanes<double>> values;
     std::memcpy(&values, source, sizeof values);
     return __builtin_convertvector(values, Doubles);
+}
+
+/// The same for only the first `count`, which is below that; the other lanes are zero.
+template <class T>
+Doubles load_first(const T* source, int count) {
+#if defined(__AVX512F__)
+    const __mmask8 mask = (1u << count) - 1;
+    if constexpr (sizeof(T) == 8)
+        return _mm512_maskz_loadu_pd(mask, source);
+    else
+        return _mm512_maskz_cvtps_pd(mask, _mm256_maskz_loadu_ps(mask, source));
+#elif defined(__AVX2__)
+    const __m128i mask = _mm_cmpgt_epi32(_mm_set1_epi32(count), _mm_setr_epi32(0, 1, 2, 3));
+    if constexpr (sizeof(T) == 8)
+        return _mm256_maskload_pd(source, _mm256_cvtepi32_epi64(mask));
+    else
+        return _mm256_cvtps_pd(_mm_maskload_ps(source, mask));
+#else
+    return Doubles{count ? source[0] : 0.0, 0.0};
+#endif
+}
+
+/// Calls body(j, a's values from j on, b's) on whole vectors, the last one filled with zeros.
+template <class T, class Body>
+void for_vectors(const T* a, const double* b, std::int64_t size, const Body& body) {
+    std::int64_t j = 0;
+    for (; j + lanes<double> <= size; j += lanes<double>) body(j, load_widened(a + j), load(b + j));
+    if (j < size) body(j, load_first(a + j, size - j), load_first(b + j, size - j));
 }
 
 /// Stores Doubles as floats or doubles.
@@ -234,6 +266,15 @@ inline Mask equal(Ints a, Ints b) { return vaddvq_s32((a == b) & Ints{1, 2, 4, 8
 #else
 #error "starfold supports x86-64 and 64-bit Arm"
 #endif
+
+/// The bits of b that are set in `mask`, and those of a elsewhere.
+inline Ints splice(Ints a, Ints b, std::int32_t mask) {
+#if defined(__AVX512F__)
+    return (Ints)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, _mm512_set1_epi32(mask), 0xd8);
+#else
+    return (a & ~mask) | (b & mask);
+#endif
+}
 
 /// Adds one to the lanes of `counts` in which `condition`, a vector comparison, holds.
 template <class V>

@@ -6,7 +6,8 @@ namespace {
 using simd::Floats, simd::Ints;
 
 constexpr int lanes = simd::lanes<float>;
-constexpr int tile_centers = 4;
+
+constexpr int vectors_for(int dims) { return dims ? 2 : tile_vectors; }
 
 /// A squared distance carries its centre's place in a run in its lowest bits, so that taking the
 /// least finds the label too.
@@ -50,68 +51,79 @@ CenterSearch::CenterSearch(const Sample& sample, MatrixView<double> centers)
     }
 }
 
+template <int Dims>
+void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const {
+    // A few known columns stay in registers, and short tiles let the comparisons overlap the sums.
+    constexpr int vectors = vectors_for(Dims), height = Dims ? 2 : 4;
+    const Index dims = Dims ? Dims : dims_;
+    const float* const factors = factors_.data();
+    const float* const center_squares = squares_.data();
+    Floats squares[vectors] = {};
+    // Compared as integers, which is quicker. Values that round below zero are then out of order,
+    // but if there are two of those, the row is in doubt anyway.
+    Ints best[vectors], second[vectors], found[vectors] = {};
+    for (Index j = 0; j < dims; ++j) {
+        STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+            const Floats x = simd::load(panel.row(j) + v * lanes);
+            squares[v] = simd::fma(x, x, squares[v]);
+        }
+    }
+    float starts[vectors * lanes];
+    STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+        simd::store(starts + v * lanes, squares[v] * (1 - 3 * rounding(dims)));
+        best[v] = second[v] = (Ints)simd::broadcast(10 * too_large);
+    }
+    for (Id run = 0; run < count_; run += run_length) {
+        Ints before[vectors];
+        STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) before[v] = best[v];
+        const Id end = std::min<Index>(count_, run + run_length);
+        for (Id c = run; c < end; c += height) {
+            const float* rows[height];
+            Floats sums[height][vectors];
+            STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
+                rows[i] = factors + (c + i) * dims;
+                STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+                    sums[i][v] = simd::load(starts + v * lanes) + center_squares[c + i];
+                }
+            }
+            sweep_tile(sums, rows, panel, dims, add_product);
+            STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
+                const Ints tags = simd::broadcast(c + i);
+                STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+                    const Ints tagged = simd::splice((Ints)sums[i][v], tags, run_length - 1);
+                    second[v] = simd::min(second[v], simd::max(best[v], tagged));
+                    best[v] = simd::min(best[v], tagged);
+                }
+            }
+        }
+        STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+            found[v] = best[v] < before[v] ? (best[v] & (run_length - 1)) + run : found[v];
+        }
+    }
+    STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+        const Floats near = upper_bound((Floats)best[v], squares[v], rounding(dims));
+        const Floats far = simd::max((Floats)second[v] * (1 - 2 * tag_rounding), Floats{});
+        const Floats margin = simd::sqrt(far) - simd::sqrt(near);
+        simd::store(margins + v * lanes, near + squares[v] < too_large ? margin : Floats{});
+        simd::store(labels + v * lanes, found[v]);
+    }
+}
+
 void CenterSearch::assign(Strided<float> panel, const Id* picks, int count, Id* labels,
                           float* margins) const {
-    for (int i = 0; i < count; i += tile_vectors * lanes) {
-        bound({panel.data + i, panel.stride}, labels + i, margins + i);
+    static constexpr decltype(&CenterSearch::bound<0>) kernels[] = {
+        &CenterSearch::bound<0>, &CenterSearch::bound<1>, &CenterSearch::bound<2>,
+        &CenterSearch::bound<3>, &CenterSearch::bound<4>, &CenterSearch::bound<5>,
+        &CenterSearch::bound<6>, &CenterSearch::bound<7>, &CenterSearch::bound<8>};
+    const int known = dims_ < Index{std::size(kernels)} ? dims_ : 0;
+    for (int i = 0; i < count; i += vectors_for(known) * lanes) {
+        (this->*kernels[known])({panel.data + i, panel.stride}, labels + i, margins + i);
     }
     for (int first = 0; first < count; first += lanes) {
         const simd::Mask doubts = simd::at_most(simd::load(margins + first), Floats{});
         simd::for_bits((doubts << first) & simd::first_bits(count), [&](int i) {
             labels[i] = settle({panel.data + i, panel.stride}, picks[i]);
         });
-    }
-}
-
-void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const {
-    const Index dims = dims_;
-    const float* const factors = factors_.data();
-    const float* const center_squares = squares_.data();
-    Floats squares[tile_vectors] = {}, best[tile_vectors], second[tile_vectors];
-    Ints found[tile_vectors] = {};
-    for (Index j = 0; j < dims; ++j) {
-        STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-            const Floats x = simd::load(panel.row(j) + v * lanes);
-            squares[v] = simd::fma(x, x, squares[v]);
-        }
-    }
-    float starts[tile_vectors * lanes];
-    STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-        simd::store(starts + v * lanes, squares[v] * (1 - 3 * rounding(dims)));
-        best[v] = second[v] = simd::broadcast(10 * too_large);
-    }
-    for (Id run = 0; run < count_; run += run_length) {
-        Floats before[tile_vectors];
-        STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) before[v] = best[v];
-        const Id end = std::min<Index>(count_, run + run_length);
-        for (Id c = run; c < end; c += tile_centers) {
-            const float* rows[tile_centers];
-            Floats sums[tile_centers][tile_vectors];
-            STARFOLD_UNROLLED_FOR (int i = 0; i < tile_centers; ++i) {
-                rows[i] = factors + (c + i) * dims;
-                STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                    sums[i][v] = simd::load(starts + v * lanes) + center_squares[c + i];
-                }
-            }
-            sweep_tile(sums, rows, panel, dims, add_product);
-            STARFOLD_UNROLLED_FOR (int i = 0; i < tile_centers; ++i) {
-                STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                    const auto tagged = (Floats)(((Ints)sums[i][v] & -run_length) | (c + i - run));
-                    second[v] = simd::min(second[v], simd::max(best[v], tagged));
-                    best[v] = simd::min(best[v], tagged);
-                }
-            }
-        }
-        STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-            found[v] = best[v] < before[v] ? ((Ints)best[v] & (run_length - 1)) + run : found[v];
-        }
-    }
-    STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-        const Floats near = upper_bound(best[v], squares[v], rounding(dims));
-        const Floats far = simd::max(second[v] * (1 - 2 * tag_rounding), Floats{});
-        const Floats margin = simd::sqrt(far) - simd::sqrt(near);
-        simd::store(margins + v * lanes, near + squares[v] < too_large ? margin : Floats{});
-        simd::store(labels + v * lanes, found[v]);
     }
 }
 
@@ -145,6 +157,9 @@ Id CenterSearch::settle(Strided<float> row, Index number) const {
             if (distance < shortest) shortest = distance, nearest = left + i;
         });
     }
+    // Rows with no finite distance all come here, so placing rows needs no other pass to check
+    // them.
+    if (shortest == infinity) refuse_row(sample_.rows, number);
     return nearest;
 }
 

@@ -47,6 +47,8 @@ public:
 
 private:
     /// Fills in the likeliest labels, with a margin of zero or less wherever one is in doubt.
+    /// `Dims` is the number of columns, or 0 for any.
+    template <int Dims>
     void bound(Strided<float> panel, Id* labels, float* margins) const;
     Id settle(Strided<float> row, Index number) const;
 

@@ -1,39 +1,8 @@
 #include "centers/center_sums.hpp"
 
-#include "base/instantiate.hpp"
 #include "centers/distance.hpp"
 
 namespace starfold {
-
-template <class T>
-void CenterSums::add(const T* point, double share, const Frame& frame, double* sums) {
-    constexpr int lanes = simd::lanes<double>;
-    const Index dims = frame.dims();
-    const double* const origin = frame.origin.data();
-    const double scale = frame.scale;
-    double square = 0;
-    Index j = 0;
-    if (dims >= lanes) {
-        simd::Doubles parts{};
-        for (; j + lanes <= dims; j += lanes) {
-            const auto x = (simd::load_widened(point + j) - simd::load(origin + j)) * scale;
-            simd::store(sums + j, simd::load(sums + j) + share * x);
-            parts = simd::fma(x, x, parts);
-        }
-        square = simd::sum(parts);
-    }
-    STARFOLD_UNROLLED_FOR (int i = 1; i < lanes && j < dims; ++i, ++j) {
-        const double x = (point[j] - origin[j]) * scale;
-        sums[j] += share * x;
-        square += x * x;
-    }
-    sums[dims + weight] += share;
-    sums[dims + squares] += share * square;
-    if (share < 0) sums[dims + turnover] -= share * (1 + square);
-}
-
-#define INSTANTIATE(T) template void CenterSums::add(const T*, double, const Frame&, double*);
-STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
 
 bool CenterSums::is_worn() const {
     for (Index c = 0; c < clusters(); ++c) {
@@ -47,8 +16,8 @@ double CenterSums::variance() const {
     for (Index c = 0; c < clusters(); ++c) {
         for (Index j = 0; j < width(); ++j) totals[j] += of(c)[j];
     }
-    const double total = totals[dims + weight];
-    double spread = totals[dims + squares] / total;
+    const double total = totals[place_of(weight)];
+    double spread = totals[place_of(squares)] / total;
     for (Index j = 0; j < dims; ++j) spread -= (totals[j] / total) * (totals[j] / total);
     return std::max(spread, 0.0) / dims;
 }

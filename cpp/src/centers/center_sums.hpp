@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/simd.hpp"
 #include "centers/sample.hpp"
 
 namespace starfold {
@@ -7,7 +8,8 @@ namespace starfold {
 /// What a step needs to know of the rows, by cluster. Sums over any blocks of rows that share a
 /// frame merge by adding their values.
 struct CenterSums {
-    /// A cluster's values are the weighted sum of its rows, in the frame, and then these.
+    /// A cluster's values are the weighted sum of its rows, in the frame and padded
+    /// to whole vectors, and then these.
     enum Extra {
         weight,    ///< Their total weight.
         squares,   ///< The weighted sum of their squared lengths.
@@ -18,18 +20,33 @@ struct CenterSums {
     Index dims = 0;
     Array<double> values = {};
 
-    Index width() const { return dims + extras; }
+    Index place_of(Extra extra) const { return simd::padded<double>(dims) + extra; }
+    Index width() const { return simd::padded<double>(place_of(extras)); }
     Index clusters() const { return values.size() / width(); }
     const double* of(Index cluster) const { return &values[cluster * width()]; }
-    double get(Index cluster, Extra extra) const { return of(cluster)[dims + extra]; }
+    double get(Index cluster, Extra extra) const { return of(cluster)[place_of(extra)]; }
 
     void merge(const Array<double>& more) {
         for (std::size_t i = 0; i < values.size(); ++i) values[i] += more[i];
     }
 
-    /// Adds a row to one cluster's values; a negative weight takes it away.
+    /// Adds a row to one cluster's values; a negative share takes it away.
     template <class T>
-    static void add(const T* point, double weight, const Frame& frame, double* sums);
+    static void add(const T* point, double share, const Frame& frame, double* sums) {
+        const double scale = frame.scale;
+        double* const more = sums + simd::padded<double>(frame.dims());
+        simd::Doubles parts{};
+        simd::for_vectors(point, frame.origin.data(), frame.dims(),
+                          [&](Index j, auto value, auto origin) {
+                              const simd::Doubles x = (value - origin) * scale;
+                              simd::store(sums + j, simd::load(sums + j) + share * x);
+                              parts = simd::fma(x, x, parts);
+                          });
+        const double square = simd::sum(parts);
+        more[weight] += share;
+        more[squares] += share * square;
+        if (share < 0) more[turnover] -= share * (1 + square);
+    }
 
     /// Whether taking rows away has cancelled too many digits, as it does when a cluster empties.
     bool is_worn() const;

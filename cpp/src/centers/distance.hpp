@@ -8,22 +8,12 @@ namespace starfold {
 /// The squared distance between two points, after scaling both.
 template <class T>
 double squared_distance(const T* point, const double* center, Index dims, double scale) {
-    constexpr int lanes = simd::lanes<double>;
-    double total = 0;
-    Index j = 0;
-    if (dims >= lanes) {
-        simd::Doubles sums{};
-        for (; j + lanes <= dims; j += lanes) {
-            const auto step = (simd::load_widened(point + j) - simd::load(center + j)) * scale;
-            sums = simd::fma(step, step, sums);
-        }
-        total = simd::sum(sums);
-    }
-    for (; j < dims; ++j) {
-        const double step = (point[j] - center[j]) * scale;
-        total += step * step;
-    }
-    return total;
+    simd::Doubles sums{};
+    simd::for_vectors(point, center, dims, [&](Index, simd::Doubles x, simd::Doubles c) {
+        const simd::Doubles step = (x - c) * scale;
+        sums = simd::fma(step, step, sums);
+    });
+    return simd::sum(sums);
 }
 
 /// The squared distance, in the frame, that defines which centre is nearest to a row.

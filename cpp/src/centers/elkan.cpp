@@ -48,7 +48,7 @@ public:
         for (Index row = begin; row < end; ++row) {
             if (!drifts_.empty()) upper_[row] = (upper_[row] + drifts_[labels[row]]) * up;
             if (drifts_.empty() || find_rivals(row, scratch) > 0)
-                doubtful.push_back({Id(row), labels[row]});
+                doubtful.push_back({Id(row), labels[row], 0});
         }
         for (std::size_t i = 0; i < doubtful.size(); ++i) {
             const Id row = doubtful[i].row;
@@ -64,8 +64,9 @@ public:
                 job.checkpoint();
             }
         }
-        for (const Move& move : doubtful) {
-            if (labels[move.row] != move.from && !drifts_.empty()) moves.push_back(move);
+        for (Move move : doubtful) {
+            move.to = labels[move.row];
+            if (move.to != move.from && !drifts_.empty()) moves.push_back(move);
         }
     }
 

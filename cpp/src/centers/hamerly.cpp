@@ -32,15 +32,23 @@ public:
     void update(Index begin, Index end, Id* labels, std::vector<Move>& moves, Job& job) override {
         const Index dims = sample_.dims();
         Array<float> queue(queue_stride * dims, 0.0f);
-        Id queued[queue_stride];
+        Id queued[queue_stride], known[queue_stride] = {};
         int waiting = 0;
+        std::vector<simd::Mask>
+            wanted;  // By panel, and known early so as to fetch only those rows.
+        for_panels(begin, end, job, [&](Index first, int count) {
+            wanted.push_back(expire(first, labels) & simd::first_bits(count));
+        });
+        const Index ahead = 1 + 16 / dims;
+        wanted.resize(wanted.size() + ahead);
         for_panels(begin, end, job, [&](Index first, int count) {
             const float* const panel = &panels_[first * dims];
-            const simd::Mask expired = expire(first, labels) & simd::first_bits(count);
-            if (simd::count(expired) > 56 || losses_.empty()) {
+            const simd::Mask expired = wanted[(first - begin) / panel_rows];
+            prefetch(first + ahead * panel_rows, wanted[(first - begin) / panel_rows + ahead]);
+            if (simd::count(expired) > 56) {
                 Id picks[panel_rows];
                 std::iota(picks, picks + panel_rows, static_cast<Id>(first));
-                return relabel({panel, panel_rows}, picks, count, labels, moves);
+                return relabel({panel, panel_rows}, picks, labels + first, count, labels, moves);
             }
             for (int i = 0; i < panel_rows; i += lanes) {
                 const simd::Mask chosen = expired >> i & simd::first_bits(lanes);
@@ -50,18 +58,20 @@ public:
                                        simd::load(panel + j * panel_rows + i), chosen);
                 }
                 simd::store_packed(queued + waiting, simd::lane_numbers() + Id(first + i), chosen);
+                simd::store_packed(known + waiting, simd::load(labels + first + i), chosen);
                 waiting += simd::count(chosen);
                 if (waiting < panel_rows) continue;
-                relabel({queue.data(), queue_stride}, queued, panel_rows, labels, moves);
+                relabel({queue.data(), queue_stride}, queued, known, panel_rows, labels, moves);
                 waiting -= panel_rows;
                 simd::store(queued, simd::load(queued + panel_rows));
+                simd::store(known, simd::load(known + panel_rows));
                 for (float* column = queue.data(); column < queue.data() + queue.size();
                      column += queue_stride) {
                     simd::store(column, simd::load(column + panel_rows));
                 }
             }
         });
-        relabel({queue.data(), queue_stride}, queued, waiting, labels, moves);
+        relabel({queue.data(), queue_stride}, queued, known, waiting, labels, moves);
     }
 
 private:
@@ -69,7 +79,7 @@ private:
 
     /// Shrinks a panel's margins, and returns the rows that have none left.
     simd::Mask expire(Index first, const Id* labels) {
-        if (losses_.empty()) return 0;
+        if (losses_.empty()) return ~simd::Mask{0};
         return simd::mask_of_64<float>([&](int i) {
             const simd::Floats losses = simd::look_up(losses_.data(), labels + first + i);
             // The factor keeps the rounding of many subtractions on the safe side.
@@ -79,19 +89,28 @@ private:
         });
     }
 
-    void relabel(Strided<float> panel, const Id* picks, int count, Id* labels,
+    void prefetch(Index first, simd::Mask rows) const {
+        const Index dims = sample_.dims();
+        for (int i = 0; i < panel_rows; i += 16) {
+            if (!(rows >> i & 0xffff)) continue;
+            for (Index j = 0; j < dims; ++j)
+                simd::prefetch_line(&panels_[first * dims + j * panel_rows + i]);
+        }
+    }
+
+    /// Searches for the rows `picks`, whose labels so far are `known`.
+    void relabel(Strided<float> panel, const Id* picks, const Id* known, int count, Id* labels,
                  std::vector<Move>& moves) {
-        Id found[panel_rows];
+        Id found[panel_rows] = {};
         float margins[panel_rows];
         search_->assign(panel, picks, count, found, margins);
-        Move changes[panel_rows];
-        int changed = 0;
-        for (int i = 0; i < count; ++i) {
-            margins_[picks[i]] = margins[i];
-            changes[changed] = {picks[i], labels[picks[i]]};
-            changed += std::exchange(labels[picks[i]], found[i]) != found[i];
-        }
-        if (!losses_.empty()) moves.insert(moves.end(), changes, changes + changed);
+        for (int i = 0; i < count; ++i) margins_[picks[i]] = margins[i];
+        const simd::Mask same = simd::mask_of_64<Id>(
+            [&](int i) { return simd::equal(simd::load(found + i), simd::load(known + i)); });
+        simd::for_bits(~same & simd::first_bits(count), [&](int i) {
+            if (!losses_.empty()) moves.push_back({picks[i], known[i], found[i]});
+            labels[picks[i]] = found[i];
+        });
     }
 
     const Sample& sample_;

@@ -90,8 +90,11 @@ FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double 
         job.sum(sample.size(), panel_grain(2 * clusters * (dims + 8)), length + 2, add_rows);
     CenterSums pulls{dims};
     pulls.values.assign(clusters * pulls.width(), 0.0);
-    for (Index c = 0; c < clusters; ++c)
-        std::copy_n(&sums[c * stride], dims + 1, &pulls.values[c * pulls.width()]);
+    for (Index c = 0; c < clusters; ++c) {
+        double* const values = &pulls.values[c * pulls.width()];
+        std::copy_n(&sums[c * stride], dims, values);
+        values[pulls.place_of(CenterSums::weight)] = sums[c * stride + dims];
+    }
     return {std::move(pulls), sums[length], sums[length + 1]};
 }
 

@@ -65,10 +65,10 @@ bool Partition::follow(const Array<double>& centers, Job& job) {
     const bool is_few = !is_start && moved < size / 4;
     if (is_few && moved > 0) {
         sums_.merge(tally(moved, job, [&](Index i, auto view, const auto& add) {
-            const Id later = moves[std::min(i + 1 + 64 / dims, moved - 1)].row;
-            simd::prefetch(view.row(later), dims);
+            const Id later = moves[std::min(i + 1 + 128 / dims, moved - 1)].row;
+            simd::prefetch(view.row(later), simd::padded<double>(dims));
             add(moves[i].row, moves[i].from, -1);
-            add(moves[i].row, labels_[moves[i].row], 1);
+            add(moves[i].row, moves[i].to, 1);
         }));
     }
     if (!is_few || sums_.is_worn()) {

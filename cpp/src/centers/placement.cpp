@@ -10,7 +10,9 @@ Assignment label_rows(const Rows& points, MatrixView<double> centers, VectorView
                       bool with_inertia, const Execution& execution) {
     Job job(execution);
     job.stage("Labelling");
-    const Sample sample = Sample::to_place(points, weights, centers, job);
+    const double total_weight = checked_total(weights, row_count(points), job);
+    const Sample sample{points, weights, Frame::of(centers, job), total_weight};
+    sample.frame.admit_shape(points);  // The search checks their values.
     const CenterSearch search(sample, centers);
     Array<Index> labels(sample.size());
     const auto same_row = [](Index row) { return row; };

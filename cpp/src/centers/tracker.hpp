@@ -10,7 +10,7 @@ namespace starfold {
 
 /// A row that has changed its cluster.
 struct Move {
-    Id row, from;
+    Id row, from, to;
 };
 
 class Tracker {

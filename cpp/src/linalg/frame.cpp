@@ -46,10 +46,14 @@ Frame Frame::of(const Rows& rows, Job& job, Gaps gaps) {
     return frame;
 }
 
-void Frame::admit(const Rows& rows, Job& job, Gaps gaps) const {
+void Frame::admit_shape(const Rows& rows) const {
     require(column_count(rows) == dims(), "the rows have ", column_count(rows),
             " columns, but the model has ", dims());
     if (row_count(rows) != 0) require_rows(row_count(rows));
+}
+
+void Frame::admit(const Rows& rows, Job& job, Gaps gaps) const {
+    admit_shape(rows);
     checked_magnitude(rows, max_magnitude / std::max(scale, 1.0), job, gaps);
 }
 

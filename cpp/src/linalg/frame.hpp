@@ -18,6 +18,7 @@ struct Frame {
 
     /// Checks that other rows have these columns, and finite squares in this frame.
     void admit(const Rows& rows, Job& job, Gaps gaps = Gaps::refused) const;
+    void admit_shape(const Rows& rows) const;
 
     Index dims() const { return origin.size(); }
     double to_frame(double value, Index axis) const { return (value - origin[axis]) * scale; }

@@ -19,6 +19,11 @@ void transpose(MatrixView<T> view, const RowOf& row_of, int count, const Frame& 
         Index starts[side];
         for (int i = 0; i < side; ++i) starts[i] = row_of(done + i) * dims;
         if (*std::max_element(starts, starts + side) > last_safe_start) break;
+        // The hardware does not foresee these strides. The next panel most often follows this one.
+        const Index ahead =
+            dims > 64 ? 0 : std::min(starts[0] + panel_rows * dims, last_safe_start);
+        if (ahead)
+            simd::prefetch(view.data + ahead, std::min(side * dims, view.rows * dims - ahead));
         for (Index left = 0; left < dims; left += side) {
             simd::Doubles square[side];
             STARFOLD_UNROLLED_FOR (int i = 0; i < side; ++i) {

@@ -11,7 +11,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from starfold import _core
 from starfold._columns import Columns, read_new_points
 from starfold._estimator import Estimator
-from starfold._input import as_weights
+from starfold._input import as_matrix, as_weights, naming_gaps
 from starfold._parameters import choice, integer, seed
 from starfold._types import Data, Floats, Indices, Points
 
@@ -61,14 +61,15 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             return Start(plus_plus, None, restarts, key)
         starts = [self.init]
         if callable(self.init):
+            as_matrix(points)  # It must not be handed gaps.
             generator = np.random.RandomState(key % 2**32)
             starts = [self.init(points, clusters, random_state=generator) for _ in range(restarts)]
         return Start(False, np.vstack([read_centers(s, clusters, columns) for s in starts]), 1, key)
 
     def predict(self, X: Data) -> Indices:
         """Give each row the number of its nearest centre."""
-        points = self._read_new(X)
-        with self._execution() as execution:
+        points = self._read_new(X, check=False)
+        with naming_gaps(X), self._execution() as execution:
             return _core.nearest_centers(points, self.cluster_centers_, execution)
 
     def fit_predict(
@@ -80,16 +81,16 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def transform(self, X: Data) -> Points:
         """The distance from each row to each centre."""
-        points = self._read_new(X)
-        with self._execution() as execution:
+        points = self._read_new(X, check=False)
+        with naming_gaps(X), self._execution() as execution:
             distances = _core.center_distances(points, self.cluster_centers_, execution)
         return distances.reshape(len(points), -1)
 
     def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of the rows' squared distances to their nearest centres."""
-        points = self._read_new(X)
+        points = self._read_new(X, check=False)
         weights = as_weights(sample_weight, len(points))
-        with self._execution() as execution:
+        with naming_gaps(X), self._execution() as execution:
             return -_core.assign(points, self.cluster_centers_, weights, execution)[1]
 
     @property

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._columns import read_points
-from starfold._input import as_weights
+from starfold._input import as_weights, naming_gaps
 from starfold._parameters import integer, real
 from starfold._types import Data, Floats
 from starfold.cluster._centers import CenterEstimator
@@ -80,10 +80,10 @@ class FuzzyCMeans(CenterEstimator):
         """Cluster the rows of `X`. A weight counts as that many copies of its row."""
         clusters, m = integer("n_clusters", self.n_clusters), real("m", self.m)
         steps, tol = integer("max_iter", self.max_iter), real("tol", self.tol)
-        points, columns = read_points(X)
+        points, columns = read_points(X, check=False)
         weights = as_weights(sample_weight, len(points))
         start = self._start(points, columns, random_restarts=10)
-        with self._execution() as execution:
+        with naming_gaps(X), self._execution() as execution:
             centers, objective, coefficient, steps = _core.fuzzy_cmeans(
                 points, clusters, m, start, steps, tol, weights, execution
             )
@@ -104,7 +104,7 @@ class FuzzyCMeans(CenterEstimator):
 
     def predict_proba(self, X: Data) -> Floats:
         """Each row's membership of each cluster."""
-        points = self._read_new(X)
-        with self._execution() as execution:
+        points = self._read_new(X, check=False)
+        with naming_gaps(X), self._execution() as execution:
             memberships = _core.fuzzy_memberships(points, self.cluster_centers_, self._m, execution)
         return memberships.reshape(len(points), -1)

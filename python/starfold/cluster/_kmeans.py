@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from starfold import _core
 from starfold._columns import read_points
-from starfold._input import as_weights
+from starfold._input import as_weights, naming_gaps
 from starfold._parameters import choice, flag, integer, real
 from starfold._types import Data
 from starfold.cluster._centers import CenterEstimator
@@ -95,10 +95,10 @@ class KMeans(CenterEstimator):
         choice("algorithm", self.algorithm, ["lloyd", "elkan"])
         clusters = integer("n_clusters", self.n_clusters)
         steps, tol = integer("max_iter", self.max_iter), real("tol", self.tol)
-        points, columns = read_points(X)
+        points, columns = read_points(X, check=False)
         weights = as_weights(sample_weight, len(points))
         start = self._start(points, columns, random_restarts=10)
-        with self._execution() as execution:
+        with naming_gaps(X), self._execution() as execution:
             centers, labels, inertia, sizes, steps = _core.kmeans(
                 points, clusters, start, steps, tol, weights, execution
             )
