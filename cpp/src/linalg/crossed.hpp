@@ -9,14 +9,17 @@ namespace starfold {
 inline Index crossed_stride(Index columns) { return ((columns + 15) / 8 | 1) * 8; }
 
 /// sums[i][v] = the sum, over t below `depth`, of a[t][i] times vector v of b's row t.
+/// What lies `ahead` values on in `a` is fetched meanwhile.
 template <class T, int Height, int Vectors>
 [[gnu::always_inline]] inline void cross_tile(simd::Vector<T> (&sums)[Height][Vectors],
-                                              Strided<T> a, Strided<T> b, Index depth) {
+                                              Strided<T> a, Strided<T> b, Index depth,
+                                              Index ahead) {
     STARFOLD_UNROLLED_FOR (int i = 0; i < Height; ++i) {
         STARFOLD_UNROLLED_FOR (int v = 0; v < Vectors; ++v) sums[i][v] = simd::Vector<T>{};
     }
     Index t = 0;
     do {
+        __builtin_prefetch(a.row(t) + ahead);
         simd::Vector<T> across[Vectors];
         STARFOLD_UNROLLED_FOR (int v = 0; v < Vectors; ++v) {
             across[v] = simd::load(b.row(t) + v * simd::lanes<T>);
@@ -42,7 +45,8 @@ void for_crossed(Strided<double> a, Index height, Strided<double> b, Index width
         constexpr int count = rows, across = vectors;
         for (Index top = part == Part::lower ? left : 0; top < height; top += count) {
             simd::Doubles sums[count][across];
-            cross_tile<double>(sums, {a.data + top, a.stride}, {b.data + left, b.stride}, depth);
+            cross_tile<double>(sums, {a.data + top, a.stride}, {b.data + left, b.stride}, depth,
+                               16);
             STARFOLD_UNROLLED_FOR (int i = 0; i < count; ++i) {
                 if (top + i >= height) break;
                 STARFOLD_UNROLLED_FOR (int v = 0; v < across; ++v) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/select.hpp"
+
 namespace starfold {
 namespace {
 
@@ -9,19 +11,21 @@ constexpr Index sample_size = 256;
 constexpr int gap_count = 64;
 constexpr double narrowest = 1e-120;  // Precisions, and sums of them, must stay finite.
 
-using Weighted = std::vector<std::pair<double, double>>;  // A value and its weight.
 using Quantiles = std::array<double, gap_count + 1>;
 
-Quantiles quantiles_of(Weighted& values) {
-    std::sort(values.begin(), values.end(), [](auto a, auto b) { return a.first < b.first; });
+/// Of the first `count` values, each of which comes from the row of the sample that `rows` names.
+Quantiles quantiles_of(const double* values, const Id* rows, Index count, const double* weights) {
+    Id order[sample_size];
+    argsort(values, rows, count, order);
     double total = 0, passed = 0;
-    for (const auto& value : values) total += value.second;
+    for (Index i = 0; i < count; ++i) total += weights[rows[i]];
     Quantiles quantiles;
-    auto next = values.begin();
+    Index next = 0;
     for (int q = 0; q <= gap_count; ++q) {
         const double level = total * (q + 0.5) / (gap_count + 1);
-        while (next + 1 != values.end() && passed + next->second < level) passed += next++->second;
-        quantiles[q] = next->first;
+        while (next + 1 < count && passed + weights[rows[order[next]]] < level)
+            passed += weights[rows[order[next++]]];
+        quantiles[q] = values[order[next]];
     }
     return quantiles;
 }
@@ -98,20 +102,23 @@ ColumnScales column_scales(const Observations& data, double total_weight, Job& j
     const bool all = !rows.empty() && rows.size() <= sample_size;
     if (!all) rows = spaced_rows(data, total_weight, sample_size);
     const Index count = rows.size();
-    Array<double> sample(count * dims);
-    for (Index i = 0; i < count; ++i) copy_seen(data, rows[i], &sample[i * dims]);
+    Array<double> sample(count * dims), weights(count);
+    for (Index i = 0; i < count; ++i) {
+        copy_seen(data, rows[i], &sample[i * dims]);
+        weights[i] = all ? weight_of(data.weights, rows[i]) : 1;
+    }
 
     ColumnScales scales{Array<double>(dims, 0.0), Array<double>(dims, 0.0)};
     job.for_each(dims, 16, [&](Index j) {
-        Weighted values;
-        values.reserve(count);
+        double values[sample_size + select_padding] = {};
+        Id sources[sample_size], seen = 0;
         for (Index i = 0; i < count; ++i) {
-            const double value = sample[i * dims + j];
-            if (std::isnan(value)) continue;
-            values.emplace_back(value, all ? weight_of(data.weights, rows[i]) : 1);
+            values[seen] = sample[i * dims + j];
+            sources[seen] = i;
+            seen += !std::isnan(values[seen]);
         }
-        if (values.empty()) return;
-        const Quantiles quantiles = quantiles_of(values);
+        if (seen == 0) return;
+        const Quantiles quantiles = quantiles_of(values, sources, seen, weights.data());
         scales.medians[j] = quantiles[gap_count / 2];
         scales.widths[j] = width_of(quantiles);
     });

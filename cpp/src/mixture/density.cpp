@@ -21,7 +21,12 @@ public:
         }
         if (!mixture.background_box.empty()) background_ = log_background(mixture);
 
-        Array<double> means = frame_ ? frame_->to_frame(mixture.means) : mixture.means;
+        means_.resize(mixture.means.size());
+        for (Index c = 0; c < shape_.components; ++c) {
+            const double* const mean = &mixture.means[c * dims];
+            for (Index j = 0; j < dims; ++j)
+                means_[c * dims + j] = frame_ ? frame_->to_frame(mean[j], j) : mean[j];
+        }
         const double unit = frame_ ? 1 / frame_->scale : 1;
         const bool tiled = shape_.matrices() && (shape_.tied() || dims > narrow_dims);
         factor_size_ = tiled ? tiled_size(dims) : shape_.covariance_size();
@@ -32,16 +37,17 @@ public:
             if (tiled) return tile_factor(factor, dims, unit, target);
             for (Index i = 0; i < factor_size_; ++i) target[i] = factor[i] * unit;
         });
-        means_.assign(means.begin(), means.end());
+
         if (shape_.tied()) whiten_means();
     }
 
     void operator()(Panels& panels, double* table) const {
         const Index k = shape_.components, dims = shape_.dims;
-        W* const scratch = panels.scratch<W>(2 * dims + tile_height);
-        const W* panel = scratch + (dims + tile_height) * panel_rows;
+        const Index spare = shape_.matrices() ? (dims + tile_height) * panel_rows : 0;
+        W* const scratch = panels.scratch<W>(spare + (frame_ ? dims * panel_rows : 0));
+        const W* panel = scratch + spare;
         if (frame_) {
-            load_panel(panels.rows, panels.first, panels.count, *frame_, const_cast<W*>(panel));
+            load_panel(panels.rows, panels.first, panels.count, *frame_, scratch + spare);
         } else if constexpr (std::is_same_v<W, double>) {
             panel = panels.plain();
         }
@@ -112,11 +118,12 @@ Frame frame_of(const Mixture& mixture) {
 /// Whether float32 holds each component's width, and its mean to a small part of that.
 bool float_suffices(const Mixture& mixture, const Frame& frame) {
     const Shape shape = Shape::of(mixture);
+    const double unit = 1 / frame.scale;
     for (Index c = 0; c < shape.components; ++c) {
         for (Index j = 0; j < shape.dims; ++j) {
-            const double width = frame.scale / mixture.precision_factors[shape.variance_at(c, j)];
+            const double factor = mixture.precision_factors[shape.variance_at(c, j)] * unit;
             const double mean = frame.to_frame(mixture.means[c * shape.dims + j], j);
-            if (!(width > 1e-9 && width < 1e9 && std::abs(mean) < 1e4 * width)) return false;
+            if (!(factor > 1e-9 && factor < 1e9 && std::abs(mean) * factor < 1e4)) return false;
         }
     }
     return true;

@@ -112,6 +112,7 @@ Array<double> precisions(const Mixture& mixture, const Execution& execution) {
 
 double log_determinant(const Mixture& mixture, Index component) {
     const Shape shape = Shape::of(mixture);
+    if (shape.spherical()) return shape.dims * std::log(mixture.precision_factors[component]);
     double sum = 0, product = 1;  // A logarithm only when the product nears the end of its range.
     for (Index axis = 0; axis < shape.dims; ++axis) {
         product *= mixture.precision_factors[shape.variance_at(component, axis)];

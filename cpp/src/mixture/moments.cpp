@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "linalg/crossed.hpp"
+#include "mixture/squares.hpp"
 
 namespace starfold {
 namespace {
@@ -10,12 +10,6 @@ namespace {
 using simd::Doubles;
 constexpr int lanes = simd::lanes<double>;
 constexpr int group = 8;  // Vectors of rows whose weighted offsets stay in registers.
-
-/// With more second moments than this, a vector for each would not stay in cache.
-constexpr Index most_lane_sums = 600;
-
-/// Rows in a full queue: enough to repay a pass over a component's sums, and few enough for cache.
-Index queue_length(Shape shape) { return !shape.matrices() ? 16 : shape.dims < 64 ? 64 : 128; }
 
 /// `sum` plus the products of two groups, in two chains so that they overlap.
 Doubles add_products(Doubles sum, const Doubles (&a)[group], const Doubles* b) {
@@ -31,12 +25,6 @@ Doubles total(const Doubles (&a)[group]) {
     return ((a[0] + a[1]) + (a[2] + a[3])) + ((a[4] + a[5]) + (a[6] + a[7]));
 }
 
-/// Adds the first `count` lanes, or all if there are fewer.
-void add_lanes(double* target, Doubles values, Index count) {
-    if (count >= lanes) return simd::store(target, simd::load(target) + values);
-    for (int lane = 0; lane < count; ++lane) target[lane] += values[lane];
-}
-
 }  // namespace
 
 Moments::Moments(Shape shape, const double* anchors, double* sums, Job& job)
@@ -48,29 +36,33 @@ Moments::Moments(Shape shape, const double* anchors, double* sums, Job& job)
       queues_(shape.components) {}
 
 void Moments::add(Panels& panels, const double* shares) {
-    const std::size_t length = queue_length(shape_);
-    const int most_queued = shape_.second_size() > most_lane_sums ? panel_rows : panel_rows / 4;
+    const int most_alone = shape_.dims <= narrow_dims ? 0
+                           : fits_lanes(shape_)       ? panel_rows / 4
+                                                      : panel_rows;
     for (Index c = 0; c < shape_.components; ++c) {
         const double* const own = shares + c * panel_rows;
         const simd::Mask shared = ~simd::mask_of_64<double>(
             [&](int i) { return simd::at_most(simd::load(own + i), Doubles{}); });
-        if (simd::count(shared) > (shape_.dims > narrow_dims ? most_queued : 0)) {
-            add_panel(panels.plain(), own, c);
+        if (simd::count(shared) > most_alone) {
+            add_panel(panels, own, c);
             continue;
         }
         simd::for_bits(shared, [&](int i) {
+            sums_[shape_.count_at(c)] += own[i];
+            if (!shape_.matrices()) return add_row(panels, {panels.first + i, own[i]}, c);
             queues_[c].push_back({panels.first + i, own[i]});
-            if (queues_[c].size() == length) add_queue(panels.rows, c);
+            if (queues_[c].size() == Squares::depth) add_queue(panels, c);
         });
     }
 }
 
-void Moments::add_panel(const double* panel, const double* shares, Index c) {
+void Moments::add_panel(Panels& panels, const double* shares, Index c) {
+    const double* const panel = panels.plain();
     const Index dims = shape_.dims;
     const bool matrices = shape_.matrices();
     if (lane_sums_[c].empty()) lane_sums_[c].assign(lane_sum_count(), Doubles{});
-    panel_offsets_.resize(dims * group);
-    Doubles* __restrict const earlier = panel_offsets_.data();
+    offsets_.resize(dims * group);
+    Doubles* __restrict const earlier = offsets_.data();
     const double* const anchor = anchors_ + c * dims;
     for (int i = 0; i < panel_rows; i += group * lanes) {
         Doubles* __restrict sum = lane_sums_[c].data();
@@ -95,53 +87,29 @@ void Moments::add_panel(const double* panel, const double* shares, Index c) {
     }
 }
 
-// Each offset is scaled by the root of its share, so that the second moments are a plain a'a.
-void Moments::add_queue(const Rows& rows, Index c) {
-    const Index dims = shape_.dims, stride = crossed_stride(dims), depth = queues_[c].size();
-    if (static_cast<Index>(queue_offsets_.size()) < depth * stride)
-        queue_offsets_.resize(depth * stride, 0.0);
-    double* const offsets = queue_offsets_.data();
-    const double* const anchor = anchors_ + c * dims;
-    double roots[128], count = 0;
-    const auto gather = [&](auto view) {
-        for (Index t = 0; t < depth; ++t) {
-            const auto* const point = view.row(queues_[c][t].row);
-            const double share = queues_[c][t].amount, root = roots[t] = std::sqrt(share);
-            count += share;
-            for (Index next = 0; next < dims; next += lanes) {
-                const Index j = std::min(next, dims - lanes);  // The last vector may overlap.
-                simd::store(offsets + t * stride + j,
-                            (simd::load_widened(point + j) - simd::load(anchor + j)) * root);
-            }
-        }
-    };
-    std::visit(gather, rows);
-    queues_[c].clear();
-
-    sums_[shape_.count_at(c)] += count;
-    double *const first = sums_ + shape_.first_at(c), *const second = sums_ + shape_.second_at(c);
-    const bool matrices = shape_.matrices();
-    for (Index j = 0; j < dims; j += lanes) {
-        Doubles sum{}, squares{};
-        for (Index t = 0; t < depth; ++t) {
-            const Doubles offset = simd::load(offsets + t * stride + j);
-            sum = simd::fma(offset, simd::broadcast(roots[t]), sum);
-            squares = simd::fma(offset, offset, squares);
-        }
-        add_lanes(first + j, sum, dims - j);
-        if (!matrices) add_lanes(second + j, squares, dims - j);
-    }
-    if (!matrices) return;
-    for_crossed({offsets, stride}, dims, {offsets, stride}, dims, depth, Part::lower,
-                [&](Index i, Index j, Doubles products) {
-                    add_lanes(second + triangle(i, j), products, i + 1 - j);
-                });
-    if (dims > 100) job_.checkpoint();
+void Moments::add_row(Panels& panels, Share share, Index c) {
+    double* __restrict const second = sums_ + shape_.second_at(c);
+    add_offsets(panels.rows, share.row, anchors_ + c * shape_.dims, share.amount,
+                sums_ + shape_.first_at(c),
+                [=](Index j, double offset) { second[j] += share.amount * offset * offset; });
 }
 
-void Moments::finish(const Rows& rows) {
+void Moments::add_queue(Panels& panels, Index c) {
+    Squares squares(panels, sums_ + shape_.second_at(c), job_);
+    for (const Share share : queues_[c]) {
+        double* __restrict const target = squares.next_row();
+        const double root = std::sqrt(share.amount);
+        add_offsets(panels.rows, share.row, anchors_ + c * shape_.dims, share.amount,
+                    sums_ + shape_.first_at(c),
+                    [=](Index j, double offset) { target[j] = root * offset; });
+    }
+    squares.flush();
+    queues_[c].clear();
+}
+
+void Moments::finish(Panels& panels) {
     for (Index c = 0; c < shape_.components; ++c) {
-        if (!queues_[c].empty()) add_queue(rows, c);
+        if (!queues_[c].empty()) add_queue(panels, c);
         if (lane_sums_[c].empty()) continue;
         const Doubles* next = lane_sums_[c].data();
         sums_[shape_.count_at(c)] += simd::sum(*next++);

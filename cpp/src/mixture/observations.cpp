@@ -79,10 +79,14 @@ void check_sigmas(const Observations& data, Index dims, Job& job) {
 
 }  // namespace
 
-void check_observations(const Observations& data, Index dims, Job& job) {
-    require_shape(data.points);
-    require(column_count(data.points) == dims, "the rows have ", column_count(data.points),
+void require_columns(const Rows& rows, Index dims) {
+    require_shape(rows);
+    require(column_count(rows) == dims, "the rows have ", column_count(rows),
             " columns, but the model has ", dims);
+}
+
+void check_observations(const Observations& data, Index dims, Job& job) {
+    require_columns(data.points, dims);
     const Gaps gaps = data.noise == Noise::none ? Gaps::refused : Gaps::allowed;
     checked_magnitude(data.points, largest_value, job, gaps);
     if (!has_errors(data)) return;

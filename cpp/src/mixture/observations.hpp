@@ -7,6 +7,8 @@
 
 namespace starfold {
 
+void require_columns(const Rows&, Index dims);
+
 /// Throws unless the rows have `dims` columns of usable values, and valid errors where they have a
 /// value.
 void check_observations(const Observations&, Index dims, Job&);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <list>
+#include <mutex>
+
 #include "linalg/panel.hpp"
 
 namespace starfold {
@@ -24,11 +27,11 @@ public:
         return plain_.data();
     }
 
-    /// Room for `columns` columns of a kernel's own.
+    /// Room for a kernel's own values, until the next one asks.
     template <class W>
-    W* scratch(Index columns) {
+    W* scratch(std::size_t size) {
         Array<W>& values = std::get<Array<W>>(scratch_);
-        values.resize(columns * panel_rows);
+        if (values.size() < size) values.assign(size, 0);
         return values.data();
     }
 
@@ -41,6 +44,29 @@ private:
     bool loaded_ = false;
     Array<double> plain_;
     std::tuple<Array<float>, Array<double>> scratch_;
+};
+
+/// Passes Panels on from block to block: with many columns, fresh pages cost as much as the work.
+class PanelPool {
+public:
+    explicit PanelPool(const Rows& rows) : rows_(rows) {}
+
+    template <class Body>
+    void lend(const Body& body) {
+        std::list<Panels> mine;
+        std::unique_lock lock(mutex_);
+        if (idle_.empty()) idle_.emplace_back(rows_);
+        mine.splice(mine.begin(), idle_, idle_.begin());
+        lock.unlock();
+        body(mine.front());
+        lock.lock();
+        idle_.splice(idle_.end(), mine);
+    }
+
+private:
+    const Rows& rows_;
+    std::mutex mutex_;
+    std::list<Panels> idle_;
 };
 
 }  // namespace starfold

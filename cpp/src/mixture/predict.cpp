@@ -13,7 +13,7 @@ template <class T, class Write>
 Array<T> from_tables(const Mixture& mixture, const Observations& data, Index width, Job& job,
                      const Write& write) {
     const Shape shape = checked_shape(mixture, data.noise);
-    check_observations(data, shape.dims, job);
+    require_columns(data.points, shape.dims);
     const Index size = row_count(data.points);
     require_memory(8.0 * size * width, "the result", "pass fewer rows at a time");
     Array<T> results(size * width);
@@ -27,14 +27,26 @@ Array<T> from_tables(const Mixture& mixture, const Observations& data, Index wid
     };
     if (data.noise == Noise::none) {
         const Density density = make_density(mixture, data.points, job);
+        PanelPool pool(data.points);
+        // A value that is not finite puts its row at the farthest distance. Checking only then
+        // saves a pass over the rows.
+        std::atomic<bool> suspect{false};
         job.for_blocks(size, shape.grain(size), [&](Index begin, Index end) {
-            Panels panels(data.points);
-            run(begin, end, [&](Index first, int count, double* table) {
-                panels.move_to(first, count);
-                density(panels, table);
+            pool.lend([&](Panels& panels) {
+                run(begin, end, [&](Index first, int count, double* table) {
+                    panels.move_to(first, count);
+                    density(panels, table);
+                    if (simd::mask_of_64<double>([&](int i) {
+                            return simd::at_most(simd::load(table + i),
+                                                 simd::broadcast(-farthest / 4));
+                        }))
+                        suspect = true;
+                });
             });
         });
+        if (suspect) check_observations(data, shape.dims, job);
     } else {
+        check_observations(data, shape.dims, job);
         const NoisyDensity density(mixture, job);
         job.for_blocks(size, density.sum_shape.grain(size), [&](Index begin, Index end) {
             NoisyRows rows(data);

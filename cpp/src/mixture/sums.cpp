@@ -1,6 +1,7 @@
 #include "mixture/deconvolution.hpp"
 #include "mixture/density.hpp"
 #include "mixture/moments.hpp"
+#include "mixture/pooled_moments.hpp"
 #include "mixture/shares.hpp"
 #include "mixture/step.hpp"
 
@@ -56,17 +57,23 @@ Array<double> noisy_sums(const Mixture& mixture, const Observations& data, Job& 
 Array<double> shared_sums(Shape shape, const Observations& data, const Sharing& share,
                           const double* anchors, Job& job) {
     const Index size = row_count(data.points);
+    PanelPool pool(data.points);
     const auto add_block = [&](Index begin, Index end, double* sums) {
-        Panels panels(data.points);
-        Moments moments(shape, anchors, sums, job);
         Array<double> table((shape.components + 1) * panel_rows), weights(panel_rows);
-        for_panels(begin, end, job, [&](Index first, int count) {
-            panels.move_to(first, count);
-            load_weights(data.weights, first, count, weights.data());
-            share(panels, weights.data(), table.data(), sums);
-            moments.add(panels, table.data());
+        const auto add_to = [&](auto moments, Panels& panels) {
+            for_panels(begin, end, job, [&](Index first, int count) {
+                panels.move_to(first, count);
+                load_weights(data.weights, first, count, weights.data());
+                share(panels, weights.data(), table.data(), sums);
+                moments.add(panels, table.data());
+            });
+            moments.finish(panels);
+        };
+        pool.lend([&](Panels& panels) {
+            if (shape.tied() && !fits_lanes(shape))
+                return add_to(PooledMoments(shape, anchors, sums, job), panels);
+            add_to(Moments(shape, anchors, sums, job), panels);
         });
-        moments.finish(data.points);
     };
     return job.sum(size, shape.grain(size), shape.sum_count(), add_block);
 }
