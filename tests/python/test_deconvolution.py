@@ -50,6 +50,18 @@ def test_against_the_oracle(d, correlated):
 
 
 @pytest.mark.kernels
+@pytest.mark.parametrize("covariance_type", ["diag", "spherical"])
+def test_diagonal_errors_equal_the_same_as_matrices(covariance_type):
+    rows, matrices = np.where(SIGMAS > 0.9, np.nan, X), SIGMAS[:, None] ** 2 * np.eye(3)
+    quick, general = (
+        ExtremeDeconvolution(3, covariance_type=covariance_type, random_state=0).fit(rows, **errors)
+        for errors in ({"X_err": SIGMAS}, {"X_cov": matrices})
+    )
+    assert_allclose(quick.lower_bounds_, general.lower_bounds_, 1e-12)
+    assert_allclose(quick.covariances_, general.covariances_, 1e-10)
+
+
+@pytest.mark.kernels
 @pytest.mark.parametrize("covariance_type", ["full", "tied", "diag", "spherical"])
 @pytest.mark.parametrize("errors", [{}, {"X_err": 0}, {"X_cov": np.zeros((3, 3))}])
 def test_with_zero_errors_it_is_the_gaussian_mixture(covariance_type, errors):

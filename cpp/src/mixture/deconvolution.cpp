@@ -1,127 +1,128 @@
 #include "mixture/deconvolution.hpp"
 
-#include "mixture/convolved.hpp"
 #include "mixture/density.hpp"
 
 namespace starfold {
 namespace {
 
-using simd::Doubles;
-constexpr int lanes = simd::lanes<double>;
-constexpr int unrolled_dims = 6;  // Enough for a position and a velocity.
+/// The product of square matrices, of which the first is read through left(row, column).
+template <class Left>
+Array<double> product(const Left& left, const double* right, Index dims, Job& job) {
+    Array<double> result(dims * dims, 0.0);
+    job.for_each(dims, grain_for(dims * dims / 8), [&](Index a) {
+        for (Index t = 0; t < dims; ++t) {
+            const double value = left(a, t);
+            for (Index b = 0; b < dims; ++b) result[a * dims + b] += value * right[t * dims + b];
+        }
+    });
+    return result;
+}
 
 /// V G V, for symmetric matrices of which G is given as a triangle.
-Array<double> sandwich(const double* outer, const double* inner, Index dims) {
-    Array<double> half(dims * dims, 0.0), whole(dims * dims, 0.0);
-    for (Index a = 0; a < dims; ++a) {
-        for (Index t = 0; t < dims; ++t) {
-            const double value = inner[triangle(std::max(a, t), std::min(a, t))];
-            for (Index b = 0; b < dims; ++b) half[a * dims + b] += value * outer[t * dims + b];
-        }
-    }
-    for (Index a = 0; a < dims; ++a) {
-        for (Index t = 0; t < dims; ++t) {
-            const double value = outer[a * dims + t];
-            for (Index b = 0; b < dims; ++b) whole[a * dims + b] += value * half[t * dims + b];
-        }
-    }
-    return whole;
+Array<double> sandwich(const double* outer, const double* inner, Index dims, Job& job) {
+    const auto middle = [&](Index a, Index b) {
+        return inner[triangle(std::max(a, b), std::min(a, b))];
+    };
+    const Array<double> half = product(middle, outer, dims, job);
+    return product([&](Index a, Index b) { return outer[a * dims + b]; }, half.data(), dims, job);
 }
 
 }  // namespace
 
-NoisyDensity::NoisyDensity(const Mixture& mixture, Job& job)
-    : sum_shape{CovarianceType::full, Shape::of(mixture).components, mixture.dims},
-      mixture_(mixture),
-      job_(job),
-      covariances_(sum_shape.covariance_values(), 0.0) {
-    const Shape shape = Shape::of(mixture);
+Shape convolved_shape(Shape shape, Noise noise) {
+    const bool diagonal = !shape.matrices() && noise == Noise::sigmas;
+    return {diagonal ? CovarianceType::diagonal : CovarianceType::full, shape.components,
+            shape.dims};
+}
+
+NoisyMixture::NoisyMixture(const Mixture& mixture, Shape convolved)
+    : shape(convolved), mixture_(mixture), covariances_(shape.covariance_values(), 0.0) {
+    const Shape own = Shape::of(mixture);
     for (Index c = 0; c < shape.components; ++c) {
-        log_weights_.push_back(log_weight(mixture, c));
-        if (shape.matrices()) {
-            std::copy_n(&mixture.covariances[shape.covariance_at(c)], shape.covariance_size(),
-                        &covariances_[sum_shape.covariance_at(c)]);
+        log_weights.push_back(log_weight(mixture, c));
+        if (own.matrices()) {
+            std::copy_n(&mixture.covariances[own.covariance_at(c)], own.covariance_size(),
+                        &covariances_[shape.covariance_at(c)]);
         }
         for (Index j = 0; j < shape.dims; ++j) {
-            covariances_[sum_shape.variance_at(c, j)] =
-                mixture.covariances[shape.variance_at(c, j)];
+            covariances_[shape.variance_at(c, j)] = mixture.covariances[own.variance_at(c, j)];
         }
     }
 }
 
-void NoisyDensity::score(const NoisyRows& rows, double* table) const {
-    with_dims<unrolled_dims>(rows.dims, [&](auto fixed) {
-        Convolved<fixed> convolved(rows.dims);
-        for (int i = 0; i < panel_rows; i += lanes) {
-            Doubles seen{};
-            for (Index j = 0; j < rows.dims; ++j) seen += rows.seen(j, i);
-            for (Index c = 0; c < sum_shape.components; ++c) {
-                if (!fixed) checkpoint();
-                convolved.factorize(rows, i, mean(c), covariance(c));
-                const Doubles deviance = simd::min(convolved.deviance(), simd::broadcast(farthest));
-                simd::store(table + c * panel_rows + i,
-                            log_weights_[c] - 0.5 * (deviance + seen * log_two_pi));
-            }
-        }
-    });
-}
-
-void NoisyDensity::add(const NoisyRows& rows, const double* shares, double* sums) const {
-    Array<Doubles> lane_sums(rows.dims + triangle(rows.dims));
-    with_dims<unrolled_dims>(rows.dims, [&](auto fixed) {
-        Convolved<fixed> convolved(rows.dims);
-        const Index dims = convolved.dims();
-        Doubles *const first = lane_sums.data(), *const second = first + dims;
-        for (Index c = 0; c < sum_shape.components; ++c) {
-            std::fill_n(first, dims + triangle(dims), Doubles{});
-            Doubles count{};
-            for (int i = 0; i < panel_rows; i += lanes) {
-                const Doubles share = simd::load(shares + c * panel_rows + i);
-                if (simd::at_most(share, Doubles{}) == simd::first_bits(lanes)) continue;
-                if (!fixed) checkpoint();
-                convolved.factorize(rows, i, mean(c), covariance(c));
-                convolved.invert();
-                count += share;
-                STARFOLD_UNROLLED_FOR (Index a = 0; a < dims; ++a) {
-                    const Doubles weighted = share * convolved.solution(a);
-                    first[a] += weighted;
-                    STARFOLD_UNROLLED_FOR (Index b = 0; b <= a; ++b) {
-                        Doubles& sum = second[triangle(a, b)];
-                        sum = simd::fma(weighted, convolved.solution(b),
-                                        simd::fma(-share, convolved.lower(a, b), sum));
-                    }
-                }
-            }
-            sums[sum_shape.count_at(c)] += simd::sum(count);
-            double* const first_sums = sums + sum_shape.first_at(c);
-            double* const second_sums = sums + sum_shape.second_at(c);
-            for (Index n = 0; n < dims; ++n) first_sums[n] += simd::sum(first[n]);
-            for (Index n = 0; n < triangle(dims); ++n) second_sums[n] += simd::sum(second[n]);
-        }
-    });
-}
-
 // The sum of V z z' V + V - V T^-1 V over the rows needs only one product with V on each side.
-Array<double> NoisyDensity::moments(const Array<double>& sums) const {
-    const Shape shape = Shape::of(mixture_);
+Array<double> NoisyMixture::moments(const Array<double>& sums, Job& job) const {
+    const Shape own = Shape::of(mixture_);
     const Index dims = shape.dims;
-    Array<double> moments(shape.sum_count(), 0.0);
-    std::copy_n(sums.begin(), shape.first_at(0), moments.begin());
+    Array<double> moments(own.sum_count(), 0.0);
+    std::copy_n(sums.begin(), own.first_at(0), moments.begin());
     for (Index c = 0; c < shape.components; ++c) {
-        checkpoint();
-        const double* const own = covariance(c);
-        const Array<double> change = sandwich(own, &sums[sum_shape.second_at(c)], dims);
-        double* second = &moments[shape.second_at(c)];
-        for (Index a = 0; a < dims; ++a) {
-            for (Index b = 0; b < dims; ++b) {
-                moments[shape.first_at(c) + a] += own[a * dims + b] * sums[shape.first_at(c) + b];
+        const double count = sums[shape.count_at(c)], *const pull = &sums[shape.first_at(c)];
+        double *const first = &moments[own.first_at(c)], *const second = &moments[own.second_at(c)];
+        if (!own.matrices()) {
+            for (Index j = 0; j < dims; ++j) {
+                const double variance = covariances_[shape.variance_at(c, j)];
+                first[j] = variance * pull[j];
+                second[j] = variance * (count + variance * sums[shape.square_at(c, j)]);
             }
-            for (Index b = shape.matrices() ? 0 : a; b <= a; ++b) {
-                *second++ += sums[shape.count_at(c)] * own[a * dims + b] + change[a * dims + b];
+            continue;
+        }
+        const double* const matrix = covariance(c);
+        const Array<double> change = sandwich(matrix, &sums[shape.second_at(c)], dims, job);
+        for (Index a = 0; a < dims; ++a) {
+            for (Index b = 0; b < dims; ++b) first[a] += matrix[a * dims + b] * pull[b];
+            for (Index b = 0; b <= a; ++b) {
+                second[triangle(a, b)] += count * matrix[a * dims + b] + change[a * dims + b];
             }
         }
     }
     return moments;
+}
+
+NoisyPanels::NoisyPanels(const NoisyMixture& model, const Observations& data, Job& job)
+    : mixture(model), rows(data), convolved_(model.shape, job) {}
+
+void NoisyPanels::score(Index first, int count, double* table) {
+    rows.load(first, count);
+    std::fill_n(table, mixture.shape.components * panel_rows, 0.0);
+    for (int i = 0; i < count; i += Bundle::rows) {
+        Bundle seen = 0;
+        for (Index j = 0; j < rows.dims; ++j) seen = seen + rows.seen(j, i);
+        for (Index c = 0; c < mixture.shape.components; ++c) {
+            const Bundle deviance =
+                each(simd::min<simd::Doubles>, convolve(c, i).deviance(), Bundle(farthest));
+            fma(fma(seen, log_two_pi, deviance), -0.5, mixture.log_weights[c])
+                .store(table + c * panel_rows + i);
+        }
+    }
+}
+
+void NoisyPanels::add(const double* shares, double* sums) {
+    const Shape shape = mixture.shape;
+    const Index dims = shape.dims;
+    for (Index c = 0; c < shape.components; ++c) {
+        lane_sums_.assign(dims + shape.second_size(), simd::Doubles{});
+        simd::Doubles *const first = lane_sums_.data(), *const second = first + dims;
+        for (int i = 0; i < panel_rows; i += Bundle::rows) {
+            const Bundle share = Bundle::load(shares + c * panel_rows + i);
+            if (share.all_zero()) continue;
+            sums[shape.count_at(c)] += simd::sum(share.folded());
+            convolve(c, i).invert();
+            const Bundle *const solution = convolved_.solution(), *const inverse =
+                                                                      convolved_.inverse();
+            for (Index a = 0, n = 0; a < dims; ++a) {
+                const Bundle weighted = share * solution[a];
+                first[a] += weighted.folded();
+                for (Index b = shape.matrices() ? 0 : a; b <= a; ++b, ++n) {
+                    second[n] += fma(weighted, solution[b], -share * inverse[n]).folded();
+                }
+            }
+        }
+        double *const first_sums = sums + shape.first_at(c), *const second_sums =
+                                                                 sums + shape.second_at(c);
+        for (Index n = 0; n < dims; ++n) first_sums[n] += simd::sum(first[n]);
+        for (Index n = 0; n < shape.second_size(); ++n) second_sums[n] += simd::sum(second[n]);
+    }
 }
 
 }  // namespace starfold

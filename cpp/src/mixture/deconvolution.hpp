@@ -2,40 +2,57 @@
 // z = T^-1 (x - m), its true position then has mean m + V z and covariance V - V T^-1 V.
 #pragma once
 
+#include "mixture/convolved.hpp"
 #include "mixture/model.hpp"
-#include "mixture/observations.hpp"
 
 namespace starfold {
 
-/// A mixture as noisy rows see it. Threads can share it.
-class NoisyDensity {
+/// The shape of T: diagonal if both its terms are, and otherwise full.
+Shape convolved_shape(Shape, Noise);
+
+/// A mixture with its covariances in the shape of T. Threads can share it.
+class NoisyMixture {
 public:
-    NoisyDensity(const Mixture&, Job&);
+    NoisyMixture(const Mixture&, Shape convolved);
 
-    /// Fills a table, as a Density does.
-    void score(const NoisyRows&, double* table) const;
+    /// Turns the sums of z and of z z' - T^-1 into the mixture's own: the expected moments of the
+    /// true positions.
+    Array<double> moments(const Array<double>& sums, Job&) const;
 
-    /// Adds each component's count, and its sums of z and of z z' - T^-1, to sums of `sum_shape`.
-    void add(const NoisyRows&, const double* shares, double* sums) const;
+    const double* mean(Index c) const { return &mixture_.means[c * shape.dims]; }
+    const double* covariance(Index c) const { return &covariances_[shape.covariance_at(c)]; }
 
-    /// Turns those into the mixture's sums: the expected moments of the true positions.
-    Array<double> moments(const Array<double>& sums) const;
-
-    const double* mean(Index c) const { return &mixture_.means[c * sum_shape.dims]; }
-    const double* covariance(Index c) const { return &covariances_[sum_shape.covariance_at(c)]; }
-
-    /// With many columns, a single component's panel takes long enough to need one.
-    void checkpoint() const {
-        if (sum_shape.dims > 30) job_.checkpoint();
-    }
-
-    /// The mixture's, but with full covariances.
-    const Shape sum_shape;
+    const Shape shape;
+    Array<double> log_weights;
 
 private:
     const Mixture& mixture_;
-    Job& job_;
-    Array<double> covariances_, log_weights_;
+    Array<double> covariances_;
+};
+
+/// One thread's work on noisy rows, a panel at a time.
+class NoisyPanels {
+public:
+    NoisyPanels(const NoisyMixture&, const Observations&, Job&);
+
+    /// Moves to these rows and fills their table, as a Density does.
+    void score(Index first, int count, double* table);
+
+    /// Adds each component's count, and its sums of z and of z z' - T^-1.
+    void add(const double* shares, double* sums);
+
+    /// Component c, as the bundle of rows from i on sees it.
+    Convolved& convolve(Index c, int i) {
+        convolved_.factorize(rows, i, mixture.mean(c), mixture.covariance(c));
+        return convolved_;
+    }
+
+    const NoisyMixture& mixture;
+    NoisyRows rows;
+
+private:
+    Convolved convolved_;
+    Array<simd::Doubles> lane_sums_;
 };
 
 }  // namespace starfold

@@ -7,6 +7,15 @@
 namespace starfold {
 namespace {
 
+/// Calls body with `dims` as a compile-time constant, or with 0 if it is above `Most`.
+template <int Most, class Body>
+void with_dims(Index dims, const Body& body) {
+    if constexpr (Most > 0) {
+        if (dims != Most) return with_dims<Most - 1>(dims, body);
+    }
+    body(std::integral_constant<int, Most>{});
+}
+
 /// A mixture as the kernels read it, with W the precision that they work in.
 template <class W>
 class Gaussians {

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "mixture/deconvolution.hpp"
+
 namespace starfold {
 namespace {
 
@@ -64,11 +66,9 @@ Fit::Fit(const Observations& rows, const MixtureOptions& settings, const Executi
     check_observations(data, shape.dims, job);
     check_options(options, row_count(data.points));
     total_weight = checked_total(data.weights, row_count(data.points), job);
-    const Shape summed{data.noise == Noise::none ? shape.type : CovarianceType::full,
-                       shape.components, shape.dims};
-    require_memory(
-        80.0 * summed.covariance_count() * summed.covariance_size(), "the covariances",
-        data.noise == Noise::none ? "use diagonal ones, or fewer columns" : "use fewer columns");
+    const Shape summed = data.noise == Noise::none ? shape : convolved_shape(shape, data.noise);
+    require_memory(80.0 * summed.covariance_count() * summed.covariance_size(), "the covariances",
+                   "use diagonal ones, or fewer columns");
     given = checked_initial(options, shape, job);
     scales = column_scales(data, total_weight, job);
 

@@ -5,8 +5,6 @@
 
 namespace starfold {
 
-inline constexpr double log_two_pi = 1.8378770664093453;
-
 /// Throws unless the mixture has all that rows with this noise need, in the right sizes.
 Shape checked_shape(const Mixture&, Noise);
 

@@ -122,23 +122,24 @@ NoisyRows::NoisyRows(const Observations& data)
       errors_(error_frame_.dims() * panel_rows, 0.0) {}
 
 void NoisyRows::load(Index first, int count) {
-    using simd::Doubles;
     load_panel(data_.points, first, count, frame_, values_.data());
     if (has_errors(data_)) load_panel(data_.errors, first, count, error_frame_, errors_.data());
-    for (int i = 0; i < panel_rows; i += simd::lanes<double>) {
+    const auto is_finite = [](simd::Doubles x) {
+        return x < infinity ? simd::broadcast(1.0) : simd::Doubles{};
+    };
+    for (int i = 0; i < panel_rows; i += Bundle::rows) {
         for (Index a = 0; a < dims; ++a) {
-            const Doubles point = value(a, i), error = variance(a, i);
-            const Doubles square = correlated ? error : error * error;
-            // Adding the point's zero carries its NaN along.
-            const auto known = square + 0 * point < infinity;
-            simd::store(&seen_[a * panel_rows + i], known ? simd::broadcast(1.0) : Doubles{});
-            simd::store(&values_[a * panel_rows + i], known ? point : Doubles{});
-            simd::store(&errors_[(correlated ? a * (dims + 1) : a) * panel_rows + i],
-                        known ? square : Doubles{});
+            const Bundle point = value(a, i), error = variance(a, i);
+            const Bundle square = correlated ? error : error * error;
+            const Bundle known = each(is_finite, square + point);  // Not so for NaN.
+            known.store(&seen_[a * panel_rows + i]);
+            where_positive(known, point, 0).store(&values_[a * panel_rows + i]);
+            where_positive(known, square, 0)
+                .store(&errors_[(correlated ? a * (dims + 1) : a) * panel_rows + i]);
             for (Index b = 0; correlated && b < a; ++b) {
-                const Doubles both = seen(a, i) * seen(b, i) > 0 ? covariance(a, b, i) : Doubles{};
-                simd::store(&errors_[(a * dims + b) * panel_rows + i], both);
-                simd::store(&errors_[(b * dims + a) * panel_rows + i], both);
+                const Bundle both = where_positive(known * seen(b, i), covariance(a, b, i), 0);
+                both.store(&errors_[(a * dims + b) * panel_rows + i]);
+                both.store(&errors_[(b * dims + a) * panel_rows + i]);
             }
         }
     }

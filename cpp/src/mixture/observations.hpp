@@ -1,7 +1,7 @@
 // Checking the rows and their errors, and reading those that are noisy.
 #pragma once
 
-#include "base/simd.hpp"
+#include "mixture/bundle.hpp"
 #include "mixture/panels.hpp"
 #include "starfold/mixture.hpp"
 
@@ -23,23 +23,21 @@ public:
 
     void load(Index first, int count);
 
-    // Each gives the vector that starts at row i.
-    simd::Doubles value(Index axis, int i) const { return column(values_, axis, i); }
-    simd::Doubles seen(Index axis, int i) const { return column(seen_, axis, i); }  ///< 1 or 0.
-    simd::Doubles variance(Index axis, int i) const {
+    // Each gives the bundle that starts at row i.
+    Bundle value(Index axis, int i) const { return column(values_, axis, i); }
+    Bundle seen(Index axis, int i) const { return column(seen_, axis, i); }  ///< 1 or 0.
+    Bundle variance(Index axis, int i) const {
         return column(errors_, correlated ? axis * (dims + 1) : axis, i);
     }
     /// Only if `correlated`.
-    simd::Doubles covariance(Index a, Index b, int i) const {
-        return column(errors_, a * dims + b, i);
-    }
+    Bundle covariance(Index a, Index b, int i) const { return column(errors_, a * dims + b, i); }
 
     const Index dims;
     const bool correlated;
 
 private:
-    static simd::Doubles column(const Array<double>& panel, Index axis, int i) {
-        return simd::load(panel.data() + axis * panel_rows + i);
+    static Bundle column(const Array<double>& panel, Index axis, int i) {
+        return Bundle::load(panel.data() + axis * panel_rows + i);
     }
 
     const Observations& data_;

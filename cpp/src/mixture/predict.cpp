@@ -47,13 +47,11 @@ Array<T> from_tables(const Mixture& mixture, const Observations& data, Index wid
         if (suspect) check_observations(data, shape.dims, job);
     } else {
         check_observations(data, shape.dims, job);
-        const NoisyDensity density(mixture, job);
-        job.for_blocks(size, density.sum_shape.grain(size), [&](Index begin, Index end) {
-            NoisyRows rows(data);
-            run(begin, end, [&](Index first, int count, double* table) {
-                rows.load(first, count);
-                density.score(rows, table);
-            });
+        const NoisyMixture noisy(mixture, convolved_shape(shape, data.noise));
+        job.for_blocks(size, noisy.shape.grain(size), [&](Index begin, Index end) {
+            NoisyPanels panels(noisy, data, job);
+            run(begin, end,
+                [&](Index first, int count, double* table) { panels.score(first, count, table); });
         });
     }
     return results;

@@ -6,6 +6,8 @@
 
 namespace starfold {
 
+inline constexpr double log_two = 0.6931471805599453, log_two_pi = 1.8378770664093453;
+
 /// The place of (i, j), with j up to i, in a lower triangle stored row by row.
 constexpr Index triangle(Index i, Index j = 0) { return i * (i + 1) / 2 + j; }
 
@@ -56,16 +58,7 @@ struct Shape {
     }
 };
 
-/// Up to this many columns, kernels are compiled for each number, and keep a row in registers.
+/// Up to this many columns, distances are compiled for each number, and keep a row in registers.
 inline constexpr int narrow_dims = 8;
-
-/// Calls body with `dims` as a compile-time constant, or with 0 if it is above `Most`.
-template <int Most, class Body>
-void with_dims(Index dims, const Body& body) {
-    if constexpr (Most > 0) {
-        if (dims != Most) return with_dims<Most - 1>(dims, body);
-    }
-    body(std::integral_constant<int, Most>{});
-}
 
 }  // namespace starfold

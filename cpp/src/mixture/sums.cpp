@@ -35,21 +35,20 @@ void share_out(const Mixture& mixture, const double* weights, double* table, dou
 }
 
 Array<double> noisy_sums(const Mixture& mixture, const Observations& data, Job& job) {
-    const NoisyDensity density(mixture, job);
-    const Shape shape = density.sum_shape;
+    const Shape shape = convolved_shape(Shape::of(mixture), data.noise);
+    const NoisyMixture noisy(mixture, shape);
     const Index size = row_count(data.points);
     const auto add_block = [&](Index begin, Index end, double* sums) {
-        NoisyRows rows(data);
+        NoisyPanels panels(noisy, data, job);
         Array<double> table(shape.components * panel_rows), weights(panel_rows);
         for_panels(begin, end, job, [&](Index first, int count) {
-            rows.load(first, count);
             load_weights(data.weights, first, count, weights.data());
-            density.score(rows, table.data());
+            panels.score(first, count, table.data());
             share_out(mixture, weights.data(), table.data(), sums);
-            density.add(rows, table.data(), sums);
+            panels.add(table.data(), sums);
         });
     };
-    return density.moments(job.sum(size, shape.grain(size), shape.sum_count(), add_block));
+    return noisy.moments(job.sum(size, shape.grain(size), shape.sum_count(), add_block), job);
 }
 
 }  // namespace

@@ -6,8 +6,6 @@
 namespace starfold {
 namespace {
 
-constexpr double log_two = 0.6931471805599453;
-
 /// By recurrence up to 12, and then the asymptotic series.
 double digamma(double x) {
     double sum = 0;
