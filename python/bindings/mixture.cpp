@@ -10,8 +10,12 @@ using Values = VectorView<double>;
 Values view(py::handle source) { return source.is_none() ? Values{} : source.cast<Values>(); }
 
 /// Empty if the key is absent.
+Values view(const py::dict& source, const char* key) {
+    return source.contains(key) ? view(source[key]) : Values{};
+}
+
 Array<double> array(const py::dict& source, const char* key) {
-    const Values values = source.contains(key) ? view(source[key]) : Values{};
+    const Values values = view(source, key);
     return {values.begin(), values.end()};
 }
 
@@ -26,25 +30,27 @@ Observations to_observations(const py::tuple& source) {
             errors.is_none() ? Points{} : errors.cast<Points>(), view(source.attr("weights"))};
 }
 
-Mixture to_mixture(const py::dict& source) {
-    return {CovarianceType{source["type"].cast<int>()},
-            source["dims"].cast<Index>(),
-            array(source, "weights"),
-            array(source, "means"),
-            array(source, "covariances"),
-            array(source, "precision_factors"),
-            array(source, "log_weights"),
-            array(source, "background_box"),
-            number(source, "background_weight").value_or(0)};
+MixtureView to_mixture(const py::dict& source) {
+    MixtureView mixture;
+    mixture.type = CovarianceType{source["type"].cast<int>()};
+    mixture.dims = source["dims"].cast<Index>();
+    mixture.weights = view(source, "weights");
+    mixture.means = view(source, "means");
+    mixture.covariances = view(source, "covariances");
+    mixture.precision_factors = view(source, "precision_factors");
+    mixture.log_weights = view(source, "log_weights");
+    mixture.background_box = view(source, "background_box");
+    mixture.background_weight = number(source, "background_weight").value_or(0);
+    return mixture;
 }
 
 MixtureOptions to_options(const py::dict& source) {
-    Mixture initial = to_mixture(source["initial"]);
+    const MixtureView initial = to_mixture(source["initial"]);
     return {source["components"].cast<Index>(),        initial.type,
             source["background"].cast<bool>(),         number(source, "regularization"),
             source["tolerance"].cast<double>(),        source["max_steps"].cast<Index>(),
             MixtureStart{source["start"].cast<int>()}, source["restarts"].cast<Index>(),
-            source["seed"].cast<std::uint64_t>(),      std::move(initial),
+            source["seed"].cast<std::uint64_t>(),      initial,
             view(source["initial_precisions"]),        source["initial_bound"].cast<double>()};
 }
 

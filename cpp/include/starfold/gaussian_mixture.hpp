@@ -27,7 +27,7 @@ struct MixtureOptions {
     Index restarts = 1;  ///< The best of this many starts is kept.
     std::uint64_t seed = 0;
     /// Its weights, means and covariances, where not empty, replace those of the start.
-    Mixture initial = {};
+    MixtureView initial = {};
     VectorView<double> initial_precisions = {};  ///< An alternative to initial.covariances.
     /// To go on from an earlier fit, give its mixture as `initial` and its last bound here.
     double initial_bound = -std::numeric_limits<double>::infinity();
@@ -48,11 +48,12 @@ STARFOLD_API MixtureResult gaussian_mixture(const Observations&, const MixtureOp
 
 /// The first half of a step. The sums of separate sets of rows add, element by element, to those
 /// of their union. The first is the rows' total weight, and the second their log likelihood.
-STARFOLD_API Array<double> mixture_sums(const Mixture&, const Observations&, const Execution& = {});
+STARFOLD_API Array<double> mixture_sums(const MixtureView&, const Observations&,
+                                        const Execution& = {});
 
 /// The second half: the next mixture, from the one that gave the sums.
 /// `regularization` is added to the variances, and has one value a column.
-STARFOLD_API Mixture mixture_update(const Mixture&, VectorView<double> sums,
+STARFOLD_API Mixture mixture_update(const MixtureView&, VectorView<double> sums,
                                     VectorView<double> regularization, const Execution& = {});
 
 }  // namespace starfold

@@ -36,6 +36,26 @@ struct Mixture {
     double background_weight = 0;
 };
 
+/// A borrowed Mixture, or the same arrays wherever they are kept.
+struct MixtureView {
+    MixtureView() = default;
+    MixtureView(const Mixture& m)
+        : type(m.type),
+          dims(m.dims),
+          weights(m.weights),
+          means(m.means),
+          covariances(m.covariances),
+          precision_factors(m.precision_factors),
+          log_weights(m.log_weights),
+          background_box(m.background_box),
+          background_weight(m.background_weight) {}
+
+    CovarianceType type = CovarianceType::full;
+    Index dims = 0;
+    VectorView<double> weights, means, covariances, precision_factors, log_weights, background_box;
+    double background_weight = 0;
+};
+
 enum class Noise {
     none,         ///< The rows are exact and complete.
     sigmas,       ///< A standard deviation for each cell, or no values if all are zero.
@@ -58,18 +78,18 @@ struct Observations {
 STARFOLD_API void factorize(Mixture&, const Execution& = {});
 
 /// The inverse covariances, from the precision factors.
-STARFOLD_API Array<double> precisions(const Mixture&, const Execution& = {});
+STARFOLD_API Array<double> precisions(const MixtureView&, const Execution& = {});
 
 /// Each row's most probable component; -1 is the background.
-STARFOLD_API Array<Index> mixture_labels(const Mixture&, const Observations&,
+STARFOLD_API Array<Index> mixture_labels(const MixtureView&, const Observations&,
                                          const Execution& = {});
 
 /// For each row, the probability of each component and then, if there is one, of the background.
-STARFOLD_API Array<double> mixture_probabilities(const Mixture&, const Observations&,
+STARFOLD_API Array<double> mixture_probabilities(const MixtureView&, const Observations&,
                                                  const Execution& = {});
 
 /// For noisy rows, the density is that of the cells that were observed, given their errors.
-STARFOLD_API Array<double> mixture_log_densities(const Mixture&, const Observations&,
+STARFOLD_API Array<double> mixture_log_densities(const MixtureView&, const Observations&,
                                                  const Execution& = {});
 
 struct MixtureScore {
@@ -78,7 +98,8 @@ struct MixtureScore {
     double aic = 0;  ///< Akaike's.
 };
 
-STARFOLD_API MixtureScore mixture_score(const Mixture&, const Observations&, const Execution& = {});
+STARFOLD_API MixtureScore mixture_score(const MixtureView&, const Observations&,
+                                        const Execution& = {});
 
 struct Deconvolved {
     Array<double> means;        ///< One a row.
@@ -86,14 +107,14 @@ struct Deconvolved {
 };
 
 /// The posterior of each noisy row's true position, with the mixture as its prior.
-STARFOLD_API Deconvolved deconvolve(const Mixture&, const Observations&, const Execution& = {});
+STARFOLD_API Deconvolved deconvolve(const MixtureView&, const Observations&, const Execution& = {});
 
 struct MixtureSample {
     Array<double> points;  ///< One a row, in the order of their components.
     Array<Index> labels;
 };
 
-STARFOLD_API MixtureSample sample_mixture(const Mixture&, Index count, std::uint64_t seed,
+STARFOLD_API MixtureSample sample_mixture(const MixtureView&, Index count, std::uint64_t seed,
                                           const Execution& = {});
 
 }  // namespace starfold

@@ -35,8 +35,10 @@ Shape convolved_shape(Shape shape, Noise noise) {
             shape.dims};
 }
 
-NoisyMixture::NoisyMixture(const Mixture& mixture, Shape convolved)
+NoisyMixture::NoisyMixture(const MixtureView& mixture, Shape convolved)
     : shape(convolved), mixture_(mixture), covariances_(shape.covariance_values(), 0.0) {
+    require_memory(16.0 * panel_rows * shape.covariance_size(), "the rows' factors",
+                   "use fewer columns");
     const Shape own = Shape::of(mixture);
     for (Index c = 0; c < shape.components; ++c) {
         log_weights.push_back(log_weight(mixture, c));

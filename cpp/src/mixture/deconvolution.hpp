@@ -13,7 +13,7 @@ Shape convolved_shape(Shape, Noise);
 /// A mixture with its covariances in the shape of T. Threads can share it.
 class NoisyMixture {
 public:
-    NoisyMixture(const Mixture&, Shape convolved);
+    NoisyMixture(const MixtureView&, Shape convolved);
 
     /// Turns the sums of z and of z z' - T^-1 into the mixture's own: the expected moments of the
     /// true positions.
@@ -26,7 +26,7 @@ public:
     Array<double> log_weights;
 
 private:
-    const Mixture& mixture_;
+    MixtureView mixture_;
     Array<double> covariances_;
 };
 

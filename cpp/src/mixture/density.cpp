@@ -1,6 +1,7 @@
 #include "mixture/density.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "mixture/distances.hpp"
 
@@ -21,16 +22,16 @@ template <class W>
 class Gaussians {
 public:
     /// With no frame, the rows are read as they are.
-    Gaussians(const Mixture& mixture, std::optional<Frame> frame, Job& job)
-        : shape_(Shape::of(mixture)), frame_(std::move(frame)) {
+    Gaussians(const MixtureView& mixture, std::optional<Frame> frame, Job& job)
+        : shape_(Shape::of(mixture)), frame_(std::move(frame)), job_(job) {
         const Index dims = shape_.dims;
         for (Index c = 0; c < shape_.components; ++c) {
             peaks_.push_back(log_weight(mixture, c) + log_determinant(mixture, c) -
                              0.5 * dims * log_two_pi);
         }
-        if (!mixture.background_box.empty()) background_ = log_background(mixture);
+        if (mixture.background_box.size > 0) background_ = log_background(mixture);
 
-        means_.resize(mixture.means.size());
+        means_.resize(mixture.means.size);
         for (Index c = 0; c < shape_.components; ++c) {
             const double* const mean = &mixture.means[c * dims];
             for (Index j = 0; j < dims; ++j)
@@ -51,47 +52,50 @@ public:
     }
 
     void operator()(Panels& panels, double* table) const {
-        const Index k = shape_.components, dims = shape_.dims;
-        const Index spare = shape_.matrices() ? (dims + tile_height) * panel_rows : 0;
-        W* const scratch = panels.scratch<W>(spare + (frame_ ? dims * panel_rows : 0));
+        const Index k = shape_.components, size = shape_.dims * panel_rows;
+        const Index spare = shape_.matrices() ? size + tile_height * panel_rows : 0,
+                    own = frame_ ? size : 0;
+        W* const scratch = panels.scratch<W>(spare + own + k * panel_rows);
         const W* panel = scratch + spare;
-        if (frame_) {
-            load_panel(panels.rows, panels.first, panels.count, *frame_, scratch + spare);
-        } else if constexpr (std::is_same_v<W, double>) {
-            panel = panels.plain();
+        W* squares = scratch + spare + own;
+        if (frame_) load_panel(panels.rows, panels.first, panels.count, *frame_, scratch + spare);
+        if constexpr (std::is_same_v<W, double>) {
+            if (!frame_) panel = panels.plain();
+            squares = table;
         }
-        const auto put = [table, peaks = peaks_.data()](Index c, Index i, simd::Vector<W> squares) {
-            W values[simd::lanes<W>];
-            simd::store(values, squares);
-            STARFOLD_UNROLLED_FOR (int j = 0; j < simd::lanes<W>; j += simd::lanes<double>) {
-                const auto far =
-                    simd::min(simd::load_widened(values + j), simd::broadcast(farthest));
-                simd::store(table + c * panel_rows + i + j,
-                            simd::fma(far, simd::broadcast(-0.5), simd::broadcast(peaks[c])));
+        find_squares(panel, scratch, squares);
+        for (Index c = 0; c < k; ++c) {
+            const double scale = shape_.spherical() ? factors_[c] * factors_[c] : 1;
+            const auto peak = simd::broadcast(peaks_[c]);
+            STARFOLD_UNROLLED_FOR (int i = 0; i < panel_rows; i += simd::lanes<double>) {
+                const auto square = simd::load_widened(squares + c * panel_rows + i) * scale;
+                simd::store(table + c * panel_rows + i,
+                            simd::fma(simd::min(square, simd::broadcast(farthest)),
+                                      simd::broadcast(-0.5), peak));
             }
-        };
-        if (shape_.type == CovarianceType::full) {
-            with_dims<std::is_same_v<W, double> ? narrow_dims : 0>(dims, [&](auto fixed) {
-                for (Index c = 0; c < k; ++c) {
-                    full_distances(fixed, dims, panel, &means_[c * dims],
-                                   &factors_[c * factor_size_], scratch,
-                                   [&](Index i, auto squares) { put(c, i, squares); });
-                }
-            });
-        } else if (shape_.type == CovarianceType::diagonal) {
-            diagonal_distances(panel, dims, means_.data(), factors_.data(), k, put);
-        } else {
-            const bool tied = shape_.tied();
-            if (tied) panel = whitened(factors_.data(), dims, panel, scratch);
-            for_products<W>({means_.data(), dims}, k, {panel, panel_rows}, panel_rows, dims,
-                            add_square_difference, [&](Index c, Index i, auto squares) {
-                                put(c, i, tied ? squares : squares * (factors_[c] * factors_[c]));
-                            });
         }
         if (background_) std::fill_n(table + k * panel_rows, panel_rows, *background_);
     }
 
 private:
+    /// A table of squared distances, which for spherical components are still to be scaled.
+    void find_squares(const W* panel, W* scratch, W* squares) const {
+        const Index k = shape_.components, dims = shape_.dims;
+        if (shape_.type == CovarianceType::full) {
+            return with_dims<std::is_same_v<W, double> ? narrow_dims : 0>(dims, [&](auto fixed) {
+                for (Index c = 0; c < k; ++c) {
+                    if (dims > 100) job_.checkpoint();
+                    full_distances(fixed, dims, panel, &means_[c * dims],
+                                   &factors_[c * factor_size_], scratch, squares + c * panel_rows);
+                }
+            });
+        }
+        if (shape_.type == CovarianceType::diagonal)
+            return diagonal_distances(panel, dims, means_.data(), factors_.data(), k, squares);
+        if (shape_.tied()) panel = whitened(factors_.data(), dims, panel, scratch);
+        euclidean_distances(panel, dims, means_.data(), k, squares);
+    }
+
     /// One covariance for all: in the coordinates that whiten it, distances are Euclidean.
     void whiten_means() {
         const Index dims = shape_.dims;
@@ -109,6 +113,7 @@ private:
 
     Shape shape_;
     std::optional<Frame> frame_;
+    Job& job_;
     Array<W> means_, factors_;
     Index factor_size_;
     std::vector<double> peaks_;
@@ -116,7 +121,7 @@ private:
 };
 
 /// Centred on the heaviest component, and in units of about its width.
-Frame frame_of(const Mixture& mixture) {
+Frame frame_of(const MixtureView& mixture) {
     const auto& weights = mixture.weights;
     const Index c = std::max_element(weights.begin(), weights.end()) - weights.begin();
     const auto mean = mixture.means.begin() + c * mixture.dims;
@@ -125,7 +130,7 @@ Frame frame_of(const Mixture& mixture) {
 }
 
 /// Whether float32 holds each component's width, and its mean to a small part of that.
-bool float_suffices(const Mixture& mixture, const Frame& frame) {
+bool float_suffices(const MixtureView& mixture, const Frame& frame) {
     const Shape shape = Shape::of(mixture);
     const double unit = 1 / frame.scale;
     for (Index c = 0; c < shape.components; ++c) {
@@ -140,7 +145,7 @@ bool float_suffices(const Mixture& mixture, const Frame& frame) {
 
 }  // namespace
 
-Density make_density(const Mixture& mixture, const Rows& rows, Job& job) {
+Density make_density(const MixtureView& mixture, const Rows& rows, Job& job) {
     const Frame frame = frame_of(mixture);
     const bool single = std::holds_alternative<MatrixView<float>>(rows);
     if (single && mixture.dims > 2 * narrow_dims && float_suffices(mixture, frame)) {

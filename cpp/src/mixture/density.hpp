@@ -10,7 +10,7 @@ namespace starfold {
 using Density = std::function<void(Panels&, double* table)>;
 
 /// For exact rows of the precision of `rows`. Threads can share it.
-Density make_density(const Mixture&, const Rows& rows, Job&);
+Density make_density(const MixtureView&, const Rows& rows, Job&);
 
 /// Squared distances are capped here, so that tables stay finite.
 inline constexpr double farthest = 1e300;

@@ -1,8 +1,6 @@
 // Squared Mahalanobis distances of a panel's rows. Each lane works on one row.
 #pragma once
 
-#include <optional>
-
 #include "linalg/crossed.hpp"
 #include "linalg/panel.hpp"
 
@@ -56,12 +54,11 @@ const W* whitened(const W* tiled, Index dims, const W* panel, W* scratch) {
     return scratch + tile_height * panel_rows;
 }
 
-/// From one component, whose factor is tiled unless `Dims` is fixed. Calls sink(i, squares) with
-/// the vector that starts at row i.
-template <int Dims, class W, class Sink>
+/// From one component, whose factor is tiled unless `Dims` is fixed.
+template <int Dims, class W>
 void full_distances(std::integral_constant<int, Dims>, Index dims, const W* __restrict panel,
                     const W* __restrict mean, const W* __restrict factor, W* __restrict scratch,
-                    const Sink& sink) {
+                    W* __restrict target) {
     using V = simd::Vector<W>;
     constexpr int lanes = simd::lanes<W>;
     if constexpr (Dims > 0) {
@@ -75,7 +72,7 @@ void full_distances(std::integral_constant<int, Dims>, Index dims, const W* __re
                 }
                 squares = simd::fma(white, white, squares);
             }
-            sink(i, squares);
+            simd::store(target + i, squares);
         }
     } else {
         for (Index j = 0; j < dims; ++j) {
@@ -84,24 +81,31 @@ void full_distances(std::integral_constant<int, Dims>, Index dims, const W* __re
                 simd::store(scratch + at, simd::load(panel + at) - mean[j]);
             }
         }
-        V squares[panel_rows / lanes] = {};
+        std::fill_n(target, panel_rows, 0);
         for_whitened(factor, dims, scratch, [&](Index, int i, const auto& tile) {
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                V sum = squares[i / lanes + v];
+                V sum = simd::load(target + i + v * lanes);
                 STARFOLD_UNROLLED_FOR (int j = 0; j < tile_height; ++j) {
                     sum = simd::fma(tile[j][v], tile[j][v], sum);
                 }
-                squares[i / lanes + v] = sum;
+                simd::store(target + i + v * lanes, sum);
             }
         });
-        for (int i = 0; i < panel_rows; i += lanes) sink(i, squares[i / lanes]);
     }
 }
 
-/// From all components. Calls sink(component, i, squares).
-template <class W, class Sink>
+/// From all components, a column of `table` each. Inlined, its sums would not stay in registers.
+template <class W>
+[[gnu::noinline]] void euclidean_distances(const W* panel, Index dims, const W* means,
+                                           Index components, W* table) {
+    for_products<W>(
+        {means, dims}, components, {panel, panel_rows}, panel_rows, dims, add_square_difference,
+        [=](Index c, Index i, auto squares) { simd::store(table + c * panel_rows + i, squares); });
+}
+
+template <class W>
 void diagonal_distances(const W* panel, Index dims, const W* means, const W* factors,
-                        Index components, const Sink& sink) {
+                        Index components, W* table) {
     constexpr int lanes = simd::lanes<W>;
     const auto group = [&](auto size, Index first, int i) {
         constexpr int count = size;
@@ -121,7 +125,7 @@ void diagonal_distances(const W* panel, Index dims, const W* means, const W* fac
         } while (++j < dims);
         STARFOLD_UNROLLED_FOR (int n = 0; n < count * tile_vectors; ++n) {
             const int c = n / tile_vectors, v = n % tile_vectors;
-            sink(first + c, i + v * lanes, squares[c][v]);
+            simd::store(table + (first + c) * panel_rows + i + v * lanes, squares[c][v]);
         }
     };
     for (int i = 0; i < panel_rows; i += tile_vectors * lanes) {

@@ -71,13 +71,13 @@ Estimate anchored_estimate(const std::function<Array<double>(const double*)>& su
     return estimate_from(sums(means).data(), shape, means, regularizer, job);
 }
 
-Estimate expected_estimate(const Mixture& mixture, const Observations& data,
+Estimate expected_estimate(const MixtureView& mixture, const Observations& data,
                            const Regularizer& regularizer, Job& job) {
     const auto sums = [&](const double* anchors) {
         return expected_sums(mixture, data, anchors, job);
     };
     const Shape shape = Shape::of(mixture);
-    const double* const means = mixture.means.data();
+    const double* const means = mixture.means.data;
     if (data.noise == Noise::none) return anchored_estimate(sums, shape, means, regularizer, job);
     return estimate_from(sums(means).data(), shape, means, regularizer, job);
 }

@@ -21,10 +21,11 @@ void check_options(const MixtureOptions& options, Index rows) {
 }
 
 Mixture checked_initial(const MixtureOptions& options, Shape shape, Job& job) {
-    Mixture given = options.initial;
-    given.type = shape.type;
-    given.dims = shape.dims;
-    given.background_box.clear();
+    const MixtureView& initial = options.initial;
+    Mixture given{shape.type, shape.dims, copied(initial.weights), copied(initial.means),
+                  copied(initial.covariances)};
+    given.log_weights = copied(initial.log_weights);
+    given.background_weight = initial.background_weight;
     if (!given.weights.empty()) {
         require_size("the initial weights", given.weights.size(), shape.components);
         const double least = *std::min_element(given.weights.begin(), given.weights.end());

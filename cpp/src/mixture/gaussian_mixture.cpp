@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "mixture/background.hpp"
 
 namespace starfold {
@@ -18,10 +20,12 @@ Mixture first_mixture(Fit& fit, const Observations& rows, Index restart) {
         mixture.covariances = given.covariances;
         mixture.precision_factors = given.precision_factors;
     }
-    // A background that has no weight yet starts with half.
-    const double before = mixture.background_weight;
-    mixture.background_weight = !fit.options.background ? 0 : before > 0 ? before : 0.5;
-    for (double& weight : mixture.weights) weight *= (1 - mixture.background_weight) / (1 - before);
+    if (fit.options.background != (mixture.background_weight > 0)) {
+        // A new background starts with half the weight, and one that is dropped gives its own back.
+        mixture.background_weight = fit.options.background ? 0.5 : 0;
+        const double sum = std::accumulate(mixture.weights.begin(), mixture.weights.end(), 0.0);
+        for (double& weight : mixture.weights) weight *= (1 - mixture.background_weight) / sum;
+    }
     return mixture;
 }
 
@@ -56,24 +60,24 @@ MixtureResult gaussian_mixture(const Observations& data, const MixtureOptions& o
     return fit.best_climb<MixtureResult>(start, step);
 }
 
-Array<double> mixture_sums(const Mixture& mixture, const Observations& data,
+Array<double> mixture_sums(const MixtureView& mixture, const Observations& data,
                            const Execution& execution) {
     Job job(execution);
     check_observations(data, checked_shape(mixture, data.noise).dims, job);
     checked_total(data.weights, row_count(data.points), job);
-    return expected_sums(mixture, data, mixture.means.data(), job);
+    return expected_sums(mixture, data, mixture.means.data, job);
 }
 
-Mixture mixture_update(const Mixture& mixture, VectorView<double> sums,
+Mixture mixture_update(const MixtureView& mixture, VectorView<double> sums,
                        VectorView<double> regularization, const Execution& execution) {
     Job job(execution);
     const Shape shape = checked_shape(mixture, Noise::none);
     require_size("the sums", sums.size, shape.sum_count());
     require_size("the regularization", regularization.size, shape.dims);
-    const Regularizer regularizer{{regularization.begin(), regularization.end()}};
+    const Regularizer regularizer{copied(regularization)};
     Mixture next{mixture.type, mixture.dims};
-    next.background_box = mixture.background_box;
-    adopt(next, estimate_from(sums.data, shape, mixture.means.data(), regularizer, job));
+    next.background_box = copied(mixture.background_box);
+    adopt(next, estimate_from(sums.data, shape, mixture.means.data, regularizer, job));
     factorize(next, job);
     return next;
 }

@@ -42,22 +42,22 @@ bool is_symmetric(const double* matrix, Index dims) {
 
 }  // namespace
 
-Shape checked_shape(const Mixture& mixture, Noise noise) {
+Shape checked_shape(const MixtureView& mixture, Noise noise) {
     const Shape shape = Shape::of(mixture);
     require(shape.components >= 1 && shape.dims >= 1, "the mixture is empty");
-    require_size("the means", mixture.means.size(), shape.components * shape.dims);
+    require_size("the means", mixture.means.size, shape.components * shape.dims);
     if (noise == Noise::none) {
-        require_size("the precision factors", mixture.precision_factors.size(),
+        require_size("the precision factors", mixture.precision_factors.size,
                      shape.covariance_values());
     } else {
-        require_size("the covariances", mixture.covariances.size(), shape.covariance_values());
+        require_size("the covariances", mixture.covariances.size, shape.covariance_values());
     }
-    if (!mixture.log_weights.empty()) {
-        require_size("the log weights", mixture.log_weights.size(), shape.components);
+    if (mixture.log_weights.size > 0) {
+        require_size("the log weights", mixture.log_weights.size, shape.components);
     }
-    if (!mixture.background_box.empty()) {
+    if (mixture.background_box.size > 0) {
         require(noise == Noise::none, "a background cannot be combined with noisy rows");
-        require_size("the background's box", mixture.background_box.size(), 2 * shape.dims);
+        require_size("the background's box", mixture.background_box.size, 2 * shape.dims);
     }
     return shape;
 }
@@ -105,12 +105,12 @@ Array<double> precisions(VectorView<double> factors, Shape shape, Job& job) {
     return products;
 }
 
-Array<double> precisions(const Mixture& mixture, const Execution& execution) {
+Array<double> precisions(const MixtureView& mixture, const Execution& execution) {
     Job job(execution);
     return precisions(mixture.precision_factors, checked_shape(mixture, Noise::none), job);
 }
 
-double log_determinant(const Mixture& mixture, Index component) {
+double log_determinant(const MixtureView& mixture, Index component) {
     const Shape shape = Shape::of(mixture);
     if (shape.spherical()) return shape.dims * std::log(mixture.precision_factors[component]);
     double sum = 0, product = 1;  // A logarithm only when the product nears the end of its range.
@@ -121,14 +121,14 @@ double log_determinant(const Mixture& mixture, Index component) {
     return sum + std::log(product);
 }
 
-double log_weight(const Mixture& mixture, Index component) {
-    return mixture.log_weights.empty() ? finite_log(mixture.weights[component])
-                                       : mixture.log_weights[component];
+double log_weight(const MixtureView& mixture, Index component) {
+    return mixture.log_weights.size == 0 ? finite_log(mixture.weights[component])
+                                         : mixture.log_weights[component];
 }
 
-double log_background(const Mixture& mixture) {
+double log_background(const MixtureView& mixture) {
     double sum = finite_log(mixture.background_weight);
-    const Array<double>& box = mixture.background_box;
+    const VectorView<double> box = mixture.background_box;
     for (Index axis = 0; axis < mixture.dims; ++axis) {
         sum -= std::log(box[mixture.dims + axis] - box[axis]);
     }

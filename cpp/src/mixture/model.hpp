@@ -5,8 +5,10 @@
 
 namespace starfold {
 
+inline Array<double> copied(VectorView<double> values) { return {values.begin(), values.end()}; }
+
 /// Throws unless the mixture has all that rows with this noise need, in the right sizes.
-Shape checked_shape(const Mixture&, Noise);
+Shape checked_shape(const MixtureView&, Noise);
 
 /// Throws unless `values` are the symmetric, positive definite covariances of that shape.
 /// Returns their precision factors.
@@ -18,17 +20,17 @@ void factorize(Mixture&, Job&);
 Array<double> precisions(VectorView<double> factors, Shape, Job&);
 
 /// Half the logarithm of the determinant of a component's precision.
-double log_determinant(const Mixture&, Index component);
+double log_determinant(const MixtureView&, Index component);
 
 /// Finite even where the weight is zero.
-double log_weight(const Mixture&, Index component);
+double log_weight(const MixtureView&, Index component);
 
 /// The logarithm of the background's weight times its density.
-double log_background(const Mixture&);
+double log_background(const MixtureView&);
 
 /// The components, and the background if there is one.
-inline Index class_count(const Mixture& mixture) {
-    return mixture.weights.size() + !mixture.background_box.empty();
+inline Index class_count(const MixtureView& mixture) {
+    return mixture.weights.size + (mixture.background_box.size > 0);
 }
 
 }  // namespace starfold

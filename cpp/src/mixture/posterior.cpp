@@ -90,7 +90,7 @@ private:
 
 }  // namespace
 
-Deconvolved deconvolve(const Mixture& mixture, const Observations& data,
+Deconvolved deconvolve(const MixtureView& mixture, const Observations& data,
                        const Execution& execution) {
     Job job(execution);
     require(data.noise != Noise::none, "only noisy rows can be deconvolved");

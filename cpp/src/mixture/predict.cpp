@@ -10,7 +10,7 @@ namespace {
 /// Checks the rows, and gives each `width` results by write(table, count, results), a panel at a
 /// time.
 template <class T, class Write>
-Array<T> from_tables(const Mixture& mixture, const Observations& data, Index width, Job& job,
+Array<T> from_tables(const MixtureView& mixture, const Observations& data, Index width, Job& job,
                      const Write& write) {
     const Shape shape = checked_shape(mixture, data.noise);
     require_columns(data.points, shape.dims);
@@ -57,7 +57,7 @@ Array<T> from_tables(const Mixture& mixture, const Observations& data, Index wid
     return results;
 }
 
-Array<double> log_densities(const Mixture& mixture, const Observations& data, Job& job) {
+Array<double> log_densities(const MixtureView& mixture, const Observations& data, Job& job) {
     return from_tables<double>(mixture, data, 1, job, [&](double* table, int count, double* logs) {
         RowScores scores;
         to_probabilities(table, class_count(mixture), negligible, scores);
@@ -66,7 +66,7 @@ Array<double> log_densities(const Mixture& mixture, const Observations& data, Jo
 }
 
 /// The background adds only its weight: its box is not fitted by likelihood.
-Index free_parameters(const Mixture& mixture) {
+Index free_parameters(const MixtureView& mixture) {
     const Shape shape = Shape::of(mixture);
     const Index each = shape.spherical() ? 1 : shape.second_size();
     return class_count(mixture) - 1 + shape.components * shape.dims +
@@ -75,12 +75,12 @@ Index free_parameters(const Mixture& mixture) {
 
 }  // namespace
 
-Array<Index> mixture_labels(const Mixture& mixture, const Observations& data,
+Array<Index> mixture_labels(const MixtureView& mixture, const Observations& data,
                             const Execution& execution) {
     using Labels = simd::Vector<Index>;
     constexpr int lanes = simd::lanes<double>, group = 4;
     Job job(execution);
-    const Index k = mixture.weights.size(), classes = class_count(mixture);
+    const Index k = mixture.weights.size, classes = class_count(mixture);
     return from_tables<Index>(mixture, data, 1, job, [&](double* table, int count, Index* labels) {
         Index all[panel_rows];
         for (int i = 0; i < panel_rows; i += group * lanes) {
@@ -100,7 +100,7 @@ Array<Index> mixture_labels(const Mixture& mixture, const Observations& data,
     });
 }
 
-Array<double> mixture_probabilities(const Mixture& mixture, const Observations& data,
+Array<double> mixture_probabilities(const MixtureView& mixture, const Observations& data,
                                     const Execution& execution) {
     Job job(execution);
     const Index classes = class_count(mixture);
@@ -114,13 +114,13 @@ Array<double> mixture_probabilities(const Mixture& mixture, const Observations& 
     return from_tables<double>(mixture, data, classes, job, write);
 }
 
-Array<double> mixture_log_densities(const Mixture& mixture, const Observations& data,
+Array<double> mixture_log_densities(const MixtureView& mixture, const Observations& data,
                                     const Execution& execution) {
     Job job(execution);
     return log_densities(mixture, data, job);
 }
 
-MixtureScore mixture_score(const Mixture& mixture, const Observations& data,
+MixtureScore mixture_score(const MixtureView& mixture, const Observations& data,
                            const Execution& execution) {
     Job job(execution);
     const Array<double> logs = log_densities(mixture, data, job);

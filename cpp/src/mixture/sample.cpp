@@ -7,8 +7,8 @@ namespace starfold {
 namespace {
 
 /// How many of the points each class and all before it get.
-Array<double> class_ends(const Mixture& mixture, Index count, Random random, Job& job) {
-    Array<double> levels(mixture.weights.size());
+Array<double> class_ends(const MixtureView& mixture, Index count, Random random, Job& job) {
+    Array<double> levels(mixture.weights.size);
     std::partial_sum(mixture.weights.begin(), mixture.weights.end(), levels.begin());
     const Index classes = class_count(mixture);
     const auto draw = [&](Index begin, Index end, double* counts) {
@@ -23,7 +23,7 @@ Array<double> class_ends(const Mixture& mixture, Index count, Random random, Job
 }
 
 /// Turns unit normal draws into a component's, by undoing its whitening.
-void color(const Mixture& mixture, Index c, double* point) {
+void color(const MixtureView& mixture, Index c, double* point) {
     const Shape shape = Shape::of(mixture);
     for (Index a = 0; a < shape.dims; ++a) {
         const double* const factors = &mixture.precision_factors[shape.variance_at(c, a)];
@@ -37,7 +37,7 @@ void color(const Mixture& mixture, Index c, double* point) {
 
 }  // namespace
 
-MixtureSample sample_mixture(const Mixture& mixture, Index count, std::uint64_t seed,
+MixtureSample sample_mixture(const MixtureView& mixture, Index count, std::uint64_t seed,
                              const Execution& execution) {
     Job job(execution);
     const Shape shape = checked_shape(mixture, Noise::none);
@@ -57,7 +57,7 @@ MixtureSample sample_mixture(const Mixture& mixture, Index count, std::uint64_t 
             return color(mixture, c, point);
         }
         sample.labels[row] = -1;
-        const Array<double>& box = mixture.background_box;
+        const VectorView<double> box = mixture.background_box;
         for (Index j = 0; j < dims; ++j) {
             point[j] = box[j] + (box[dims + j] - box[j]) * random.uniform(2 * (row * dims + j));
         }

@@ -15,8 +15,8 @@ struct Shape {
     CovarianceType type;
     Index components, dims;
 
-    static Shape of(const Mixture& mixture) {
-        return {mixture.type, static_cast<Index>(mixture.weights.size()), mixture.dims};
+    static Shape of(const MixtureView& mixture) {
+        return {mixture.type, mixture.weights.size, mixture.dims};
     }
 
     bool tied() const { return type == CovarianceType::tied; }
@@ -53,7 +53,8 @@ struct Shape {
 
     /// Rows in a block: enough to repay its own buffers and sums, where there are that many.
     Index grain(Index rows) const {
-        const Index panels = std::min<Index>(rows / (8 * panel_rows) + 1, 16);
+        const Index blocks = sum_count() > 1 << 19 ? 4 : 8;
+        const Index panels = std::min<Index>(rows / (blocks * panel_rows) + 1, 16);
         return std::max(panel_grain(components * (2 * second_size() + 30)), panels * panel_rows);
     }
 };

@@ -27,7 +27,7 @@ struct Estimate {
 };
 
 /// The sums of the rows under a mixture. For noisy rows, the anchors are always its means.
-Array<double> expected_sums(const Mixture&, const Observations&, const double* anchors, Job&);
+Array<double> expected_sums(const MixtureView&, const Observations&, const double* anchors, Job&);
 
 /// Fills a table with the shares of the current rows, given their weights, and may add to the sums.
 using Sharing = std::function<void(Panels&, const double* weights, double* table, double* sums)>;
@@ -42,7 +42,7 @@ Estimate anchored_estimate(const std::function<Array<double>(const double*)>& su
                            const double* anchors, const Regularizer&, Job&);
 
 /// The estimate under a mixture's own shares.
-Estimate expected_estimate(const Mixture&, const Observations&, const Regularizer&, Job&);
+Estimate expected_estimate(const MixtureView&, const Observations&, const Regularizer&, Job&);
 
 /// Gives a mixture the weights, means and covariances of greatest likelihood; not their factors.
 void adopt(Mixture&, Estimate);

@@ -23,18 +23,18 @@ double column_sum(const double* values) {
 }
 
 /// Turns a table into shares, and adds all the sums that are not a component's own.
-void share_out(const Mixture& mixture, const double* weights, double* table, double* sums) {
+void share_out(const MixtureView& mixture, const double* weights, double* table, double* sums) {
     const Shape shape = Shape::of(mixture);
     RowScores scores;
     to_shares(table, class_count(mixture), weights, negligible, scores);
     sums[Shape::weight_at] += column_sum(weights);
     sums[Shape::likelihood_at] += weighted_sum(weights, scores.log_densities);
     sums[Shape::entropy_at] += weighted_sum(weights, scores.entropies);
-    if (mixture.background_box.empty()) return;
+    if (mixture.background_box.size == 0) return;
     sums[shape.count_at(shape.components)] += column_sum(table + shape.components * panel_rows);
 }
 
-Array<double> noisy_sums(const Mixture& mixture, const Observations& data, Job& job) {
+Array<double> noisy_sums(const MixtureView& mixture, const Observations& data, Job& job) {
     const Shape shape = convolved_shape(Shape::of(mixture), data.noise);
     const NoisyMixture noisy(mixture, shape);
     const Index size = row_count(data.points);
@@ -77,8 +77,8 @@ Array<double> shared_sums(Shape shape, const Observations& data, const Sharing& 
     return job.sum(size, shape.grain(size), shape.sum_count(), add_block);
 }
 
-Array<double> expected_sums(const Mixture& mixture, const Observations& data, const double* anchors,
-                            Job& job) {
+Array<double> expected_sums(const MixtureView& mixture, const Observations& data,
+                            const double* anchors, Job& job) {
     if (data.noise != Noise::none) return noisy_sums(mixture, data, job);
     const Density density = make_density(mixture, data.points, job);
     const auto share = [&](Panels& panels, const double* weights, double* table, double* sums) {
