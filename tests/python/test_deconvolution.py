@@ -78,6 +78,27 @@ def test_with_zero_errors_it_is_the_gaussian_mixture(covariance_type, errors):
     assert_allclose(covariances, 0, atol=1e-25)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("covariance_type", ["full", "tied"])
+def test_a_column_that_is_the_sum_of_two_others(covariance_type):
+    rows = 100 * np.c_[X, X[:, 0] + X[:, 1]]
+    settings = {"covariance_type": covariance_type, "reg_covar": 1e-6, "random_state": 0}
+    ours, plain = (
+        kind(2, **settings).fit(rows) for kind in (ExtremeDeconvolution, GaussianMixture)
+    )
+    assert_allclose(ours.lower_bounds_, plain.lower_bounds_, 1e-5)
+
+
+@pytest.mark.kernels
+def test_a_thin_component_against_the_oracle():
+    rows, thin = np.where(SIGMAS > 0.9, np.nan, X)[:50], np.ones((1, 3, 3)) + 1e-7 * np.eye(3)
+    start = {"weights_init": [1], "means_init": X[:1], "precisions_init": np.linalg.inv(thin)}
+    model = ExtremeDeconvolution(max_iter=1, reg_covar=0, **start).fit(rows, X_cov=COVARIANCES[:50])
+    expected = oracle.step(rows, COVARIANCES, [1], X[:1], thin)
+    for ours, theirs in zip(parameters(model), expected, strict=True):
+        assert_allclose(ours, theirs, 1e-7)
+
+
 def test_a_known_mixture_is_recovered_under_wider_noise():
     rng = np.random.default_rng(0)
     means = np.array([[-2.0, 0], [2, 1]])

@@ -1,6 +1,6 @@
 #include "mixture/deconvolution.hpp"
 
-#include "mixture/density.hpp"
+#include "linalg/cholesky.hpp"
 
 namespace starfold {
 namespace {
@@ -27,6 +27,15 @@ Array<double> sandwich(const double* outer, const double* inner, Index dims, Job
     return product([&](Index a, Index b) { return outer[a * dims + b]; }, half.data(), dims, job);
 }
 
+/// Whether the other columns leave under a millionth of some column's variance unexplained.
+bool is_thin(const double* covariance, Index dims, Job& job) {
+    Array<double> factor(dims * dims);
+    bool thin = !inverse_cholesky(covariance, dims, factor.data(), job);
+    for (Index j = 0; j < dims * dims && !thin; j += dims + 1)
+        thin = covariance[j] * factor[j] * factor[j] > 1e6;
+    return thin;
+}
+
 }  // namespace
 
 Shape convolved_shape(Shape shape, Noise noise) {
@@ -35,7 +44,7 @@ Shape convolved_shape(Shape shape, Noise noise) {
             shape.dims};
 }
 
-NoisyMixture::NoisyMixture(const MixtureView& mixture, Shape convolved)
+NoisyMixture::NoisyMixture(const MixtureView& mixture, Shape convolved, Job& job)
     : shape(convolved), mixture_(mixture), covariances_(shape.covariance_values(), 0.0) {
     require_memory(16.0 * panel_rows * shape.covariance_size(), "the rows' factors",
                    "use fewer columns");
@@ -49,6 +58,7 @@ NoisyMixture::NoisyMixture(const MixtureView& mixture, Shape convolved)
         for (Index j = 0; j < shape.dims; ++j) {
             covariances_[shape.variance_at(c, j)] = mixture.covariances[own.variance_at(c, j)];
         }
+        thin.push_back(own.matrices() && is_thin(covariance(c), shape.dims, job));
     }
 }
 
@@ -70,61 +80,24 @@ Array<double> NoisyMixture::moments(const Array<double>& sums, Job& job) const {
             continue;
         }
         const double* const matrix = covariance(c);
-        const Array<double> change = sandwich(matrix, &sums[shape.second_at(c)], dims, job);
-        for (Index a = 0; a < dims; ++a) {
-            for (Index b = 0; b < dims; ++b) first[a] += matrix[a * dims + b] * pull[b];
-            for (Index b = 0; b <= a; ++b) {
-                second[triangle(a, b)] += count * matrix[a * dims + b] + change[a * dims + b];
+        if (thin[c]) {
+            std::copy_n(pull, dims, first);
+            for (Index n = 0; n < triangle(dims); ++n) second[n] += sums[shape.second_at(c) + n];
+        } else {
+            const Array<double> change = sandwich(matrix, &sums[shape.second_at(c)], dims, job);
+            for (Index a = 0; a < dims; ++a) {
+                for (Index b = 0; b < dims; ++b) first[a] += matrix[a * dims + b] * pull[b];
+                for (Index b = 0; b <= a; ++b)
+                    second[triangle(a, b)] += count * matrix[a * dims + b] + change[a * dims + b];
             }
+        }
+        // More than the rounding error, so that a sudden shrinking or move stays positive definite.
+        for (Index a = 0; a < dims; ++a) {
+            second[triangle(a, a)] +=
+                1e-14 * (count * matrix[a * dims + a] + second[triangle(a, a)]);
         }
     }
     return moments;
-}
-
-NoisyPanels::NoisyPanels(const NoisyMixture& model, const Observations& data, Job& job)
-    : mixture(model), rows(data), convolved_(model.shape, job) {}
-
-void NoisyPanels::score(Index first, int count, double* table) {
-    rows.load(first, count);
-    std::fill_n(table, mixture.shape.components * panel_rows, 0.0);
-    for (int i = 0; i < count; i += Bundle::rows) {
-        Bundle seen = 0;
-        for (Index j = 0; j < rows.dims; ++j) seen = seen + rows.seen(j, i);
-        for (Index c = 0; c < mixture.shape.components; ++c) {
-            const Bundle deviance =
-                each(simd::min<simd::Doubles>, convolve(c, i).deviance(), Bundle(farthest));
-            fma(fma(seen, log_two_pi, deviance), -0.5, mixture.log_weights[c])
-                .store(table + c * panel_rows + i);
-        }
-    }
-}
-
-void NoisyPanels::add(const double* shares, double* sums) {
-    const Shape shape = mixture.shape;
-    const Index dims = shape.dims;
-    for (Index c = 0; c < shape.components; ++c) {
-        lane_sums_.assign(dims + shape.second_size(), simd::Doubles{});
-        simd::Doubles *const first = lane_sums_.data(), *const second = first + dims;
-        for (int i = 0; i < panel_rows; i += Bundle::rows) {
-            const Bundle share = Bundle::load(shares + c * panel_rows + i);
-            if (share.all_zero()) continue;
-            sums[shape.count_at(c)] += simd::sum(share.folded());
-            convolve(c, i).invert();
-            const Bundle *const solution = convolved_.solution(), *const inverse =
-                                                                      convolved_.inverse();
-            for (Index a = 0, n = 0; a < dims; ++a) {
-                const Bundle weighted = share * solution[a];
-                first[a] += weighted.folded();
-                for (Index b = shape.matrices() ? 0 : a; b <= a; ++b, ++n) {
-                    second[n] += fma(weighted, solution[b], -share * inverse[n]).folded();
-                }
-            }
-        }
-        double *const first_sums = sums + shape.first_at(c), *const second_sums =
-                                                                 sums + shape.second_at(c);
-        for (Index n = 0; n < dims; ++n) first_sums[n] += simd::sum(first[n]);
-        for (Index n = 0; n < shape.second_size(); ++n) second_sums[n] += simd::sum(second[n]);
-    }
 }
 
 }  // namespace starfold

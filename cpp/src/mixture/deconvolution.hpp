@@ -2,7 +2,6 @@
 // z = T^-1 (x - m), its true position then has mean m + V z and covariance V - V T^-1 V.
 #pragma once
 
-#include "mixture/convolved.hpp"
 #include "mixture/model.hpp"
 
 namespace starfold {
@@ -13,10 +12,10 @@ Shape convolved_shape(Shape, Noise);
 /// A mixture with its covariances in the shape of T. Threads can share it.
 class NoisyMixture {
 public:
-    NoisyMixture(const MixtureView&, Shape convolved);
+    NoisyMixture(const MixtureView&, Shape convolved, Job&);
 
-    /// Turns the sums of z and of z z' - T^-1 into the mixture's own: the expected moments of the
-    /// true positions.
+    /// Turns the sums of z and of G = z z' - T^-1 into the mixture's own: the expected moments of
+    /// the true positions.
     Array<double> moments(const Array<double>& sums, Job&) const;
 
     const double* mean(Index c) const { return &mixture_.means[c * shape.dims]; }
@@ -24,35 +23,13 @@ public:
 
     const Shape shape;
     Array<double> log_weights;
+    /// Whether each component is so thin that V G V would lose the digits of its width. Its rows'
+    /// moments are then found one by one, at about twice the cost.
+    std::vector<char> thin;
 
 private:
     MixtureView mixture_;
     Array<double> covariances_;
-};
-
-/// One thread's work on noisy rows, a panel at a time.
-class NoisyPanels {
-public:
-    NoisyPanels(const NoisyMixture&, const Observations&, Job&);
-
-    /// Moves to these rows and fills their table, as a Density does.
-    void score(Index first, int count, double* table);
-
-    /// Adds each component's count, and its sums of z and of z z' - T^-1.
-    void add(const double* shares, double* sums);
-
-    /// Component c, as the bundle of rows from i on sees it.
-    Convolved& convolve(Index c, int i) {
-        convolved_.factorize(rows, i, mixture.mean(c), mixture.covariance(c));
-        return convolved_;
-    }
-
-    const NoisyMixture& mixture;
-    NoisyRows rows;
-
-private:
-    Convolved convolved_;
-    Array<simd::Doubles> lane_sums_;
 };
 
 }  // namespace starfold

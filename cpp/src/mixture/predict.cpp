@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "mixture/deconvolution.hpp"
 #include "mixture/density.hpp"
+#include "mixture/noisy_panels.hpp"
 #include "mixture/shares.hpp"
 
 namespace starfold {
@@ -47,7 +47,7 @@ Array<T> from_tables(const MixtureView& mixture, const Observations& data, Index
         if (suspect) check_observations(data, shape.dims, job);
     } else {
         check_observations(data, shape.dims, job);
-        const NoisyMixture noisy(mixture, convolved_shape(shape, data.noise));
+        const NoisyMixture noisy(mixture, convolved_shape(shape, data.noise), job);
         job.for_blocks(size, noisy.shape.grain(size), [&](Index begin, Index end) {
             NoisyPanels panels(noisy, data, job);
             run(begin, end,

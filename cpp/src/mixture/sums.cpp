@@ -1,6 +1,6 @@
-#include "mixture/deconvolution.hpp"
 #include "mixture/density.hpp"
 #include "mixture/moments.hpp"
+#include "mixture/noisy_panels.hpp"
 #include "mixture/pooled_moments.hpp"
 #include "mixture/shares.hpp"
 #include "mixture/step.hpp"
@@ -36,7 +36,7 @@ void share_out(const MixtureView& mixture, const double* weights, double* table,
 
 Array<double> noisy_sums(const MixtureView& mixture, const Observations& data, Job& job) {
     const Shape shape = convolved_shape(Shape::of(mixture), data.noise);
-    const NoisyMixture noisy(mixture, shape);
+    const NoisyMixture noisy(mixture, shape, job);
     const Index size = row_count(data.points);
     const auto add_block = [&](Index begin, Index end, double* sums) {
         NoisyPanels panels(noisy, data, job);
