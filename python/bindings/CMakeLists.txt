@@ -8,7 +8,7 @@ install(TARGETS _cpu DESTINATION starfold)
 
 # The bindings are compiled once, and linked with each level's core.
 add_library(bindings OBJECT
-    module.cpp centers.cpp density.cpp graph.cpp hierarchy.cpp mixture.cpp neighbors.cpp)
+    module.cpp centers.cpp density.cpp graph.cpp hierarchy.cpp mixture.cpp neighbors.cpp som.cpp)
 starfold_configure(bindings)
 target_include_directories(bindings PRIVATE "${PROJECT_SOURCE_DIR}/cpp/include")
 target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)

@@ -22,6 +22,12 @@ using PointsOrDistances = std::variant<MatrixView<float>, MatrixView<double>, Di
 /// Arguments are converted before the GIL is released, and results after it is taken again.
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+/// None is an empty view.
+template <class View>
+View or_empty(const std::optional<View>& view) {
+    return view.value_or(View{});
+}
+
 /// Views `source` if it is a C-ordered array of T with that many dimensions.
 template <class T>
 std::optional<py::array> as_array(py::handle source, int dimensions) {
@@ -34,6 +40,7 @@ void bind_neighbors(py::module_&);
 void bind_graph(py::module_&);
 void bind_density(py::module_&);
 void bind_centers(py::module_&);
+void bind_som(py::module_&);
 void bind_hierarchy(py::module_&);
 void bind_mixture(py::module_&);
 

@@ -13,7 +13,7 @@ using Start = std::tuple<bool, std::optional<Centers>, Index, std::uint64_t>;
 StartOptions options_of(const Start& start) {
     const auto& [plus_plus, centers, restarts, seed] = start;
     const Seeding seeding = plus_plus ? Seeding::kmeans_plus_plus : Seeding::random;
-    return {seeding, centers.value_or(Centers{}), restarts, seed};
+    return {seeding, or_empty(centers), restarts, seed};
 }
 
 void bind_placement(py::module_& module) {
@@ -27,7 +27,7 @@ void bind_placement(py::module_& module) {
     module.def(
         "assign",
         [](Points points, Centers centers, Weights weights, const Execution& execution) {
-            const Values given = weights.value_or(Values{});
+            const Values given = or_empty(weights);
             Assignment found = std::visit(
                 [&](auto view) { return assign(view, centers, given, execution); }, points);
             return std::tuple(std::move(found.labels), found.inertia);
@@ -46,15 +46,9 @@ void bind_minibatch(py::module_& module) {
         [](Points points, std::optional<Progress> progress, Index clusters, const Start& start,
            Index start_rows, Index batch_size, Index epochs, double tolerance, Index patience,
            double ratio, Weights weights, const Execution& execution) {
-            const MiniBatchOptions options{clusters,
-                                           options_of(start),
-                                           start_rows,
-                                           batch_size,
-                                           epochs,
-                                           tolerance,
-                                           patience,
-                                           ratio,
-                                           weights.value_or(Values{})};
+            const MiniBatchOptions options{
+                clusters,  options_of(start), start_rows, batch_size,       epochs,
+                tolerance, patience,          ratio,      or_empty(weights)};
             const auto train = [&](auto view) {
                 if (!progress) return minibatch_kmeans(view, options, execution);
                 const auto& [centers, counts, steps, rows] = *progress;
@@ -79,7 +73,7 @@ void bind_centers(py::module_& module) {
         [](Points points, Index clusters, const Start& start, Index steps, double tolerance,
            Weights weights, const Execution& execution) {
             const KMeansOptions options{clusters, options_of(start), steps, tolerance,
-                                        weights.value_or(Values{})};
+                                        or_empty(weights)};
             KMeansResult fit =
                 std::visit([&](auto view) { return kmeans(view, options, execution); }, points);
             return std::tuple(std::move(fit.centers), std::move(fit.labels), fit.inertia,
@@ -91,7 +85,7 @@ void bind_centers(py::module_& module) {
         [](Points points, Index clusters, double fuzzifier, const Start& start, Index steps,
            double tolerance, Weights weights, const Execution& execution) {
             const FuzzyOptions options{clusters, fuzzifier, options_of(start),
-                                       steps,    tolerance, weights.value_or(Values{})};
+                                       steps,    tolerance, or_empty(weights)};
             FuzzyResult fit = std::visit(
                 [&](auto view) { return fuzzy_cmeans(view, options, execution); }, points);
             return std::tuple(std::move(fit.centers), fit.objective, fit.partition_coefficient,

@@ -22,7 +22,7 @@ void bind_dbscan(py::module_& module) {
         "dbscan",
         [](PointsOrDistances input, double eps, Index min_samples, std::optional<Values> weights,
            const SearchOptions& search, const Execution& execution) {
-            const DbscanOptions options{eps, min_samples, weights.value_or(Values{}), search};
+            const DbscanOptions options{eps, min_samples, or_empty(weights), search};
             DbscanResult fit =
                 std::visit([&](auto view) { return dbscan(view, options, execution); }, input);
             return std::tuple(std::move(fit.labels), std::move(fit.core_rows));

@@ -15,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_graph(module);
     bindings::bind_density(module);
     bindings::bind_centers(module);
+    bindings::bind_som(module);
     bindings::bind_hierarchy(module);
     bindings::bind_mixture(module);
 }

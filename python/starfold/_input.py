@@ -124,15 +124,21 @@ def as_distances(data: Data) -> Distances:
     return Distances(_numbers(graph.data, "X"), graph.shape, offsets, columns)
 
 
+def as_column(data: Data, name: str, rows: int) -> Floats:
+    """Read one number for all rows, or one for each, with NaN for any that is masked."""
+    values = _numbers(_join_rows(data), name).astype(np.float64, copy=False)
+    if values.ndim == 0:
+        values = np.repeat(values, rows)
+    if values.shape != (rows,):
+        raise ValueError(f"{name} must have shape ({rows},), but has {values.shape}")
+    return values
+
+
 def as_weights(weights: Data, rows: int) -> Floats | None:
     """Read `sample_weight`: None, one number for all rows, or one for each."""
     if weights is None:
         return None
-    values = _numbers(_join_rows(weights), "sample_weight").astype(np.float64, copy=False)
-    if values.ndim == 0:
-        values = np.repeat(values, rows)
-    if values.shape != (rows,):
-        raise ValueError(f"sample_weight must have shape ({rows},), but has {values.shape}")
+    values = as_column(weights, "sample_weight", rows)
     if bad := np.count_nonzero(~np.isfinite(values)):
         raise ValueError(f"sample_weight has {bad} missing (masked or NaN) or infinite values")
     if not values.any():

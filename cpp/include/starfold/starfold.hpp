@@ -8,4 +8,5 @@
 #include "starfold/kmeans.hpp"
 #include "starfold/minibatch.hpp"
 #include "starfold/neighbors.hpp"
+#include "starfold/som.hpp"
 #include "starfold/spanning_tree.hpp"

@@ -5,6 +5,7 @@ from starfold._core.graph import *
 from starfold._core.hierarchy import *
 from starfold._core.mixture import *
 from starfold._core.neighbors import *
+from starfold._core.som import *
 
 simd_level: str
 

@@ -1,0 +1,153 @@
+#include "som/observations.hpp"
+
+#include "centers/center_search.hpp"
+
+namespace starfold {
+namespace {
+
+using simd::Doubles;
+
+constexpr int lanes = simd::lanes<double>;
+constexpr int tile_nodes = 4, vectors = simd::registers / 16;
+constexpr double least_error = 1e-60;  // In the frame. Weights are its inverse square.
+
+/// Fills in the matches of `vectors` vectors of rows, whose panels hold s = 1 / error and s x.
+/// A cell's term is (s x - s c)^2: two multiply-adds.
+void match_lanes(const double* sharpness, const double* values, MatrixView<double> nodes,
+                 Match* matches) {
+    const Doubles none = simd::broadcast(-1.0), far = simd::broadcast(infinity);
+    Doubles best[vectors], second[vectors], winner[vectors], runner_up[vectors];
+    for (int v = 0; v < vectors; ++v) best[v] = second[v] = far, winner[v] = runner_up[v] = none;
+    for (Index first = 0; first < nodes.rows; first += tile_nodes) {
+        const double* rows[tile_nodes];
+        for (int i = 0; i < tile_nodes; ++i)
+            rows[i] = nodes.row(std::min(first + i, nodes.rows - 1));
+        Doubles sums[tile_nodes][vectors] = {};
+        for (Index j = 0; j < nodes.cols; ++j) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+                const Doubles s = simd::load(sharpness + j * panel_rows + v * lanes);
+                const Doubles x = simd::load(values + j * panel_rows + v * lanes);
+                STARFOLD_UNROLLED_FOR (int i = 0; i < tile_nodes; ++i) {
+                    const Doubles step = simd::fma(-s, simd::broadcast(rows[i][j]), x);
+                    sums[i][v] = simd::fma(step, step, sums[i][v]);
+                }
+            }
+        }
+        STARFOLD_UNROLLED_FOR (int i = 0; i < tile_nodes; ++i) {
+            if (first + i >= nodes.rows) break;
+            const Doubles node = simd::broadcast<double>(first + i);
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+                const auto wins = sums[i][v] < best[v], places = sums[i][v] < second[v];
+                runner_up[v] = wins ? winner[v] : places ? node : runner_up[v];
+                second[v] = wins ? best[v] : places ? sums[i][v] : second[v];
+                winner[v] = wins ? node : winner[v];
+                best[v] = wins ? sums[i][v] : best[v];
+            }
+        }
+    }
+    for (int i = 0; i < vectors * lanes; ++i) {
+        const int v = i / lanes, lane = i % lanes;
+        matches[i] = {Id(winner[v][lane]), Id(runner_up[v][lane]), best[v][lane], second[v][lane]};
+    }
+}
+
+}  // namespace
+
+Observations::Observations(Sample checked, const Rows& cell_errors, Job& job)
+    : sample(std::move(checked)), errors(cell_errors) {
+    require(!has_errors() ||
+                (row_count(errors) == sample.size() && column_count(errors) == sample.dims()),
+            "the errors must have the shape of the rows");
+    const auto find_uneven = [&](auto points, auto sigmas) {
+        uneven = job.filter<Id>(points.rows, [&](Index row) {
+            int gaps = 0;
+            for (Index j = 0; j < points.cols; ++j) gaps += std::isnan(points.row(row)[j]);
+            for (Index j = 0; sigmas.rows && j < points.cols; ++j) {
+                const double sigma = sigmas.row(row)[j];
+                if (sigma * sample.frame.scale >= least_error || std::isnan(points.row(row)[j]))
+                    continue;
+                require(false,
+                        "errors must be above zero, or a cell would outweigh all others, but that "
+                        "in row ",
+                        row, ", column ", j, " is ", sigma);
+            }
+            return gaps > 0 || sigmas.rows > 0;
+        });
+    };
+    std::visit(find_uneven, sample.rows, errors);
+}
+
+void Observations::read(Index row, double* values, double* weights) const {
+    const Index dims = sample.dims();
+    const double scale = sample.frame.scale;
+    load_rows(sample.rows, row, 1, sample.frame, values, dims);
+    if (has_errors()) copy_row(errors, row, weights);
+    if (!has_errors()) std::fill_n(weights, dims, 1 / scale);
+    for (Index j = 0; j < dims; ++j) {
+        const bool missing = std::isnan(values[j]);
+        weights[j] = missing ? 0 : 1 / ((weights[j] * scale) * (weights[j] * scale));
+        values[j] = missing ? 0 : values[j];
+    }
+}
+
+Array<Match> match_rows(const Observations& data, MatrixView<double> nodes, const Array<Id>* picks,
+                        Job& job) {
+    const Sample& sample = data.sample;
+    const Index size = picks ? picks->size() : sample.size(), dims = sample.dims();
+    const Array<double> moved = sample.frame.to_frame({nodes.data, nodes.rows * dims});
+    const Frame error_frame{std::vector<double>(dims), sample.frame.scale};
+    Array<Match> matches(panel_count(size) * panel_rows);
+    job.for_blocks(
+        size, panel_grain(4 * (nodes.rows + 8) * (dims + 4)), [&](Index begin, Index end) {
+            Array<double> values(panel_rows * dims), sharpness(panel_rows * dims);
+            for_panels(begin, end, job, [&](Index first, int count) {
+                Id rows[panel_rows];
+                for (int i = 0; i < count; ++i) rows[i] = picks ? (*picks)[first + i] : first + i;
+                gather_panel(sample.rows, rows, count, sample.frame, values.data());
+                if (data.has_errors())
+                    gather_panel(data.errors, rows, count, error_frame, sharpness.data());
+                simd::Mask known = 0;
+                for (Index at = 0; at < panel_rows * dims; at += lanes) {
+                    const Doubles x = simd::load(&values[at]);
+                    const Doubles inverse =
+                        data.has_errors() ? 1 / simd::load(&sharpness[at]) : simd::broadcast(1.0);
+                    const Doubles s = x == x ? inverse : Doubles{};
+                    simd::store(&sharpness[at], s);
+                    simd::store(&values[at], x == x ? s * x : Doubles{});
+                    known |= (~simd::at_most(s, Doubles{}) & simd::first_bits(lanes))
+                             << at % panel_rows;
+                }
+                for (int i = 0; i < count; i += vectors * lanes) {
+                    match_lanes(&sharpness[i], &values[i], sample.view(moved), &matches[first + i]);
+                }
+                for (int i = 0; i < count; ++i) {
+                    if (matches[first + i].node < 0) refuse_row(sample.rows, rows[i]);
+                    if (!(known >> i & 1)) matches[first + i] = {-1, -1, 0, 0};
+                }
+            });
+        });
+    matches.resize(size);
+    return matches;
+}
+
+Array<Index> winning_nodes(const Observations& data, MatrixView<double> nodes, Job& job) {
+    const Index size = data.sample.size(), uneven = data.uneven.size();
+    Array<Index> winners = job.filled<Index>(size, -2);
+    const Array<Match> matches = match_rows(data, nodes, &data.uneven, job);
+    job.for_each(uneven, light_grain, [&](Index i) { winners[data.uneven[i]] = matches[i].node; });
+    if (uneven == size) return winners;
+
+    const Array<Id> plain =
+        uneven ? job.filter<Id>(size, [&](Index row) { return winners[row] == -2; }) : Array<Id>{};
+    const CenterSearch search(data.sample, nodes);
+    job.for_blocks(size - uneven, search.grain(), [&](Index begin, Index end) {
+        const auto row_of = [&](Index i) { return uneven ? plain[i] : i; };
+        search.for_labels(begin, end, row_of, job,
+                          [&](const Id* rows, const Id* labels, int count) {
+                              for (int i = 0; i < count; ++i) winners[rows[i]] = labels[i];
+                          });
+    });
+    return winners;
+}
+
+}  // namespace starfold

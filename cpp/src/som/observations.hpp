@@ -1,0 +1,38 @@
+#pragma once
+
+#include "centers/sample.hpp"
+
+namespace starfold {
+
+/// A sample whose cells may be missing, or have errors.
+struct Observations {
+    Sample sample;
+    Rows errors;  ///< With no rows if there are none.
+    /// The rows whose cells do not all count alike, and which the plain search cannot place.
+    Array<Id> uneven;
+
+    /// Checks the errors.
+    Observations(Sample checked, const Rows& cell_errors, Job& job);
+
+    bool has_errors() const { return row_count(errors) > 0; }
+
+    /// Fills in each cell's value and its weight, 1 / error^2, in the frame; zeros if it is
+    /// missing.
+    void read(Index row, double* values, double* weights) const;
+};
+
+/// A row's two nearest nodes, and its squared distances from them. With errors, those are
+/// chi-squared; without, they are in the frame.
+struct Match {
+    Id node, runner_up;  ///< -1 if there is none.
+    double square, next_square;
+};
+
+/// Matches the rows that `picks` lists, or all of them if it is null.
+Array<Match> match_rows(const Observations& data, MatrixView<double> nodes, const Array<Id>* picks,
+                        Job& job);
+
+/// Each row's nearest node, or -1.
+Array<Index> winning_nodes(const Observations& data, MatrixView<double> nodes, Job& job);
+
+}  // namespace starfold

@@ -1,0 +1,163 @@
+#include <optional>
+
+#include "base/instantiate.hpp"
+#include "centers/partition.hpp"
+#include "som/chain.hpp"
+#include "som/start.hpp"
+
+namespace starfold {
+namespace {
+
+/// For each node, the weighted sum of its rows' values and then that of their weights, cell by
+/// cell. Those of other rows merge by adding.
+Array<double> cell_sums(const Observations& data, const Array<double>& prototypes, Index width,
+                        Job& job) {
+    const Sample& sample = data.sample;
+    const Index dims = sample.dims(), nodes = prototypes.size() / dims;
+    const Array<Index> winners = winning_nodes(data, sample.view(prototypes), job);
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        std::vector<double> values(dims), weights(dims);
+        for (Index row = begin; row < end; ++row) {
+            if (winners[row] < 0) continue;
+            data.read(row, values.data(), weights.data());
+            double* const of_node = sums + winners[row] * width;
+            const double weight = sample.weight(row);
+            for (Index j = 0; j < dims; ++j) {
+                of_node[j] += weight * weights[j] * values[j];
+                of_node[dims + j] += weight * weights[j];
+            }
+        }
+    };
+    return job.sum(sample.size(), std::max(grain_for(4 * dims), 4 * nodes), nodes * width,
+                   add_rows);
+}
+
+/// Sums the rows by winning node, and only then spreads the sums over the neighbourhoods.
+class Trainer {
+public:
+    Trainer(const Observations& data, const Grid& grid, Job& job)
+        : data_(data), grid_(grid), job_(job) {
+        if (data.uneven.empty()) partition_.emplace(data.sample, grid.size(), job);
+    }
+
+    /// With a sigma of zero, each node takes the mean of its own rows.
+    void run_epoch(Array<double>& prototypes, double sigma) {
+        const Frame& frame = data_.sample.frame;
+        const Index dims = frame.dims();
+        if (partition_) {
+            partition_->follow(prototypes, job_);
+            const CenterSums& sums = partition_->sums();
+            return CenterSums{dims, spread(sums.values, sums.width(), sigma)}.place(frame,
+                                                                                    prototypes);
+        }
+        const Index width = simd::padded<double>(2 * dims);
+        const Array<double> sums = spread(cell_sums(data_, prototypes, width, job_), width, sigma);
+        for (Index node = 0; node < grid_.size(); ++node) {
+            for (Index j = 0; j < dims; ++j) {
+                const double total = sums[node * width + j], weight = sums[node * width + dims + j];
+                if (weight > 0) prototypes[node * dims + j] = frame.from_frame(total / weight, j);
+            }
+        }
+    }
+
+private:
+    Array<double> spread(const Array<double>& sums, Index width, double sigma) const {
+        return sigma > 0 ? grid_.smooth(sums, width, sigma, job_) : sums;
+    }
+
+    const Observations& data_;
+    const Grid& grid_;
+    Job& job_;
+    std::optional<Partition> partition_;
+};
+
+Array<double> train(const Rows& points, const Rows& errors, const SomOptions& options, Job& job) {
+    const Grid grid(options.grid);
+    require_at_least("max_iter", options.epochs, 1);
+    if (options.first_sigma != 0) require_positive("sigma", options.first_sigma);
+    if (options.last_sigma != 0) require_positive("final_sigma", options.last_sigma);
+    const Observations data(Sample::to_fit(points, options.weights, job, Gaps::allowed), errors,
+                            job);
+    require_memory(128.0 * grid.size() * (data.sample.dims() + 8), "the map",
+                   "use a smaller shape");
+
+    // The width shrinks by a constant factor. A chain spends half its epochs as plain clusters.
+    const bool as_clusters = grid.is_chain() && options.last_sigma == 0;
+    const Index annealed = as_clusters ? options.epochs / 2 : options.epochs;
+    const double wide =
+        options.first_sigma
+            ? options.first_sigma
+            : std::max({grid.rows / 4.0, grid.columns / 4.0, options.last_sigma, 0.5});
+    const double narrow = options.last_sigma ? options.last_sigma : std::min(wide, 0.5);
+
+    Array<double> prototypes = first_prototypes(data, grid, options, job);
+    Trainer trainer(data, grid, job);
+    for (Index epoch = 0; epoch < options.epochs; ++epoch) {
+        job.stage("Training the map", epoch, options.epochs);
+        const double progress = annealed > 1 ? 1.0 * epoch / (annealed - 1) : 1;
+        trainer.run_epoch(prototypes,
+                          epoch < annealed ? wide * std::pow(narrow / wide, progress) : 0);
+        if (epoch >= annealed && epoch + 2 < options.epochs) redeploy_nodes(data, prototypes, job);
+    }
+    return prototypes;
+}
+
+SomQuality quality(const Observations& data, MatrixView<double> prototypes, const Grid& grid,
+                   Job& job) {
+    require_size("the map's prototypes", prototypes.rows, grid.size());
+    const Array<Match> matches = match_rows(data, prototypes, nullptr, job);
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        for (Index row = begin; row < end; ++row) {
+            const auto& [node, runner_up, square, next_square] = matches[row];
+            const double weight = node < 0 ? 0 : data.sample.weight(row);
+            sums[0] += weight;
+            sums[1] += weight * std::sqrt(square);
+            sums[2] += weight * (runner_up >= 0 && !grid.touch(node, runner_up));
+        }
+    };
+    const Array<double> sums = job.sum(matches.size(), light_grain, 3, add_rows);
+    require(sums[0] > 0, "no row has both a value and a weight");
+    return {sums[1] / sums[0] / (data.has_errors() ? 1 : data.sample.frame.scale),
+            sums[2] / sums[0]};
+}
+
+}  // namespace
+
+template <class T>
+Array<double> self_organizing_map(MatrixView<T> points, MatrixView<T> errors,
+                                  const SomOptions& options, const Execution& execution) {
+    Job job(execution);
+    return train(points, errors, options, job);
+}
+
+template <class T>
+Array<Index> winning_nodes(MatrixView<T> points, MatrixView<T> errors,
+                           MatrixView<double> prototypes, const Execution& execution) {
+    Job job(execution);
+    job.stage("Labelling");
+    const Observations data(Sample::to_place(points, {}, prototypes, job, Gaps::allowed), errors,
+                            job);
+    return winning_nodes(data, prototypes, job);
+}
+
+template <class T>
+SomQuality som_quality(MatrixView<T> points, MatrixView<T> errors, MatrixView<double> prototypes,
+                       const SomGrid& grid, VectorView<double> weights,
+                       const Execution& execution) {
+    Job job(execution);
+    job.stage("Matching");
+    const Observations data(Sample::to_place(points, weights, prototypes, job, Gaps::allowed),
+                            errors, job);
+    return quality(data, prototypes, Grid(grid), job);
+}
+
+#define INSTANTIATE(T)                                                                          \
+    template Array<double> self_organizing_map(MatrixView<T>, MatrixView<T>, const SomOptions&, \
+                                               const Execution&);                               \
+    template Array<Index> winning_nodes(MatrixView<T>, MatrixView<T>, MatrixView<double>,       \
+                                        const Execution&);                                      \
+    template SomQuality som_quality(MatrixView<T>, MatrixView<T>, MatrixView<double>,           \
+                                    const SomGrid&, VectorView<double>, const Execution&);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold

@@ -1,0 +1,127 @@
+#include "som/start.hpp"
+
+#include "base/simd.hpp"
+
+namespace starfold {
+namespace {
+
+constexpr Index axis_rows = 1024;  // The first epochs wash out more error than so few rows leave.
+constexpr int axis_steps = 12;
+
+using Vector = std::vector<double>;
+
+double dot(const double* a, const double* b, Index dims) {
+    simd::Doubles sums{};
+    simd::for_vectors(a, b, dims, [&](Index, auto x, auto y) { sums = simd::fma(x, y, sums); });
+    return simd::sum(sums);
+}
+
+/// Each column's mean over the cells that are known, in the frame.
+Vector column_means(const Observations& data, Job& job) {
+    const Index dims = data.sample.dims();
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        Vector values(dims), weights(dims);
+        for (Index row = begin; row < end; ++row) {
+            data.read(row, values.data(), weights.data());
+            for (Index j = 0; j < dims; ++j) {
+                const double weight = weights[j] > 0 ? data.sample.weight(row) : 0;
+                sums[j] += weight * values[j];
+                sums[dims + j] += weight;
+            }
+        }
+    };
+    const Array<double> sums = job.sum(data.sample.size(), grain_for(4 * dims), 2 * dims, add_rows);
+    Vector means(dims);
+    for (Index j = 0; j < dims; ++j) {
+        require(sums[dims + j] > 0, "column ", j, " has no values");
+        means[j] = sums[j] / sums[dims + j];
+    }
+    return means;
+}
+
+/// The rows in the frame, less `mean`, which stands in for their gaps.
+Array<double> offsets_of(const Observations& data, const Array<Id>& rows, const Vector& mean) {
+    const Index dims = mean.size();
+    Array<double> offsets(rows.size() * dims);
+    Vector weights(dims);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        double* const offset = &offsets[i * dims];
+        data.read(rows[i], offset, weights.data());
+        for (Index j = 0; j < dims; ++j) offset[j] = weights[j] > 0 ? offset[j] - mean[j] : 0;
+    }
+    return offsets;
+}
+
+/// Roughly the first principal axis, by power iteration, as long as the standard deviation along
+/// it. Leaves the rows with their parts across it.
+Vector take_axis(Array<double>& offsets, Index dims, const Random& random, Job& job) {
+    const Index count = offsets.size() / dims;
+    Vector axis(dims);
+    for (Index j = 0; j < dims; ++j) axis[j] = random.normal(j);
+    for (int step = 0; step < axis_steps; ++step) {
+        const auto add_rows = [&](Index begin, Index end, double* sums) {
+            for (Index i = begin * dims; i < end * dims; i += dims) {
+                const double along = dot(&offsets[i], axis.data(), dims);
+                simd::for_vectors(&offsets[i], sums, dims, [&](Index j, auto x, auto sum) {
+                    simd::store(sums + j, sum + along * x);
+                });
+            }
+        };
+        const Array<double> next =
+            job.sum(count, grain_for(dims / 2), simd::padded<double>(dims), add_rows);
+        double largest = 0;
+        for (Index j = 0; j < dims; ++j) largest = std::max(largest, std::abs(next[j]));
+        if (!(largest > 0 && largest < infinity)) return Vector(dims);
+        for (Index j = 0; j < dims; ++j) axis[j] = next[j] / largest;
+    }
+    const double square = dot(axis.data(), axis.data(), dims);
+    double variance = 0;
+    for (Index i = 0; i < count * dims; i += dims) {
+        const double along = dot(&offsets[i], axis.data(), dims) / square;
+        for (Index j = 0; j < dims; ++j) offsets[i + j] -= along * axis[j];
+        variance += along * along / count;
+    }
+    for (double& part : axis) part *= std::sqrt(variance);
+    return axis;
+}
+
+}  // namespace
+
+Array<double> first_prototypes(const Observations& data, const Grid& grid,
+                               const SomOptions& options, Job& job) {
+    const Sample& sample = data.sample;
+    const Index dims = sample.dims();
+    Vector middle = data.uneven.empty() ? Vector(dims) : column_means(data, job);
+    if (const MatrixView<double> given = options.centers; given.data) {
+        require_size("the first prototypes", given.rows, grid.size());
+        sample.frame.admit(given, job);
+        return {given.data, given.row(given.rows)};
+    }
+    const RowLottery lottery(sample);
+    Array<double> offsets;
+    if (options.random_start) {
+        offsets = offsets_of(data, lottery.draw_many(Random(options.seed), grid.size()), middle);
+    } else {
+        const Random fixed(0);  // This start is the same whatever the seed.
+        const Array<Id> rows = lottery.draw_many(fixed, std::min(axis_rows, 4 * sample.size()));
+        const Array<double> drawn = offsets_of(data, rows, middle);
+        for (std::size_t i = 0; i < drawn.size(); ++i) middle[i % dims] += drawn[i] / rows.size();
+        Array<double> centered = offsets_of(data, rows, middle);
+        Vector down = take_axis(centered, dims, fixed.stream(0), job);
+        Vector across = take_axis(centered, dims, fixed.stream(1), job);
+        if (grid.columns > grid.rows) std::swap(down, across);
+        // The nodes span two standard deviations each way.
+        const auto place = [](Index i, Index count) {
+            return count > 1 ? 4.0 * i / (count - 1) - 2 : 0;
+        };
+        for (Index node = 0; node < grid.size(); ++node) {
+            const double y = place(node / grid.columns, grid.rows),
+                         x = place(node % grid.columns, grid.columns);
+            for (Index j = 0; j < dims; ++j) offsets.push_back(y * down[j] + x * across[j]);
+        }
+    }
+    for (std::size_t i = 0; i < offsets.size(); ++i) offsets[i] += middle[i % dims];
+    return sample.frame.from_frame(offsets);
+}
+
+}  // namespace starfold

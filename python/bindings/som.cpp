@@ -1,0 +1,63 @@
+#include "casters.hpp"
+
+namespace starfold::bindings {
+namespace {
+
+using Prototypes = MatrixView<double>;
+using Weights = std::optional<VectorView<double>>;
+
+/// From starfold.cluster._som.Grid.
+using Shape = std::tuple<Index, Index, bool, bool>;
+
+SomGrid grid_of(const Shape& shape) {
+    const auto& [rows, columns, hexagonal, toroidal] = shape;
+    return {rows, columns, hexagonal, toroidal};
+}
+
+template <class T>
+void bind_precision(py::module_& module) {
+    using Cells = MatrixView<T>;
+    using Errors = std::optional<Cells>;
+    module.def(
+        "self_organizing_map",
+        [](Cells points, Errors errors, const Shape& shape, Index epochs, double first_sigma,
+           double last_sigma, bool random_start, std::optional<Prototypes> start,
+           std::uint64_t seed, Weights weights, const Execution& execution) {
+            const SomOptions options{grid_of(shape), epochs,           first_sigma,
+                                     last_sigma,     random_start,     or_empty(start),
+                                     seed,           or_empty(weights)};
+            return self_organizing_map(points, or_empty(errors), options, execution);
+        },
+        WithoutGil());
+    module.def(
+        "winning_nodes",
+        [](Cells points, Errors errors, Prototypes prototypes, const Execution& execution) {
+            return winning_nodes(points, or_empty(errors), prototypes, execution);
+        },
+        WithoutGil());
+    module.def(
+        "som_quality",
+        [](Cells points, Errors errors, Prototypes prototypes, const Shape& shape, Weights weights,
+           const Execution& execution) {
+            const SomQuality quality = som_quality(points, or_empty(errors), prototypes,
+                                                   grid_of(shape), or_empty(weights), execution);
+            return std::pair(quality.quantization_error, quality.topographic_error);
+        },
+        WithoutGil());
+}
+
+}  // namespace
+
+void bind_som(py::module_& module) {
+    bind_precision<float>(module);
+    bind_precision<double>(module);
+    module.def(
+        "som_layout",
+        [](Prototypes prototypes, const Shape& shape, const Execution& execution) {
+            return std::pair(node_positions(grid_of(shape), execution),
+                             u_matrix(prototypes, grid_of(shape), execution));
+        },
+        WithoutGil());
+}
+
+}  // namespace starfold::bindings
