@@ -86,7 +86,8 @@ def test_a_column_that_is_the_sum_of_two_others(covariance_type):
     ours, plain = (
         kind(2, **settings).fit(rows) for kind in (ExtremeDeconvolution, GaussianMixture)
     )
-    assert_allclose(ours.lower_bounds_, plain.lower_bounds_, 1e-5)
+    # The narrowest variance is 3e-11 of the widest, so it has only about four digits.
+    assert_allclose(ours.lower_bounds_, plain.lower_bounds_, atol=1e-3)
 
 
 @pytest.mark.kernels

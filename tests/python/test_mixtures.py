@@ -192,7 +192,7 @@ class TestUnits:
 
 @pytest.mark.kernels
 @every_type
-@pytest.mark.parametrize("d", [2, 20])
+@pytest.mark.parametrize("d", [2, 40])
 @pytest.mark.parametrize("init_params", ["kmeans", "given"])
 def test_tight_components_far_apart(covariance_type, d, init_params):
     centres = np.outer([0, 1e6, -3e6], np.ones(d))
@@ -312,6 +312,16 @@ def test_samples_follow_the_model(covariance_type):
 def test_bad_settings_are_named(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X)
+
+
+@pytest.mark.kernels
+@every_type
+@pytest.mark.parametrize("bad", [np.nan, -np.inf])
+def test_the_core_refuses_a_new_value_that_is_not_finite(covariance_type, bad):
+    model, rows = GaussianMixture(covariance_type=covariance_type).fit(X), X.copy()
+    rows[77, 2] = bad
+    with pytest.raises(ValueError, match="row 77, column 2"):
+        model._apply(_core.mixture_labels, Observations(rows))
 
 
 def test_an_inconsistent_model_is_refused_by_the_core():
