@@ -7,8 +7,7 @@
 namespace starfold {
 namespace {
 
-constexpr Index sample_size = 1024;  // The starts are tried on this many rows of a larger group.
-constexpr Index few_rows = 16;       // So few get one start.
+constexpr Index few_rows = 16;  // So few get only one start.
 constexpr int max_steps = 100;
 constexpr double tolerance = 1e-3;  // Stop once a step parts the halves by less than this share.
 
@@ -40,7 +39,8 @@ Bisector::Halves Bisector::split(Id* rows, Index size, Random random) {
     const VectorView<Id> all{rows, size};
     double best = 0;
     if (size > few_rows) {
-        const Index count = std::min(size, sample_size);
+        // The starts are tried on a sample, which costs about as much as a step on all the rows.
+        const Index count = std::min(size, std::clamp<Index>(size / 16, 256, 4096));
         sample_.resize(count);
         for (Index i = 0; i < count; ++i) {
             sample_[i] = rows[(i * size + random.below(size - count + 1, i)) / count];

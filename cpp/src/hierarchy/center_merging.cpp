@@ -1,14 +1,5 @@
-// Merging by centres, in linear memory.
-//
-// Each group keeps a link to the one that was nearest when it last searched. A round takes the
-// groups with the cheapest links, renews those links that are outdated, and merges what it may:
-//
-// - The cheapest link of all, if current, joins the two nearest groups, as whichever of those
-//   searched later saw the other. Centroid and median linkage so take one group a round.
-// - Under Ward's linkage an outdated cost is still a lower bound. A current link that costs no more
-//   than its partner's so joins two groups that are each other's nearest, and all such pairs merge.
-//   Rounds take every group while that pays, and fewer where few pairs come of it, as along a chain
-//   or about a hub. The searches so stay in proportion to the merges.
+// Merging by centres, in linear memory. Each group keeps a link to the one that was nearest when it
+// last searched, and searches again only when that link is both outdated and among the cheapest.
 #include <queue>
 
 #include "hierarchy/center_tree.hpp"
@@ -20,20 +11,51 @@ class CenterMerger {
 public:
     CenterMerger(const Rows& points, const Frame& frame, Linkage method, Job& job)
         : tree_(points, frame, method, job),
-          reducible_(is_reducible(method)),
           job_(job),
           rows_(tree_.positions()),
-          links_(job.filled<Link>(rows_)) {}
-
-    Array<Edge> run() {
+          links_(job.filled<Link>(rows_)) {
         edges_.reserve(rows_ - 1);
+    }
+
+    /// The cheapest link of all, if current, joins the two nearest groups, as whichever of those
+    /// searched later saw the other.
+    Array<Edge> in_order() {
+        job_.stage("Nearest neighbours");
         if (groups() > 1) renew(tree_.living(job_));
-        for (Index budget = reducible_ ? rows_ : 1; groups() > 1;) {
-            if (groups() <= tree_.positions() / 2 && tree_.positions() > leaf_size) regrow();
-            const Index before = groups();
-            round(budget);
-            if (reducible_) budget = std::max(budget / 2, 16 * (before - groups())) + 4;
+        for (Index step = 0; groups() > 1; ++step) {
+            if (step % 16 == 0) job_.stage("Merging", now(), rows_);
+            regrow_if_sparse();
+            fill_queue();
+            Id group = take_cheapest();
+            if (is_current(group)) group = merge(group, links_[group].cost);
+            link(group, tree_.nearest(group, job_));
+            enqueue(group);
         }
+        return std::move(edges_);
+    }
+
+    /// Under a reducible linkage an outdated cost is still a lower bound. A current link that costs
+    /// no more than its partner's so joins two groups that are each other's nearest, and they may
+    /// merge out of order.
+    ///
+    /// Rounds take every group while that pays, and only the cheapest where few pairs come of it,
+    /// as along a chain or about a hub. The searches so stay in proportion to the merges.
+    Array<Edge> in_rounds() {
+        for (Index budget = rows_; groups() > 1;) {
+            job_.stage("Merging", now(), rows_);
+            regrow_if_sparse();
+            const Index before = groups();
+            if (2 * budget >= before) {
+                queue_ = {};
+                merge_mutual(tree_.living(job_));
+            } else {
+                const Array<Id> chosen = take_cheapest(budget);
+                merge_mutual(chosen);
+                for (const Id group : chosen) enqueue(group);
+            }
+            budget = std::max(budget / 2, 16 * (before - groups())) + 4;
+        }
+        sort_by_weight(edges_, job_);
         return std::move(edges_);
     }
 
@@ -54,65 +76,69 @@ private:
         return link.partner >= 0 && links_[link.partner].changed <= link.searched;
     }
 
-    void round(Index budget) {
-        const bool all = reducible_ && 2 * budget >= groups();
-        if (all) queue_ = {};
-        const Array<Id> chosen = all ? tree_.living(job_) : cheapest(budget);
-        Array<Id> outdated;
-        for (const Id group : chosen) {
-            if (!is_current(group)) outdated.push_back(group);
-        }
-        renew(outdated);
-        for (const Id group : chosen) {
-            const Link& link = links_[group];
-            if (!is_current(group)) continue;
-            if (reducible_ ? link.cost <= links_[link.partner].cost : outdated.empty())
-                merge(group);
-        }
-        for (Index i = 0; !all && i < Index(chosen.size()); ++i) {
-            if (tree_.lives(chosen[i])) queue_.push({links_[chosen[i]].cost, chosen[i]});
-        }
-    }
-
-    /// Takes up to `count` groups from the queue, and lists them by position.
-    Array<Id> cheapest(Index count) {
-        if (queue_.empty()) {
-            std::vector<Entry> entries;
-            for (const Id group : tree_.living(job_))
-                entries.push_back({links_[group].cost, group});
-            queue_ = Queue({}, std::move(entries));
-        }
-        Array<Id> chosen;
-        for (; Index(chosen.size()) < count && !queue_.empty(); queue_.pop()) {
-            const auto [cost, group] = queue_.top();
-            if (tree_.lives(group) && cost == links_[group].cost) chosen.push_back(group);
-        }
-        std::sort(chosen.begin(), chosen.end());
-        chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
-        return chosen;
+    void link(Id group, CenterTree::Nearest nearest) {
+        links_[group] = {nearest.cost, nearest.position, now(), links_[group].changed};
     }
 
     void renew(const Array<Id>& outdated) {
-        job_.stage("Merging", now(), rows_);
-        if (outdated.empty()) return;
         const auto found = tree_.nearest(outdated, job_);
         for (std::size_t i = 0; i < found.size(); ++i) {
-            Link& link = links_[outdated[i]];
             // Rounding must not put a merge below those that made its halves.
-            const double cost = std::max(found[i].cost, reducible_ ? link.cost : 0);
-            link = {cost, found[i].position, now(), link.changed};
+            link(outdated[i],
+                 {std::max(found[i].cost, links_[outdated[i]].cost), found[i].position});
         }
     }
 
-    void merge(Id a) {
+    /// Merges a group with its partner, and returns their position.
+    Id merge(Id a, double cost) {
         const Id b = links_[a].partner;
-        const double cost = links_[reducible_ ? b : a].cost;
         edges_.push_back({cost, tree_.row(a), tree_.row(b)});
-        links_[a] = links_[b] = {reducible_ ? cost : 0, -1, now(), now()};
-        if (tree_.merge(a, b) == b && !reducible_) queue_.push({0, b});
+        links_[a] = links_[b] = {cost, -1, now(), now()};
+        return tree_.merge(a, b);
     }
 
-    void regrow() {
+    void merge_mutual(const Array<Id>& chosen) {
+        Array<Id> outdated;
+        std::copy_if(chosen.begin(), chosen.end(), std::back_inserter(outdated),
+                     [&](Id group) { return !is_current(group); });
+        renew(outdated);
+        for (const Id group : chosen) {
+            if (!is_current(group)) continue;
+            const double partners = links_[links_[group].partner].cost;  // Its entry stays valid.
+            if (links_[group].cost <= partners) merge(group, partners);
+        }
+    }
+
+    void enqueue(Id group) {
+        if (tree_.lives(group)) queue_.push({links_[group].cost, group});
+    }
+
+    void fill_queue() {
+        if (!queue_.empty()) return;
+        std::vector<Entry> entries;
+        for (const Id group : tree_.living(job_)) entries.push_back({links_[group].cost, group});
+        queue_ = Queue({}, std::move(entries));
+    }
+
+    Id take_cheapest() {
+        for (;;) {
+            const auto [cost, group] = queue_.top();
+            queue_.pop();
+            if (tree_.lives(group) && cost == links_[group].cost) return group;
+        }
+    }
+
+    /// By position.
+    Array<Id> take_cheapest(Index count) {
+        fill_queue();
+        Array<Id> chosen(count);
+        for (Id& group : chosen) group = take_cheapest();
+        std::sort(chosen.begin(), chosen.end());
+        return chosen;
+    }
+
+    void regrow_if_sparse() {
+        if (groups() > tree_.positions() / 2 || tree_.positions() <= leaf_size) return;
         const Array<Id> former = tree_.regrow(job_);
         Array<Id> moved_to(links_.size());
         job_.for_each(former.size(), light_grain, [&](Id i) { moved_to[former[i]] = i; });
@@ -126,18 +152,18 @@ private:
     }
 
     CenterTree tree_;
-    bool reducible_;
     Job& job_;
     Index rows_;
     Array<Link> links_;  ///< By position.
-    Queue queue_;        ///< Between rounds, empty or with an entry for every group.
+    Queue queue_;        ///< Between steps, empty or with an entry for every group.
     Array<Edge> edges_;
 };
 
 }  // namespace
 
 Array<Edge> merge_by_centers(const Rows& points, const Frame& frame, Linkage method, Job& job) {
-    return CenterMerger(points, frame, method, job).run();
+    CenterMerger merger(points, frame, method, job);
+    return is_reducible(method) ? merger.in_rounds() : merger.in_order();
 }
 
 }  // namespace starfold

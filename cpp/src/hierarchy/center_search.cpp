@@ -72,8 +72,11 @@ private:
         });
         for (places &= simd::first_bits(fan.count); places;) {
             int place = simd::lowest(places);
-            simd::for_bits(places,
-                           [&](int i) { place = remoteness[i] < remoteness[place] ? i : place; });
+            double least = infinity;
+            simd::for_bits(places, [&](int i) {
+                place = remoteness[i] < least ? i : place;
+                least = simd::min(remoteness[i], least);
+            });
             places &= ~simd::bit(place);
             const auto in_reach = [&](Id leaf) {
                 Mask near = 0;
@@ -142,14 +145,12 @@ private:
     void take_nearest(int q, Id leaf, double* squares, const double* lightnesses) {
         const int own = queries_[q] % leaf_size;
         if (home(q) == leaf) squares[own] = infinity;
-        Doubles low = simd::broadcast(infinity);
         for (int i = 0; i < leaf_size; i += width) {
             const Doubles costs =
                 simd::load(squares + i) / (point(q)[dims_] + simd::load(lightnesses + i));
             simd::store(squares + i, costs);
-            low = simd::min(low, costs);
         }
-        const double cost = simd::fold<double>(low, [](auto a, auto b) { return simd::min(a, b); });
+        const double cost = least_of_64(squares);
         if (cost >= nearest_[q].cost) return;
         // Tied groups each take the next of their number, rather than all the same one.
         const Mask tied = simd::mask_of_64<double>(
@@ -166,6 +167,12 @@ private:
     std::vector<double> points_;
     unsigned scans_ = 0;
 };
+
+CenterTree::Nearest CenterTree::nearest(Id query, Job& job) const {
+    Nearest found;
+    CenterSearch(*this, job).run(&query, 1, &found);
+    return found;
+}
 
 Array<CenterTree::Nearest> CenterTree::nearest(const Array<Id>& queries, Job& job) const {
     // Queries far apart share few leaves, unless there are too many axes for boxes to matter.

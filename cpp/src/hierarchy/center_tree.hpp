@@ -32,6 +32,7 @@ public:
 
     /// The nearest other group to each of those at these ascending positions.
     Array<Nearest> nearest(const Array<Id>& queries, Job& job) const;
+    Nearest nearest(Id query, Job& job) const;
 
     /// Returns the position of the merged group.
     Id merge(Id a, Id b);
@@ -71,7 +72,7 @@ private:
 };
 
 /// Merges the two nearest groups until one is left, by a method that has centres. Lists the merges
-/// with their squared heights in the frame: in order, unless the method is reducible.
+/// with their squared heights in the frame.
 Array<Edge> merge_by_centers(const Rows& points, const Frame& frame, Linkage method, Job& job);
 
 }  // namespace starfold

@@ -4,8 +4,7 @@
 // least of all. Searches so run along rows; only updates go down columns, which is what takes time.
 #include <numeric>
 
-#include "hierarchy/rules.hpp"
-#include "hierarchy/triangle.hpp"
+#include "hierarchy/distance_merging.hpp"
 
 namespace starfold {
 namespace {
@@ -15,19 +14,18 @@ constexpr int width = simd::lanes<double>;
 
 class DistanceMerger {
 public:
-    DistanceMerger(Triangle& triangle, Linkage method, Job& job)
-        : triangle_(triangle),
+    DistanceMerger(Groups& groups, Linkage method, Job& job)
+        : triangle_(groups.distances),
           method_(method),
           job_(job),
-          end_(triangle.end_column()),
+          end_(triangle_.end_column()),
           sizes_(end_, 0.0),
-          bounds_(end_),
-          partners_(triangle.size()),
-          living_(triangle.size()) {
-        std::fill_n(sizes_.begin(), triangle.size(), 1);
-        std::fill(bounds_.begin(), bounds_.end(), infinity);
+          bounds_(end_, infinity),
+          partners_(triangle_.size()),
+          living_(triangle_.size()) {
+        std::copy(groups.sizes.begin(), groups.sizes.end(), sizes_.begin());
         std::iota(living_.begin(), living_.end(), 0);
-        job.for_each(triangle.size(), grain_for(end_ / 16), [&](Id i) { search(i); });
+        job.for_each(triangle_.size(), grain_for(end_ / 16), [&](Id i) { search(i); });
     }
 
     Edge merge_nearest() {
@@ -140,17 +138,16 @@ private:
 }  // namespace
 
 Array<Edge> merge_by_distances(Triangle triangle, Linkage method, Job& job) {
-    DistanceMerger merger(triangle, method, job);
-    Array<Edge> edges(triangle.size() - 1);
-    for (Index i = 0; i < triangle.size() - 1; ++i) {
-        job.stage("Merging", i, triangle.size());
-        edges[i] = merger.merge_nearest();
-        // Rounding can leave a tied merge just below the last.
-        if (i > 0 && is_reducible(method)) {
-            edges[i].weight = std::max(edges[i].weight, edges[i - 1].weight);
-        }
+    Groups groups(std::move(triangle));
+    if (is_reducible(method)) merge_in_rounds(groups, method, job);
+    DistanceMerger merger(groups, method, job);
+    for (Index left = groups.rows.size(); left > 1; --left) {
+        groups.report(job);
+        const Edge edge = merger.merge_nearest();
+        groups.merges.push_back({edge.weight, groups.rows[edge.a], groups.rows[edge.b]});
     }
-    return edges;
+    if (is_reducible(method)) sort_by_weight(groups.merges, job);
+    return std::move(groups.merges);
 }
 
 }  // namespace starfold

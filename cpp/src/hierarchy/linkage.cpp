@@ -2,7 +2,7 @@
 #include "cluster/hierarchy.hpp"
 #include "hierarchy/center_tree.hpp"
 #include "hierarchy/constrained.hpp"
-#include "hierarchy/triangle.hpp"
+#include "hierarchy/distance_merging.hpp"
 
 namespace starfold {
 namespace {
@@ -34,9 +34,7 @@ Array<Merge> link_centers(const Rows& points, const LinkageOptions& options, Job
         return from_squares(merge_by_distances({points, frame, job}, method, job), frame.scale,
                             job);
     }
-    Array<Edge> edges = merge_by_centers(points, frame, method, job);
-    if (is_reducible(method)) sort_by_weight(edges, job);
-    return from_squares(std::move(edges), frame.scale, job);
+    return from_squares(merge_by_centers(points, frame, method, job), frame.scale, job);
 }
 
 Array<Merge> link_rows(const Rows& points, const LinkageOptions& options, Job& job) {

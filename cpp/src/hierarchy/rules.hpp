@@ -72,6 +72,12 @@ double squared_distance(const double* a, const T* b, Index dims, double scale = 
     return total;
 }
 
+inline double least_of_64(const double* values) {
+    simd::Doubles low = simd::load(values);
+    for (int i = 0; i < 64; i += simd::lanes<double>) low = simd::min(low, simd::load(values + i));
+    return simd::fold<double>(low, [](auto a, auto b) { return simd::min(a, b); });
+}
+
 /// The part of a group's size that its distances depend on: the squared distance between two groups
 /// is that of their centres, over the sum of their lightnesses.
 inline double lightness(Linkage method, double size) {

@@ -11,10 +11,24 @@ Triangle::Triangle(Index rows) {
     Index next = 0;
     for (Index i = 0; i < rows; ++i) {
         offsets_[i] = next - first_column(i);
-        // A spare cache line a row spreads each column over all the cache's sets.
-        next += end_column() - first_column(i) + 8;
+        // Room for any padding that keep() may need, and an odd cache line, which spreads each
+        // column over all the cache's sets.
+        next += end_column() - first_column(i) + panel_rows + 8;
     }
     values_.resize(next);
+}
+
+void Triangle::keep(const Array<Id>& rows) {
+    for (Index i = 0; i < Index(rows.size()); ++i) {
+        offsets_[i] = offsets_[rows[i]] + first_column(rows[i]) - first_column(i);
+    }
+    offsets_.resize(rows.size());
+}
+
+void Triangle::set_row(Index i, const double* values) {
+    close_row(i);
+    std::fill(std::copy(values + i + 1, values + size(), row(i) + i + 1), row(i) + end_column(),
+              0.0);
 }
 
 /// Fills the rows with step's sums over the axes, and calls finish(values, count) on each.

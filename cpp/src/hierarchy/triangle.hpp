@@ -21,7 +21,7 @@ public:
     /// A copy of checked distances or, given a scale, the squares of their products with it.
     Triangle(const Pairs& pairs, std::optional<double> scale, Job& job);
 
-    static double bytes(Index rows) { return 4.0 * rows * (rows + 2 * panel_rows); }
+    static double bytes(Index rows) { return 4.0 * rows * (rows + 5 * panel_rows); }
     static Index first_column(Index i) { return (i + 1) / panel_rows * panel_rows; }
 
     Index size() const { return offsets_.size(); }
@@ -29,6 +29,12 @@ public:
 
     /// To be indexed by column.
     double* row(Index i) { return values_.data() + offsets_[i]; }
+
+    /// Keeps only these rows, which ascend, and numbers them from 0. Each stays in its memory, and
+    /// is then to be set anew.
+    void keep(const Array<Id>& rows);
+    /// Sets a row from the values at its columns after the diagonal.
+    void set_row(Index i, const double* values);
 
 private:
     explicit Triangle(Index rows);
@@ -41,9 +47,5 @@ private:
     Array<Index> offsets_;
     Array<double> values_;
 };
-
-/// Merges the two nearest groups until one is left, and lists the merges. The triangle holds
-/// squares if the method has centres, and so do the weights. It is overwritten.
-Array<Edge> merge_by_distances(Triangle triangle, Linkage method, Job& job);
 
 }  // namespace starfold
