@@ -11,23 +11,12 @@ constexpr Index few_rows = 16;  // So few get only one start.
 constexpr int max_steps = 100;
 constexpr double tolerance = 1e-3;  // Stop once a step parts the halves by less than this share.
 
-template <class T>
-void add_offset(const T* __restrict row, const double* __restrict point, Index dims,
-                double* __restrict sums) {
-    constexpr int width = simd::lanes<double>;
-    Index i = 0;
-    for (; i + width <= dims; i += width) {
-        simd::store(sums + i,
-                    simd::load(sums + i) + (simd::load_widened(row + i) - simd::load(point + i)));
-    }
-    for (; i < dims; ++i) sums[i] += row[i] - point[i];
-}
-
 }  // namespace
 
 Bisector::Bisector(const Rows& points, double magnitude, Index restarts, Job& job)
     : points_(points),
       dims_(column_count(points)),
+      stride_(simd::padded<double>(dims_)),
       grain_(grain_for(8 + dims_ / 2)),
       restarts_(restarts),
       scale_(scale_for_squares(magnitude)),
@@ -82,9 +71,9 @@ bool Bisector::seed(VectorView<Id> rows, Random random) {
     const auto drawn =
         std::upper_bound(weights_.begin(), weights_.end() - 1, random.uniform(1) * weights_.back());
 
-    sums_.assign(plane_size(dims_), 0.0);
-    copy_row(points_, rows[drawn - weights_.begin()], &sums_[dims_]);
-    for (Index axis = 0; axis < dims_; ++axis) sums_[dims_ + axis] -= plane_[axis];
+    sums_.assign(2 * stride_ + 1, 0.0);
+    copy_row(points_, rows[drawn - weights_.begin()], &sums_[stride_]);
+    for (Index axis = 0; axis < dims_; ++axis) sums_[stride_ + axis] -= plane_[axis];
     sums_.back() = 1;
     return plane_between_means(2, plane_.data()) > 0;
 }
@@ -112,26 +101,30 @@ double Bisector::refine(VectorView<Id> rows) {
 void Bisector::assign(VectorView<Id> rows) {
     sides_.resize(rows.size);
     const auto add = [&](Index begin, Index end, double* sums) {
-        const auto from = [&, dims = dims_, plane = plane_.data(),
+        const auto from = [&, dims = dims_, stride = stride_, plane = plane_.data(),
                            sides = sides_.data()](auto points) {
+            const Index ahead = 1 + 128 / stride;
             Index beyond = 0;
             for (Index i = begin; i < end; ++i) {
-                __builtin_prefetch(points.row(rows[std::min(i + 16, end - 1)]));
+                simd::prefetch(points.row(rows[std::min(i + ahead, end - 1)]), dims);
                 const auto* const row = points.row(rows[i]);
                 const bool side = is_beyond(row, plane, dims);
                 sides[i] = side;
-                add_offset(row, plane, dims, sums + side * dims);
+                simd::for_vectors(row, plane, dims,
+                                  [total = sums + side * stride](Index j, auto x, auto point) {
+                                      simd::store(total + j, simd::load(total + j) + (x - point));
+                                  });
                 beyond += side;
             }
-            sums[2 * dims] += beyond;
+            sums[2 * stride] += beyond;
         };
         std::visit(from, points_);
     };
     if (is_large(rows.size)) {
-        sums_ = job_.sum(rows.size, grain_, plane_size(dims_), add);
+        sums_ = job_.sum(rows.size, grain_, 2 * stride_ + 1, add);
     } else {
         if (rows.size > few_rows) job_.checkpoint();
-        sums_.assign(plane_size(dims_), 0.0);
+        sums_.assign(2 * stride_ + 1, 0.0);
         add(0, rows.size, sums_.data());
     }
 }
@@ -142,7 +135,7 @@ double Bisector::plane_between_means(Index size, double* plane) const {
     const double second = sums_.back(), first = size - second;
     if (first == 0 || second == 0) return 0;
     const double of_first = 1 / first, of_second = 1 / second;
-    const auto gap = [&](Index i) { return sums_[dims_ + i] * of_second - sums_[i] * of_first; };
+    const auto gap = [&](Index i) { return sums_[stride_ + i] * of_second - sums_[i] * of_first; };
     double widest = 0, squares = 0, level = 0;
     for (Index axis = 0; axis < dims_; ++axis) widest = simd::max(widest, std::abs(gap(axis)));
     if (widest == 0) return 0;

@@ -12,21 +12,15 @@ inline Index plane_size(Index dims) { return 2 * dims + 1; }
 
 /// Whether a row is on the plane's second side. Fitting and predicting share it, so they agree.
 template <class T>
-bool is_beyond(const T* row, const double* plane, Index dims) {
-    constexpr int width = simd::lanes<double>;
-    const double* const normal = plane + dims;
-    double product = 0;
-    Index axis = 0;
-    if (dims >= width) {
-        simd::Doubles sums[2] = {};
-        for (; axis + width <= dims; axis += width) {
-            const auto offset = simd::load_widened(row + axis) - simd::load(plane + axis);
-            sums[0] = std::exchange(sums[1], simd::fma(offset, simd::load(normal + axis), sums[0]));
-        }
-        product = simd::sum(sums[0] + sums[1]);
-    }
-    for (; axis < dims; ++axis) product += (row[axis] - plane[axis]) * normal[axis];
-    return product > plane[2 * dims];
+[[gnu::always_inline]] inline bool is_beyond(const T* row, const double* plane, Index dims) {
+    simd::Doubles sums[2] = {};  // Taking turns, so that each need not wait for the last.
+    simd::for_vectors(row, plane, dims, [&](Index j, simd::Doubles x, simd::Doubles point) {
+        const auto normal = j + simd::lanes<double> <= dims
+                                ? simd::load(plane + dims + j)
+                                : simd::load_first(plane + dims + j, dims - j);
+        sums[0] = std::exchange(sums[1], simd::fma(x - point, normal, sums[0]));
+    });
+    return simd::sum(sums[0] + sums[1]) > plane[2 * dims];
 }
 
 /// Splits groups of rows in two by 2-means. Each thread needs its own.
@@ -56,11 +50,11 @@ private:
     double plane_between_means(Index size, double* plane) const;
 
     Rows points_;
-    Index dims_, grain_, restarts_;
+    Index dims_, stride_, grain_, restarts_;
     double scale_;
     Job& job_;
     std::vector<double> plane_, next_plane_, best_plane_;
-    /// For each side, the sum of its rows from the plane's point; then the second side's size.
+    /// For each side, `stride_` sums of its rows from the plane's point; then the second's size.
     Array<double> sums_;
     Array<double> weights_;
     Array<Id> sample_, moved_;

@@ -7,6 +7,8 @@ namespace {
 
 using simd::Doubles;
 constexpr int width = simd::lanes<double>;
+/// Below this, moving the rows between the cores' caches costs more than threads save.
+constexpr Index few_groups = 1200;
 
 /// What a pass over the rows has found of each group's nearest.
 class Survey {
@@ -15,7 +17,7 @@ public:
     template <class Prepare>
     Survey(Triangle& distances, const Prepare& prepare, Job& job)
         : later_(distances.size()), least_(distances.end_column(), infinity) {
-        const Index size = distances.size(), tasks = std::min<Index>(size / 128 + 1, 16);
+        const Index size = distances.size(), tasks = size < few_groups ? 1 : 16;
         std::vector<Array<double>> columns(tasks, least_);
         job.run(tasks, [&](Index task) {
             Array<double> buffer(size);
@@ -76,7 +78,7 @@ void merge_rows(Groups& groups, Array<Edge> pairs, const Array<Id>& leaders, Lin
     const double* const sizes = groups.sizes.data();
     // Neighbouring columns share their cache lines.
     std::sort(pairs.begin(), pairs.end(), [](Edge x, Edge y) { return x.b < y.b; });
-    job.for_each(pairs.size(), 32, [&](Index i) {
+    job.for_each(pairs.size(), distances.size() < few_groups ? few_groups : 32, [&](Index i) {
         const Id a = pairs[i].a, b = pairs[i].b, end = distances.size();
         const MergeRule rule{method, sizes[a], sizes[b], pairs[i].weight};
         double *const to_a = distances.row(a), unused;

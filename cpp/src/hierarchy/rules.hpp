@@ -57,19 +57,12 @@ Array<double> rows_in_frame(const Rows& rows, const Frame& frame, Job& job);
 /// The square of `scale` times the distance between two points.
 template <class T>
 double squared_distance(const double* a, const T* b, Index dims, double scale = 1) {
-    constexpr int width = simd::lanes<double>;
     simd::Doubles sums = {};
-    Index i = 0;
-    for (; i + width <= dims; i += width) {
-        const auto gaps = (simd::load(a + i) - simd::load_widened(b + i)) * scale;
+    simd::for_vectors(b, a, dims, [&](Index, auto x, auto y) {
+        const auto gaps = (x - y) * scale;
         sums += gaps * gaps;
-    }
-    double total = simd::sum(sums);
-    for (; i < dims; ++i) {
-        const double gap = (a[i] - b[i]) * scale;
-        total += gap * gap;
-    }
-    return total;
+    });
+    return simd::sum(sums);
 }
 
 inline double least_of_64(const double* values) {

@@ -169,8 +169,8 @@ class AgglomerativeClustering(Hierarchy, MetricEstimator):
 def _read_edges(connectivity: Any, rows: Points | Distances) -> Indices:
     """The two ends of each non-zero entry, one after another."""
     if callable(connectivity):
-        is_matrix = isinstance(rows, Distances)
-        connectivity = connectivity(rows.values.reshape(rows.shape) if is_matrix else rows)
+        given = rows.values.reshape(rows.shape) if isinstance(rows, Distances) else rows
+        connectivity = connectivity(given)
     graph = connectivity if hasattr(connectivity, "nonzero") else np.asarray(connectivity)
     if graph.shape != (expected := (rows.shape[0],) * 2):
         raise ValueError(f"connectivity must have shape {expected}, but has {graph.shape}")

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._columns import read_points
+from starfold._input import naming_gaps
 from starfold._parameters import integer, seed
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster._hierarchy import Hierarchy
@@ -74,8 +75,8 @@ class DivisiveClustering(Hierarchy):
             integer("n_init", self.n_init, 1),
         )
         key = seed(self.random_state)
-        points, columns = read_points(X)
-        with self._execution() as execution:
+        points, columns = read_points(X, check=False)
+        with naming_gaps(X), self._execution() as execution:
             labels, children, planes = _core.divisive_clusters(
                 points, clusters, restarts, key, execution
             )
@@ -94,8 +95,8 @@ class DivisiveClustering(Hierarchy):
 
     def predict(self, X: Data) -> Indices:
         """Send each row down the splits, to the side of the nearer mean."""
-        queries = self._read_new(X)
-        with self._execution() as execution:
+        queries = self._read_new(X, check=False)
+        with naming_gaps(X), self._execution() as execution:
             return _core.divisive_predict(queries, self._children, self._planes, execution)
 
     @property
