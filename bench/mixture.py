@@ -100,7 +100,7 @@ NOISY: dict[str, Contender] = {"starfold": our_deconvolution, "pygmmis": pygmmis
 
 RACES = [
     gaussian_race(field, (500_000, 5), k=16, steps=20),
-    gaussian_race(field, (200_000, 5), k=8),
+    gaussian_race(field, (100_000, 5), k=8),
     gaussian_race(field, (1100, 5), k=4),
     gaussian_race(field, (20_000, 2), k=200, steps=5),
     gaussian_race(field, (20_000, 30), k=8, steps=10),

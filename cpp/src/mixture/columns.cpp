@@ -23,8 +23,9 @@ Quantiles quantiles_of(const double* values, const Id* rows, Index count, const 
     Index next = 0;
     for (int q = 0; q <= gap_count; ++q) {
         const double level = total * (q + 0.5) / (gap_count + 1);
-        while (next + 1 < count && passed + weights[rows[order[next]]] < level)
+        while (next + 1 < count && passed + weights[rows[order[next]]] < level) {
             passed += weights[rows[order[next++]]];
+        }
         quantiles[q] = values[order[next]];
     }
     return quantiles;

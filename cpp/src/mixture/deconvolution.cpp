@@ -31,8 +31,9 @@ Array<double> sandwich(const double* outer, const double* inner, Index dims, Job
 bool is_thin(const double* covariance, Index dims, Job& job) {
     Array<double> factor(dims * dims);
     bool thin = !inverse_cholesky(covariance, dims, factor.data(), job);
-    for (Index j = 0; j < dims * dims && !thin; j += dims + 1)
+    for (Index j = 0; j < dims * dims && !thin; j += dims + 1) {
         thin = covariance[j] * factor[j] * factor[j] > 1e6;
+    }
     return thin;
 }
 
@@ -87,8 +88,9 @@ Array<double> NoisyMixture::moments(const Array<double>& sums, Job& job) const {
             const Array<double> change = sandwich(matrix, &sums[shape.second_at(c)], dims, job);
             for (Index a = 0; a < dims; ++a) {
                 for (Index b = 0; b < dims; ++b) first[a] += matrix[a * dims + b] * pull[b];
-                for (Index b = 0; b <= a; ++b)
+                for (Index b = 0; b <= a; ++b) {
                     second[triangle(a, b)] += count * matrix[a * dims + b] + change[a * dims + b];
+                }
             }
         }
         // More than the rounding error, so that a sudden shrinking or move stays positive definite.

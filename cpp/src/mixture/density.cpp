@@ -34,8 +34,9 @@ public:
         means_.resize(mixture.means.size);
         for (Index c = 0; c < shape_.components; ++c) {
             const double* const mean = &mixture.means[c * dims];
-            for (Index j = 0; j < dims; ++j)
+            for (Index j = 0; j < dims; ++j) {
                 means_[c * dims + j] = frame_ ? frame_->to_frame(mean[j], j) : mean[j];
+            }
         }
         const double unit = frame_ ? 1 / frame_->scale : 1;
         const bool tiled = shape_.matrices() && (shape_.tied() || dims > narrow_dims);
@@ -53,8 +54,9 @@ public:
 
     void operator()(Panels& panels, double* table) const {
         const Index k = shape_.components, size = shape_.dims * panel_rows;
-        const Index spare = shape_.matrices() ? size + tile_height * panel_rows : 0,
-                    own = frame_ ? size : 0;
+        // The scratch holds whitened or centred rows, then the framed rows, then the squares.
+        const Index spare = shape_.matrices() ? size + tile_height * panel_rows : 0;
+        const Index own = frame_ ? size : 0;
         W* const scratch = panels.scratch<W>(spare + own + k * panel_rows);
         const W* panel = scratch + spare;
         W* squares = scratch + spare + own;
@@ -90,8 +92,9 @@ private:
                 }
             });
         }
-        if (shape_.type == CovarianceType::diagonal)
+        if (shape_.type == CovarianceType::diagonal) {
             return diagonal_distances(panel, dims, means_.data(), factors_.data(), k, squares);
+        }
         if (shape_.tied()) panel = whitened(factors_.data(), dims, panel, scratch);
         euclidean_distances(panel, dims, means_.data(), k, squares);
     }

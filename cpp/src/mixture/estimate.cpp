@@ -39,8 +39,9 @@ Estimate estimate_from(const double* sums, Shape shape, const double* anchors,
         const double inverse = 1 / std::accumulate(counts + c, counts + last, 0.0);
         const double* const second = sums + shape.second_at(c);
         const auto central = [&](double moment, Index a, Index b) {
-            for (Index p = c; p < last; ++p)
+            for (Index p = c; p < last; ++p) {
                 moment -= sums[shape.first_at(p) + a] * shifts[p * dims + b];
+            }
             return moment * inverse;
         };
         double* const covariance = &estimate.covariances[shape.covariance_at(c)];

@@ -81,8 +81,9 @@ void Moments::add_panel(Panels& panels, const double* shares, Index c) {
             sum += 2;
             if (!matrices) continue;
             STARFOLD_UNROLLED_FOR (int v = 0; v < group; ++v) earlier[j * group + v] = offsets[v];
-            for (Index t = 0; t < j; ++t, ++sum)
+            for (Index t = 0; t < j; ++t, ++sum) {
                 *sum = add_products(*sum, weighted, earlier + t * group);
+            }
         }
     }
 }

@@ -38,8 +38,9 @@ const char* covariance_fault(double* matrix, Index dims, const std::vector<Index
         for (auto a = j + 1; a != seen.end(); ++a) {
             const double value = matrix[*a * dims + *j], ratio = value * inverse;
             valid &= pivot > 0 || value == 0;
-            for (auto b = j + 1; b <= a; ++b)
+            for (auto b = j + 1; b <= a; ++b) {
                 matrix[*a * dims + *b] -= ratio * matrix[*b * dims + *j];
+            }
         }
         if (!valid) return "is not positive semi-definite";
     }

@@ -7,6 +7,13 @@
 namespace starfold {
 namespace {
 
+/// Whether some row is as far from the first component as a row can be.
+bool has_farthest(const double* table) {
+    const auto limit = simd::broadcast(-farthest / 4);
+    return simd::mask_of_64<double>(
+        [&](int i) { return simd::at_most(simd::load(table + i), limit); });
+}
+
 /// Checks the rows, and gives each `width` results by write(table, count, results), a panel at a
 /// time.
 template <class T, class Write>
@@ -36,11 +43,7 @@ Array<T> from_tables(const MixtureView& mixture, const Observations& data, Index
                 run(begin, end, [&](Index first, int count, double* table) {
                     panels.move_to(first, count);
                     density(panels, table);
-                    if (simd::mask_of_64<double>([&](int i) {
-                            return simd::at_most(simd::load(table + i),
-                                                 simd::broadcast(-farthest / 4));
-                        }))
-                        suspect = true;
+                    if (has_farthest(table)) suspect = true;
                 });
             });
         });

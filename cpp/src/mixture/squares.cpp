@@ -16,8 +16,9 @@ void Squares::flush() {
     const auto add = [sums = sums_](Index i, Index j, simd::Doubles products) {
         double* const target = sums + triangle(i, j);
         __builtin_prefetch(sums + triangle(i + 12, j));  // For the tile after next.
-        if (j + simd::lanes<double> <= i + 1)
+        if (j + simd::lanes<double> <= i + 1) {
             return simd::store(target, simd::load(target) + products);
+        }
         for (int lane = 0; j + lane <= i; ++lane) target[lane] += products[lane];
     };
     const Strided<double> rows{rows_, stride_};

@@ -35,8 +35,9 @@ public:
         values_.resize(size * dims);
         fit.job.for_each(size, grain_for(dims), [&](Index row) {
             copy_row(points, row, &values_[row * dims]);
-            for (Index j = 0; j < dims; ++j)
+            for (Index j = 0; j < dims; ++j) {
                 values_[row * dims + j] = to(values_[row * dims + j], j);
+            }
         });
         rows = MatrixView<double>{values_.data(), size, dims};
     }
@@ -97,8 +98,9 @@ Estimate from_kmeans(Fit& fit, const Observations& data, std::uint64_t seed) {
     if (!given.empty()) options.start.centers = {given.data(), k, dims};
     KMeansResult clusters =
         std::visit([&](auto view) { return kmeans(view, options, fit.execution); }, gauge.rows);
-    for (Index i = 0; i < k * dims; ++i)
+    for (Index i = 0; i < k * dims; ++i) {
         clusters.centers[i] = gauge.from(clusters.centers[i], i % dims);
+    }
     return estimate_by(fit, data, clusters.centers, [&](Index row, double weight, double* shares) {
         shares[clusters.labels[row] * panel_rows] = weight;
     });

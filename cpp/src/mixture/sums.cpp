@@ -69,8 +69,9 @@ Array<double> shared_sums(Shape shape, const Observations& data, const Sharing& 
             moments.finish(panels);
         };
         pool.lend([&](Panels& panels) {
-            if (shape.tied() && !fits_lanes(shape))
+            if (shape.tied() && !fits_lanes(shape)) {
                 return add_to(PooledMoments(shape, anchors, sums, job), panels);
+            }
             add_to(Moments(shape, anchors, sums, job), panels);
         });
     };

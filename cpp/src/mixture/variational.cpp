@@ -27,8 +27,9 @@ Array<double> update_weights(const MixturePrior& prior, const Array<double>& cou
                              MixturePosterior& posterior) {
     const Index k = counts.size();
     posterior.concentrations = counts;
-    for (double& a : posterior.concentrations)
+    for (double& a : posterior.concentrations) {
         a += prior.dirichlet_process ? 1 : *prior.concentration;
+    }
     Array<double> weights = posterior.concentrations;
     if (prior.dirichlet_process) {
         // Each component breaks its part off the stick that the earlier ones have left.
