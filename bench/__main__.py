@@ -9,12 +9,18 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import cluster, neighbors
+from bench import centers, density, hierarchy, mixture, neighbors
 from bench.harness import Race, Result, run_race
 from starfold import _core
 
+FAMILIES = {
+    "Neighbours": neighbors.RACES,
+    "Density": density.RACES,
+    "Centres": centers.RACES,
+    "Mixtures": mixture.RACES,
+    "Hierarchies": hierarchy.RACES,
+}
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
-MARKER = "<!-- ./dev bench --write replaces everything below. -->\n"
 HEADER = "| Race | Library | Time | Ratio | Peak memory | Quality |\n|---|---|--:|--:|--:|---|"
 
 
@@ -31,35 +37,59 @@ def table_row(race: Race, result: Result, ours: Result) -> str:
 
 
 def conditions(libraries: set[str]) -> str:
-    versions = ", ".join(f"{name} {version(name)}" for name in sorted(libraries))
+    versions = ", ".join(f"{name} {version(name)}" for name in sorted(libraries) if " " not in name)
     return (
         f"{_core.default_threads()} threads on {platform.system()} {platform.machine()}, SIMD "
         f"level {_core.simd_level}, Python {platform.python_version()}; {versions}."
     )
 
 
+def run_races(races: list[Race], timeout: float, peers: bool) -> str:
+    """Print each race as it ends, and return their table under its conditions."""
+    lines, libraries = [HEADER], set()
+    print(HEADER)
+    for race in races:
+        results = list(run_race(race, timeout, peers))
+        libraries |= {result.contender for result in results if result.seconds}
+        lines.append("\n".join(table_row(race, result, results[0]) for result in results))
+        print(lines[-1], flush=True)
+    print(f"\n{conditions(libraries)}\n")
+    return "\n".join([conditions(libraries), "", *lines])
+
+
+def record(family: str, table: str) -> None:
+    """Replace the family's section of the page."""
+    introduction, *sections = PAGE.read_text().split("\n### ")
+    tables = dict(section.split("\n", 1) for section in sections) | {family: f"\n{table}\n"}
+    PAGE.write_text(
+        introduction + "".join(f"\n### {n}\n{tables[n]}" for n in FAMILIES if n in tables)
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the races whose titles match")
+    parser.add_argument(
+        "pattern",
+        nargs="?",
+        default="",
+        help=f"run the races whose titles match, or a family: {', '.join(FAMILIES)}",
+    )
     parser.add_argument("--alone", action="store_true", help="time starfold only")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each contender")
-    parser.add_argument("--write", action="store_true", help="put the table in docs/benchmarks.md")
+    parser.add_argument(
+        "--write",
+        action="store_true",
+        help="record each family that ran whole in docs/benchmarks.md",
+    )
     arguments = parser.parse_args()
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)  # They would hold the peers' BLAS to older kernels.
 
-    lines, libraries = [HEADER], set()
-    print(HEADER)
-    for race in [*neighbors.RACES, *cluster.RACES]:
-        if re.search(arguments.pattern, race.title):
-            results = list(run_race(race, arguments.timeout, peers=not arguments.alone))
-            libraries |= {result.contender for result in results if result.seconds}
-            lines.append("\n".join(table_row(race, result, results[0]) for result in results))
-            print(lines[-1], flush=True)
-    print("\n" + conditions(libraries))
-    if arguments.write:
-        introduction = PAGE.read_text().split(MARKER)[0]
-        PAGE.write_text("\n".join([introduction + MARKER, conditions(libraries), "", *lines, ""]))
+    for family, races in FAMILIES.items():
+        if chosen := [r for r in races if re.search(arguments.pattern, f"{family} {r.title}")]:
+            table = run_races(chosen, arguments.timeout, peers=not arguments.alone)
+            if arguments.write and len(chosen) == len(races):
+                record(family, table)
 
 
 if __name__ == "__main__":

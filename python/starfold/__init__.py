@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from starfold.io import read
     from starfold.mixture import BayesianGaussianMixture, ExtremeDeconvolution, GaussianMixture
     from starfold.neighbors import NearestNeighbors, knn
+    from starfold.selection import select_model
     from starfold.workflows import cluster_catalog
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "minimum_spanning_tree",
     "read",
     "save",
+    "select_model",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -70,8 +72,20 @@ __getattr__, __dir__ = lazy_exports(
         "minimum_spanning_tree": "graph",
         "read": "io",
         "save": "_persistence",
+        "select_model": "selection",
         **dict.fromkeys(
-            ["cluster", "graph", "io", "mixture", "neighbors", "plot", "sky", "workflows"], ""
+            [
+                "cluster",
+                "graph",
+                "io",
+                "mixture",
+                "neighbors",
+                "plot",
+                "selection",
+                "sky",
+                "workflows",
+            ],
+            "",
         ),
     },
 )

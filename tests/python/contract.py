@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from starfold import DBSCAN, HDBSCAN, NearestNeighbors
+import starfold
 
 
 def predict(model, X):
@@ -29,6 +29,8 @@ class Case:
     takes_gaps: bool = False
     #: Settings under which a fit of many rows takes a long time.
     slow: dict = field(default_factory=dict)
+    #: Settings for scikit-learn's checks, where they cannot ask for few clusters themselves.
+    checked: dict = field(default_factory=dict)
     #: The scikit-learn checks that are expected to fail, with the reasons.
     expected_failures: dict = field(default_factory=dict)
 
@@ -41,8 +43,44 @@ class Case:
         return self.kind(**self.settings | lengths | overrides)
 
 
+SEEDED = {"random_state": 0}
+MIXTURE = {"n_components": 4} | SEEDED
+LONG_CLIMB = {"init_params": "random", "tol": 0, "max_iter": 5000}
+SHUFFLED_WEIGHTS = {
+    "check_sample_weight_equivalence_on_dense_data": "It shuffles the rows, which moves the start."
+}
+
 CASES = [
-    Case(NearestNeighbors, {"n_neighbors": 4}, apply=neighbor_rows),
-    Case(DBSCAN, {"eps": 0.6, "min_samples": 6}, lengths=("eps",), order_free=True),
-    Case(HDBSCAN, {"min_cluster_size": 15}, order_free=True),
+    Case(starfold.NearestNeighbors, {"n_neighbors": 4}, apply=neighbor_rows),
+    Case(starfold.DBSCAN, {"eps": 0.6, "min_samples": 6}, lengths=("eps",), order_free=True),
+    Case(starfold.HDBSCAN, {"min_cluster_size": 15}, order_free=True),
+    Case(
+        starfold.KMeans,
+        {"n_clusters": 5} | SEEDED,
+        slow={"n_clusters": 5000, "init": "random"},
+        expected_failures=SHUFFLED_WEIGHTS,
+    ),
+    Case(
+        starfold.MiniBatchKMeans,
+        {"n_clusters": 5} | SEEDED,
+        slow={"n_clusters": 500, "max_no_improvement": None},
+        expected_failures=SHUFFLED_WEIGHTS,
+    ),
+    Case(
+        starfold.FuzzyCMeans,
+        {"n_clusters": 5} | SEEDED,
+        slow={"n_clusters": 500, "init": "random"},
+        expected_failures=SHUFFLED_WEIGHTS,
+    ),
+    Case(
+        starfold.SelfOrganizingMap,
+        {"shape": (4, 3)},
+        takes_gaps=True,
+        slow={"shape": (80, 80)},
+        checked={"shape": (3, 1)},
+        expected_failures=SHUFFLED_WEIGHTS,
+    ),
+    Case(starfold.GaussianMixture, MIXTURE, slow=LONG_CLIMB),
+    Case(starfold.BayesianGaussianMixture, MIXTURE, slow=LONG_CLIMB),
+    Case(starfold.ExtremeDeconvolution, MIXTURE, takes_gaps=True, slow=LONG_CLIMB),
 ]

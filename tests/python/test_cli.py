@@ -156,7 +156,7 @@ def test_finding_nothing_is_a_result(folder, capsys):
         ("", "FILE"),
         ("absent.csv", "absent.csv: No such file"),
         ("stars.fits --columns ra,paralax", "did you mean 'parallax'"),
-        ("stars.fits --method kmeans", "hdbscan"),
+        ("stars.fits --method optics", "hdbscan"),
         ("stars.fits --set min_sample=3", "did you mean 'min_samples'"),
         ("stars.fits --set min_samples", "KEY=VALUE"),
         ("stars.fits --set min_cluster_size=-3", "size"),

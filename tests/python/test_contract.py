@@ -279,6 +279,7 @@ class TestProcess:
         assert_array_equal(case.apply(model, HELD_OUT), expected)
 
     @pytest.mark.parametrize("rows", [np.zeros((50, 2)), np.eye(50), np.full((50, 1), 5e-324)])
+    @pytest.mark.filterwarnings("ignore:.*too few distinct")
     def test_degenerate_data_give_an_answer(self, case, rows):
         assert len(placed(case, case.make(), rows, rows)) == 50
 
@@ -301,11 +302,12 @@ class TestLasting:
 
 class TestFittingIn:
     @parametrize_with_checks(
-        [case.kind() for case in CASES],
+        [case.kind(**case.checked) for case in CASES],
         expected_failed_checks=lambda model: next(
             case.expected_failures for case in CASES if case.kind is type(model)
         ),
     )
+    @pytest.mark.filterwarnings("ignore:.*too few distinct")
     def test_scikit_learns_checks(self, estimator, check):
         check(estimator)
 
@@ -315,6 +317,8 @@ class TestFittingIn:
         assert ours["n_jobs"] is None
         if peer:
             theirs = {k: v for k, v in peer().get_params().items() if v != "warn"}
+            if "reg_covar" in theirs:  # A regulariser follows the scale of the data.
+                theirs["reg_covar"] = "auto"
             assert theirs.items() <= ours.items()
 
     def test_a_clone_is_unfitted(self, case):

@@ -19,10 +19,10 @@ struct SomGrid {
 
 struct SomOptions {
     SomGrid grid = {};
-    Index epochs = 20;
+    Index epochs = 40;
     /// The width of the Gaussian neighbourhood in the first epoch; 0 is a quarter of the long side.
     double first_sigma = 0;
-    /// And in the last. Raising it gives a smoother map that fits the rows less closely. 0 is 0.5,
+    /// And in the last. Raising it gives a smoother map that fits the rows less closely. 0 is 0.25,
     /// but for a single row or column of nodes, which then ends as that many plain clusters.
     double last_sigma = 0;
     bool random_start = false;        ///< From random rows, not from the first principal axes.

@@ -88,7 +88,7 @@ Array<double> train(const Rows& points, const Rows& errors, const SomOptions& op
         options.first_sigma
             ? options.first_sigma
             : std::max({grid.rows / 4.0, grid.columns / 4.0, options.last_sigma, 0.5});
-    const double narrow = options.last_sigma ? options.last_sigma : std::min(wide, 0.5);
+    const double narrow = options.last_sigma ? options.last_sigma : std::min(wide, 0.25);
 
     Array<double> prototypes = first_prototypes(data, grid, options, job);
     Trainer trainer(data, grid, job);

@@ -4,21 +4,33 @@ from __future__ import annotations
 
 import argparse
 import ast
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from starfold.workflows._methods import METHODS, method_name
 
-def add_catalog_options(parser: argparse.ArgumentParser, methods: Sequence[str]) -> None:
-    """Add the choice of columns, method and outputs. The first of `methods` is the default."""
+
+def add_catalog_options(parser: argparse.ArgumentParser) -> None:
+    """Add the choice of columns, method and outputs."""
     parser.add_argument(
         "--columns",
         metavar="A,B,C",
         help="columns to use (default: position, parallax and proper motion)",
     )
     parser.add_argument(
-        "--method", type=str.lower, choices=methods, default=methods[0], help="default: %(default)s"
+        "--method",
+        type=method_name,
+        choices=METHODS,
+        default="hdbscan",
+        metavar="NAME",
+        help="%(choices)s (default: %(default)s)",
     )
+    parser.add_argument(
+        "--errors",
+        metavar="A,B,C",
+        help="for xd and som: each column's error column, or auto to find them by name",
+    )
+    parser.add_argument("--weights", metavar="COLUMN", help="a column of sample weights")
     parser.add_argument(
         "--set",
         type=_setting,
@@ -66,7 +78,7 @@ def _setting(text: str) -> tuple[str, Any]:
     key, _, value = (part.strip() for part in text.partition("="))
     if not key or not value:
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, got {text!r}")
-    if key in ("table", "columns", "method"):
+    if key in ("table", "columns", "method", "errors", "weights"):
         raise argparse.ArgumentTypeError(f"{key} is not a parameter of the method")
     key = key.replace("-", "_")
     try:

@@ -12,8 +12,8 @@ from starfold.cli._options import add_catalog_options, check_outputs, path
 if TYPE_CHECKING:
     from starfold.workflows import Clustering
 
-METHODS = ("hdbscan", "dbscan")
 _LISTED = 30
+_CRITERIA = {"bic": "BIC", "elbow": "the elbow", "fukuyama_sugeno": "the Fukuyama-Sugeno index"}
 _NOTHING_FOUND = {
     "hdbscan": "If one cluster fills the field, try --method dbscan --set eps=1",
     "dbscan": "Try a larger --set eps, or a smaller min_samples.",
@@ -22,7 +22,7 @@ _NOTHING_FOUND = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=path, metavar="FILE", help="FITS, VOTable, ECSV or CSV")
-    add_catalog_options(parser, METHODS)
+    add_catalog_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -42,7 +42,14 @@ def fit(source: Path, arguments: argparse.Namespace) -> Clustering:
     from starfold.workflows import cluster_catalog
 
     parameters = {"verbose": True, **dict(arguments.set)}
-    return cluster_catalog(table, arguments.columns, method=arguments.method, **parameters)
+    return cluster_catalog(
+        table,
+        arguments.columns,
+        method=arguments.method,
+        errors=arguments.errors,
+        weights=arguments.weights,
+        **parameters,
+    )
 
 
 def deliver(result: Clustering, arguments: argparse.Namespace, names: Mapping[int, str]) -> None:
@@ -76,8 +83,11 @@ def _describe(result: Clustering, names: Mapping[int, str]) -> list[str]:
         f"Clusters: {len(summary):,}",
         "",
     ]
+    if (sweep := summary.meta.get("sweep")) is not None:
+        counts, criterion = sweep.columns[0], _CRITERIA[sweep.meta["criterion"]]
+        lines.insert(2, f"Count:    chosen from {counts.min()} to {counts.max()} by {criterion}")
     if not len(summary):
-        return [*lines, _NOTHING_FOUND[summary.meta["method"]]]
+        return [*lines, _NOTHING_FOUND.get(summary.meta["method"], "Every row is in the field.")]
     listed = summary[:_LISTED]
     if names:
         listed["name"] = [names.get(label, "") for label in listed["cluster"]]

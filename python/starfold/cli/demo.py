@@ -24,7 +24,7 @@ _KNOWN = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_catalog_options(parser, cluster.METHODS)
+    add_catalog_options(parser)
     parser.epilog = "OUT and FIGURE default to starfold-demo.csv and .png, numbered if these exist."
 
 

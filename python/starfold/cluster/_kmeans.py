@@ -104,7 +104,8 @@ class KMeans(CenterEstimator):
             )
         if (found := np.count_nonzero(sizes)) < clusters:
             warnings.warn(
-                f"only {found} of {clusters} clusters have rows; X may have too few distinct ones",
+                f"only {found} of {clusters} clusters have rows: X has too few distinct ones, "
+                "or the fit stopped too soon",
                 ConvergenceWarning,
                 stacklevel=2,
             )

@@ -36,11 +36,11 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     topology : {"rectangular", "hexagonal"}, default="rectangular"
     toroidal : bool, default=False
         Join opposite edges. A hexagonal torus needs an even number of rows.
-    max_iter : int, default=20
+    max_iter : int, default=40
         The epochs.
     sigma, final_sigma : float or None, default=None
         The width of the Gaussian neighbourhood in the first and last epochs, in node spacings.
-        None is a quarter of the long side, and 0.5. Raising `final_sigma` gives a smoother map
+        None is a quarter of the long side, and 0.25. Raising `final_sigma` gives a smoother map
         that fits less closely. If it is None, a shape of (k, 1) ends as k plain clusters.
     init : {"pca", "random"} or array of shape (n_nodes, n_features), default="pca"
         Spread over the first two principal axes, taken from random rows, or given.
@@ -79,7 +79,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         *,
         topology: str = "rectangular",
         toroidal: bool = False,
-        max_iter: int = 20,
+        max_iter: int = 40,
         sigma: float | None = None,
         final_sigma: float | None = None,
         init: Any = "pca",

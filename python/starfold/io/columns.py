@@ -116,7 +116,7 @@ def column_values(table: Table, names: Sequence[str]) -> dict[str, NDArray[np.fl
     """
     values = {name: numbers(table, name) for name in names}
     for quantity, name in find_astrometry(table, names).items():
-        values[name] *= _unit_factor(table, name, UNITS[quantity])
+        values[name] *= unit_factor(table, name, UNITS[quantity])
         limit = {"ra": 360, "dec": 90}.get(quantity, np.inf)
         if (beyond := np.abs(values[name]) > limit + 1e-5).any():  # Radians round past the pole.
             row = beyond.argmax()
@@ -125,6 +125,14 @@ def column_values(table: Table, names: Sequence[str]) -> dict[str, NDArray[np.fl
                 f"{limit} degrees; leave a missing value blank"
             )
     return values
+
+
+def weight_values(table: Table, name: str) -> NDArray[np.float64]:
+    """Take a column of sample weights, named in any letter case, with NaN for a missing one."""
+    weights = numbers(table, _match(name, table.colnames, {}))
+    if (negative := weights < 0).any():
+        raise ValueError(f"column {name!r} has a negative weight in row {negative.argmax() + 1}")
+    return weights
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:
@@ -156,7 +164,7 @@ def _listing(names: Sequence[str], limit: int = 20) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
 
 
-def _unit_factor(table: Table, name: str, target: str) -> float:
+def unit_factor(table: Table, name: str, target: str) -> float:
     spelling = str(table[name].unit or "")
     if not spelling:
         return _unstated_factor(table, name)

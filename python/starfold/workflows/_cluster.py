@@ -7,21 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from astropy.table import Table
+from numpy.typing import NDArray
 
-from starfold import cluster
-from starfold.io.columns import column_values, find_astrometry, select_columns, suggest
-from starfold.workflows._features import complete_rows, features
+from starfold._types import Floats
+from starfold.io.columns import column_values, find_astrometry, select_columns, weight_values
+from starfold.io.errors import correlations, error_values, find_errors
+from starfold.workflows._features import Features, usable_rows
+from starfold.workflows._fit import fit_model, make_estimator, memberships
+from starfold.workflows._methods import METHODS, method_name
+from starfold.workflows._noise import drop_values_without_errors, point_covariances, point_errors
 from starfold.workflows._results import make_room, result_column, summarize
-
-# Each method's estimator, and where its defaults for catalogues differ from the estimator's own.
-# Leaf selection, because excess of mass returns the field itself as one cluster.
-_METHODS: dict[str, tuple[str, dict[str, Any]]] = {
-    "hdbscan": (
-        "HDBSCAN",
-        {"min_cluster_size": 20, "min_samples": 11, "cluster_selection_method": "leaf"},
-    ),
-    "dbscan": ("DBSCAN", {"eps": 0.25, "min_samples": 11}),
-}
 
 
 class Clustering(NamedTuple):
@@ -34,7 +29,8 @@ class Clustering(NamedTuple):
         masked in incomplete rows. It shares the input's data.
     summary : astropy.table.Table
         A row for each cluster, largest first: ``cluster``, ``n_members`` and the mean of each
-        column used. Its ``meta`` holds ``columns``, ``method`` and ``parameters``.
+        column used. Its ``meta`` holds ``columns``, ``method`` and ``parameters``; and
+        ``sweep``, the table from `select_model`, if that chose the number of clusters.
     model : estimator
         Fitted to the recentred, scaled values of the complete rows.
     """
@@ -49,6 +45,8 @@ def cluster_catalog(
     columns: str | Sequence[str] | None = None,
     *,
     method: str = "hdbscan",
+    errors: str | Sequence[str] | None = None,
+    weights: str | None = None,
     **parameters: Any,
 ) -> Clustering:
     """Find the clusters in a catalogue.
@@ -63,9 +61,17 @@ def cluster_catalog(
     columns : str or sequence of str, optional
         The columns to use, in any letter case. By default position, parallax and proper motion,
         found by their usual names.
-    method : {"hdbscan", "dbscan"}, default="hdbscan"
-        HDBSCAN starts from leaf selection, ``min_cluster_size=20`` and ``min_samples=11``;
-        DBSCAN from ``eps=0.25`` and ``min_samples=11``.
+    method : str, default="hdbscan"
+        "hdbscan", "dbscan", "kmeans", "minibatch", "fuzzy", "gmm", "bgmm", "xd", "agglomerative",
+        "divisive" or "som". HDBSCAN starts from leaf selection, ``min_cluster_size=20`` and
+        ``min_samples=11``; DBSCAN from ``eps=0.25`` and ``min_samples=11``. Where a method needs
+        ``n_clusters`` and it is not given, `select_model` chooses it. "xd" and "som" also use
+        incomplete rows.
+    errors : str or sequence of str, optional
+        For "xd" and "som": an error column for each of `columns`, or "auto" to find them by their
+        usual names, which "xd" does by default.
+    weights : str, optional
+        A column of sample weights.
     **parameters
         Passed to the estimator. Distances are in interquartile ranges.
 
@@ -84,28 +90,47 @@ def cluster_catalog(
     >>> from starfold.data import demo_sample
     >>> labelled, summary, model = cluster_catalog(demo_sample(), min_cluster_size=30)
     """
-    method = method.lower()
-    parameters = _with_defaults(method, parameters)
-    model = _estimator(method, parameters)
+    method = method_name(method)
+    model, parameters = make_estimator(method, parameters, weighted=weights is not None)
+    takes_errors = METHODS[method].takes_errors
+    if errors is not None and not takes_errors:
+        raise ValueError(f"{method} takes no errors; the methods xd and som do")
 
     table = _as_table(table)
     if not len(table):
         raise ValueError("the table has no rows")
     names = select_columns(table, columns)
-    values = column_values(table, names)
-    used = complete_rows(values)
+    values, sigmas, per_row = column_values(table, names), {}, {}
+    if errors is not None or method == "xd":
+        sigmas = error_values(
+            table, find_errors(table, names, "auto" if errors is None else errors)
+        )
+        drop_values_without_errors(values, sigmas)
+    used = usable_rows(values, gaps=takes_errors)
+    if weights is not None:
+        weight = weight_values(table, weights)
+        used &= ~np.isnan(weight)
+        per_row["sample_weight"] = weight[used]
     if used.sum() < 2:
         raise ValueError(f"only {used.sum()} of the {len(table):,} rows are complete")
-    values = {name: column[used] for name, column in values.items()}
+    values, sigmas = _rows_of(values, used), _rows_of(sigmas, used)
     astrometry = find_astrometry(table, names)
+    features = Features(values, astrometry)
+    if method == "xd":
+        links = _rows_of(correlations(table, list(sigmas)), used)
+        per_row["X_cov"] = point_covariances(features, values, sigmas, links)
+    elif sigmas:
+        per_row["X_err"] = point_errors(features, values, sigmas)
 
-    labels = model.fit(features(values, astrometry)).labels_.astype(np.int64)
-    probability = getattr(model, "probabilities_", labels >= 0).astype(np.float64)
+    model, sweep = fit_model(model, METHODS[method].swept, parameters, features.points, per_row)
+    labels, probability = memberships(model, features.points, per_row)
 
     renamed = make_room(table, ["cluster", "probability"])
     values = {renamed.get(name, name): column for name, column in values.items()}
     summary = summarize(table, values, astrometry, labels)
     summary.meta.update(columns=list(values), method=method, parameters=parameters)
+    if sweep is not None:
+        summary.meta["sweep"] = sweep
     table["cluster"] = result_column(labels, used, "Cluster number; -1 for the field")
     table["probability"] = result_column(probability, used, "Strength of membership, 0 to 1")
     return Clustering(table, summary, model)
@@ -118,18 +143,5 @@ def _as_table(data: Any) -> Table:
     return Table({n: np.asarray(data[n]) for n in data.columns} if is_frame else data, copy=False)
 
 
-def _with_defaults(method: str, parameters: dict[str, Any]) -> dict[str, Any]:
-    if method not in _METHODS:
-        raise ValueError(f"there is no method {method!r}; {suggest(method, _METHODS)}")
-    return _METHODS[method][1] | parameters
-
-
-def _estimator(method: str, parameters: dict[str, Any]) -> Any:
-    model = getattr(cluster, _METHODS[method][0])()
-    known = model.get_params()
-    for name in parameters:
-        if name not in known:
-            raise ValueError(f"{method} has no parameter {name!r}; {suggest(name, known)}")
-    if (metric := parameters.get("metric")) in ("haversine", "precomputed"):
-        raise ValueError(f"metric {metric!r} does not apply to a catalogue's scaled columns")
-    return model.set_params(**parameters)
+def _rows_of(columns: dict[Any, Floats], used: NDArray[np.bool_]) -> dict[Any, Floats]:
+    return {key: cells[used] for key, cells in columns.items()}

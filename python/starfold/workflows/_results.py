@@ -50,7 +50,9 @@ def summarize(
     def mean(cells: Floats) -> Floats:
         if cells.ndim == 2:
             return np.column_stack([mean(axis) for axis in cells.T])
-        return np.bincount(labels, cells) / sizes
+        known = ~np.isnan(cells)
+        with np.errstate(invalid="ignore"):  # A cluster may have no value in a column.
+            return np.bincount(labels, np.where(known, cells, 0)) / np.bincount(labels, known)
 
     means = {name: mean(column) for name, column in values.items()}
     ra, dec, pmra, pmdec = (astrometry.get(q, "") for q in ("ra", "dec", "pmra", "pmdec"))
@@ -68,4 +70,4 @@ def summarize(
         summary.add_column(
             Column(means[name], name, unit=unit, format=style), rename_duplicate=True
         )
-    return summary[np.argsort(-sizes, kind="stable")]
+    return summary[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]

@@ -1,0 +1,74 @@
+"""From a method's name and parameters to a fitted model and its labels."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from typing import Any
+
+import numpy as np
+from astropy.table import Table
+
+import starfold
+from starfold._types import Floats, Indices
+from starfold.io.columns import suggest
+from starfold.workflows._methods import METHODS
+
+
+def make_estimator(
+    method: str, given: dict[str, Any], weighted: bool
+) -> tuple[Any, dict[str, Any]]:
+    """Return the estimator, and the parameters that were set on it."""
+    if method not in METHODS:
+        raise ValueError(f"there is no method {method!r}; {suggest(method, METHODS)}")
+    model = getattr(starfold, METHODS[method].estimator)()
+    known, given = model.get_params(), dict(given)
+    if "n_clusters" in given and not {"n_components", "shape"} & set(given):
+        if "n_components" in known:
+            given["n_components"] = given.pop("n_clusters")
+        elif "shape" in known:
+            given["shape"] = given.pop("n_clusters"), 1
+    if given.get("distance_threshold") is not None and "n_clusters" in known:
+        given.setdefault("n_clusters", None)
+    for name in given:
+        if name not in known:
+            raise ValueError(f"{method} has no parameter {name!r}; {suggest(name, known)}")
+    if (metric := given.get("metric")) in ("haversine", "precomputed"):
+        raise ValueError(f"metric {metric!r} does not apply to a catalogue's scaled columns")
+    if weighted and "sample_weight" not in inspect.signature(model.fit).parameters:
+        raise ValueError(f"{method} takes no weights")
+    parameters = METHODS[method].defaults | given
+    return model.set_params(**parameters), parameters
+
+
+def fit_model(
+    model: Any, count: str, parameters: dict[str, Any], points: Floats, per_row: dict[str, Floats]
+) -> tuple[Any, Table | None]:
+    """Fit the model, or if its `count` is not among the parameters, the best of a sweep.
+
+    Returns the sweep's table too, and adds what it chose to the parameters.
+    """
+    if not count or count in parameters:
+        return model.fit(points, **per_row), None
+    settings: dict[str, Any] = dict(per_row)
+    if "covariance_type" in parameters:
+        settings["covariance_types"] = [parameters["covariance_type"]]
+    sweep, model = starfold.select_model(model, points, **settings)
+    parameters |= {
+        name: value for name, value in model.get_params().items() if name in sweep.colnames
+    }
+    if parameters[count] >= sweep[count].max() - (sweep.meta["criterion"] == "elbow"):
+        warnings.warn(
+            f"the best count is the highest that was tried; set {count} to try more", stacklevel=3
+        )
+    return model, sweep
+
+
+def memberships(model: Any, points: Floats, per_row: dict[str, Floats]) -> tuple[Indices, Floats]:
+    """Return each row's label, and its probability or strength of membership; 0 in the field."""
+    errors = {name: cells for name, cells in per_row.items() if name != "sample_weight"}
+    labels = model.labels_ if hasattr(model, "labels_") else model.predict(points, **errors)
+    strengths = getattr(model, "probabilities_", 1.0)
+    if hasattr(model, "predict_proba"):
+        strengths = model.predict_proba(points, **errors).max(axis=1)
+    return labels.astype(np.int64), np.where(labels >= 0, strengths, 0.0)

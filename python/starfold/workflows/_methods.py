@@ -1,0 +1,51 @@
+"""The ways to cluster a catalogue. It imports nothing slow, as ``--help`` lists them."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+
+class Method(NamedTuple):
+    estimator: str
+    #: Where its defaults for catalogues differ from the estimator's own.
+    defaults: dict[str, Any]
+    #: The parameter for the number of clusters, which a sweep chooses if it is not given.
+    swept: str = ""
+    #: Whether it takes errors and missing cells.
+    takes_errors: bool = False
+
+
+_SEEDED = {"random_state": 0}  # The same file gives the same answer.
+
+METHODS = {
+    # Leaf selection, because excess of mass returns the field itself as one cluster.
+    "hdbscan": Method(
+        "HDBSCAN", {"min_cluster_size": 20, "min_samples": 11, "cluster_selection_method": "leaf"}
+    ),
+    "dbscan": Method("DBSCAN", {"eps": 0.25, "min_samples": 11}),
+    "kmeans": Method("KMeans", _SEEDED, "n_clusters"),
+    "minibatch": Method("MiniBatchKMeans", _SEEDED, "n_clusters"),
+    "fuzzy": Method("FuzzyCMeans", _SEEDED, "n_clusters"),
+    "gmm": Method("GaussianMixture", _SEEDED, "n_components"),
+    "bgmm": Method("BayesianGaussianMixture", {"n_components": 12, "max_iter": 2000} | _SEEDED),
+    "xd": Method(
+        "ExtremeDeconvolution",
+        {"covariance_type": "full", "max_iter": 500} | _SEEDED,
+        "n_components",
+        True,
+    ),
+    "agglomerative": Method("AgglomerativeClustering", {}, "n_clusters"),
+    "divisive": Method("DivisiveClustering", _SEEDED, "n_clusters"),
+    "som": Method("SelfOrganizingMap", {"shape": (10, 10)} | _SEEDED, takes_errors=True),
+}
+_OTHER_NAMES = {method.estimator.lower(): name for name, method in METHODS.items()} | {
+    "vbgmm": "bgmm",
+    "fcm": "fuzzy",
+}
+
+
+def method_name(typed: str) -> str:
+    """Drop letter case and punctuation, and take an estimator's name for its method's."""
+    plain = re.sub(r"[\W_]", "", typed.lower())
+    return _OTHER_NAMES.get(plain, plain)
