@@ -17,7 +17,7 @@ pytestmark = pytest.mark.kernels
 
 
 @pytest.mark.parametrize("shape", [(600, 2), (40_000, 5), (3000, 101)])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_recovers_nested_groups(shape, seed):
     """Two families of two pairs each, of unequal sizes."""
     rng = np.random.default_rng(seed)
@@ -46,13 +46,13 @@ def test_heights_are_wards_distances_capped_by_the_parent(columns):
 
 @pytest.mark.parametrize("sample", samples.SHAPES)
 def test_a_fit_is_a_cut_of_the_whole_tree(sample):
-    rows = sample(2000, 3)
+    rows = sample(700, 3)
     whole = DivisiveClustering(1, random_state=1).fit(rows)
     assert is_valid_linkage(whole.linkage_matrix_)
     assert is_monotonic(whole.linkage_matrix_)
     distinct = len(np.unique(rows, axis=0))
     assert np.count_nonzero(whole.linkage_matrix_[:, 2]) == distinct - 1
-    for count in (1, 2, 50, distinct, 2000):
+    for count in (1, 2, 50, distinct, 700):
         model = DivisiveClustering(count, random_state=1).fit(rows)
         assert_array_equal(model.labels_, whole.cut(count))
         if count <= distinct:

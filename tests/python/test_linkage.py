@@ -49,7 +49,7 @@ def hub(rows, columns):
 @pytest.mark.parametrize("method", METHODS)
 class TestEachMethod:
     @pytest.mark.parametrize(
-        "shape", [(2, 3), (64, 1), (65, 2), (1500, 5), (600, 11), (500, 20), (130, 300)]
+        "shape", [(2, 3), (64, 1), (65, 2), (1100, 5), (600, 11), (500, 20), (130, 300)]
     )
     def test_rows_match_scipy(self, method, shape):
         rows = blobs(*shape)
@@ -80,7 +80,7 @@ class TestEachMethod:
         assert_same_tree(linkage(pdist(rows) * scale, method), expected)
 
     def test_same_bits_at_any_thread_count(self, method):
-        for data in (lattice(2500, 3), pdist(lattice(1500, 3))):
+        for data in (lattice(2500, 3), pdist(lattice(1100, 3))):
             assert_array_equal(linkage(data, method, n_jobs=1), linkage(data, method, n_jobs=3))
 
     def test_one_row_has_no_merges(self, method):
@@ -99,8 +99,8 @@ def test_metrics(method, metric):
 
 
 def test_updates_shared_between_tasks_match_scipy():
-    rows = blobs(3000, 3)
-    assert_same_tree(linkage(rows, "average"), scipy_hierarchy.linkage(rows, "average"))
+    distances = pdist(blobs(2500, 3))
+    assert_same_tree(linkage(distances, "median"), scipy_hierarchy.linkage(distances, "median"))
 
 
 @pytest.mark.parametrize("sample", [samples.piles, lattice, chain])

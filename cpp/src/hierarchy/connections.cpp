@@ -8,26 +8,29 @@ namespace {
 /// Appends the shortest edge between each two components.
 void bridge(const std::vector<std::vector<Id>>& components, const Measure& measure,
             Array<Edge>& edges, Job& job) {
-    const Index count = components.size(), first = edges.size();
+    const Index count = components.size();
     require_memory(64.0 * count * count,
                    message("joining the ", count, " components of the connectivity"),
                    "give it more edges");
-    edges.resize(first + count * (count - 1) / 2);
-    job.stage("Joining components");
-    job.run(count, [&](Index i) {
-        for (Index j = 0, measured = 0; j < i; ++j) {
-            Edge shortest{infinity, 0, 0};
-            for (const Id p : components[i]) {
-                for (const Id q : components[j]) {
-                    if (++measured % 4096 == 0) job.checkpoint();
-                    const auto [a, b] = std::minmax(p, q);
-                    const double distance = measure(a, b);
-                    if (distance < shortest.weight) shortest = {distance, a, b};
-                }
+    std::vector<Id> earlier;  // The rows of the components so far, in their order.
+    Array<Edge> nearest;
+    for (Index i = 1; i < count; ++i) {
+        job.stage("Joining components", i, count);
+        earlier.insert(earlier.end(), components[i - 1].begin(), components[i - 1].end());
+        nearest.assign(earlier.size(), {infinity, 0, 0});
+        job.for_each(earlier.size(), grain_for(16 * components[i].size()), [&](Index k) {
+            for (const Id row : components[i]) {
+                const auto [a, b] = std::minmax(row, earlier[k]);
+                const double distance = measure(a, b);
+                if (distance < nearest[k].weight) nearest[k] = {distance, a, b};
             }
-            edges[first + i * (i - 1) / 2 + j] = shortest;
+        });
+        auto first = nearest.begin();
+        for (Index j = 0; j < i; first += components[j++].size()) {
+            edges.push_back(*std::min_element(first, first + components[j].size(),
+                                              [](Edge x, Edge y) { return x.weight < y.weight; }));
         }
-    });
+    }
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ public:
           bounds_(end_, infinity),
           partners_(triangle_.size()),
           living_(triangle_.size()) {
-        std::copy(groups.sizes.begin(), groups.sizes.end(), sizes_.begin());
+        std::copy_n(groups.sizes.begin(), triangle_.size(), sizes_.begin());
         std::iota(living_.begin(), living_.end(), 0);
         job.for_each(triangle_.size(), grain_for(end_ / 16), [&](Id i) { search(i); });
     }
@@ -79,13 +79,15 @@ private:
         living_.erase(living_.begin() + before_b);
         sizes_[a] += std::exchange(sizes_[b], 0);
 
-        // Tasks of the groups before a, then of those between, and last one for those after b.
+        // The tasks share the groups before b, whose distances to it lie down a column.
         const Index tasks = before_b / 1024 + 1;
         const auto update = [&](Index task) {
             const Index begin = task * before_b / tasks, end = (task + 1) * before_b / tasks;
             update_columns(a, b, begin, std::min(end, before_a), rule);
             update_between(a, b, std::max(begin, before_a + 1), end, rule);
-            if (task == 0) update_row(a, b, rule);
+            if (task > 0) return;
+            merge_runs(triangle_.row(a), triangle_.row(b), sizes_.data(), b + 1, living_.back() + 1,
+                       rule);
         };
         tasks == 1 ? update(0) : job_.run(tasks, update);
         search(a);
@@ -111,18 +113,6 @@ private:
             __builtin_prefetch(triangle_.row(living_[std::min(i + 2 * lookahead, end - 1)]) + b);
             const Id k = living_[i];
             to_a[k] = rule.distance(to_a[k], triangle_.row(k)[b], sizes_[k]);
-        }
-    }
-
-    void update_row(Id a, Id b, const MergeRule rule) {
-        double* const to_a = triangle_.row(a);
-        const double *const to_b = triangle_.row(b), *const sizes = sizes_.data();
-        const Index end = living_.back() + 1;
-        Index k = b + 1;
-        for (; k % width != 0 && k < end; ++k) to_a[k] = rule.distance(to_a[k], to_b[k], sizes[k]);
-        for (; k < end; k += width) {
-            simd::store(to_a + k, rule.distance(simd::load(to_a + k), simd::load(to_b + k),
-                                                simd::load(sizes + k)));
         }
     }
 

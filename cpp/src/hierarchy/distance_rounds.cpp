@@ -8,7 +8,7 @@ namespace {
 using simd::Doubles;
 constexpr int width = simd::lanes<double>;
 /// Below this, moving the rows between the cores' caches costs more than threads save.
-constexpr Index few_groups = 1200;
+constexpr Index few_groups = 300;
 
 /// What a pass over the rows has found of each group's nearest.
 class Survey {
@@ -70,81 +70,82 @@ private:
     Array<double> least_;
 };
 
-/// Puts in each pair's first row its distances to the halves of later groups. The pairs only read
-/// each other's rows at halves of earlier groups, so they can all work at once.
-void merge_rows(Groups& groups, Array<Edge> pairs, const Array<Id>& leaders, Linkage method,
-                Job& job) {
-    Triangle& distances = groups.distances;
-    const double* const sizes = groups.sizes.data();
+struct Pair {
+    MergeRule rule;
+    Id a, b;
+    Id place = 0;  ///< Among the groups that the round leaves.
+};
+
+/// Merges each pair's distances to the groups between its halves, which lie down a column. A pair
+/// reads other rows only at its own second half, and those leave it alone, having no use for it.
+void merge_between(Triangle& distances, std::vector<Pair> pairs, const Array<Id>& leaders,
+                   const double* sizes, Job& job) {
     // Neighbouring columns share their cache lines.
-    std::sort(pairs.begin(), pairs.end(), [](Edge x, Edge y) { return x.b < y.b; });
+    std::sort(pairs.begin(), pairs.end(), [](const Pair& x, const Pair& y) { return x.b < y.b; });
     job.for_each(pairs.size(), distances.size() < few_groups ? few_groups : 32, [&](Index i) {
-        const Id a = pairs[i].a, b = pairs[i].b, end = distances.size();
-        const MergeRule rule{method, sizes[a], sizes[b], pairs[i].weight};
+        const auto [rule, a, b, place] = pairs[i];
         double *const to_a = distances.row(a), unused;
-        const auto update = [&](Id k, double to_b) {
-            double* const targets[] = {&unused, to_a + k};
-            *targets[leaders[k] > a] = rule.distance(to_a[k], to_b, sizes[k]);
-        };
         for (Id k = a + 1; k < b; ++k) {
             __builtin_prefetch(distances.row(std::min(k + 48, b)) + b);
-            update(k, distances.row(k)[b]);
+            double* const targets[] = {&unused, to_a + k};  // A branch here would be unpredictable.
+            *targets[leaders[k] > a] = rule.distance(to_a[k], distances.row(k)[b], sizes[k]);
         }
-        const double* const to_b = distances.row(b);
-        for (Id k = b + 1; k < end; ++k) update(k, to_b[k]);
     });
 }
 
-/// Makes the merges, closes the gaps that they leave, and surveys the new rows.
-Survey merge_pairs(Groups& groups, const Array<Edge>& pairs, Linkage method, Job& job) {
-    Triangle& distances = groups.distances;
-    Array<Id> leaders(distances.size());  // The first half of each group's pair, or itself.
-    std::iota(leaders.begin(), leaders.end(), 0);
-    for (const Edge& pair : pairs) leaders[pair.b] = pair.a;
-    merge_rows(groups, pairs, leaders, method, job);
-
-    struct Column {
-        MergeRule rule;
-        Id a, b, place;
-    };
-    std::vector<Column> columns;
-    Array<Id> kept;
-    Array<const double*> old_rows;
-    for (Id i = 0; i < distances.size(); ++i) {
-        if (leaders[i] != i) continue;
-        double size = groups.sizes[i];
-        if (columns.size() < pairs.size() && pairs[columns.size()].a == i) {
-            const auto [weight, a, b] = pairs[columns.size()];
-            columns.push_back({{method, size, groups.sizes[b], weight}, a, b, Id(kept.size())});
-            groups.merges.push_back({weight, groups.rows[a], groups.rows[b]});
-            size += groups.sizes[b];
-        }
-        groups.sizes[kept.size()] = size;
-        groups.rows[kept.size()] = groups.rows[i];
-        old_rows.push_back(distances.row(i));
-        kept.push_back(i);
+/// target[j] = source[from[j]], where `from` ascends.
+void gather(const double* source, const Id* from, Index begin, Index end,
+            double* __restrict target) {
+    Index j = begin;
+    for (; j + 8 <= end; j += 8) {
+        __builtin_prefetch(source + from[j] + 512);
+        __builtin_prefetch(source + from[j + 4] + 512);
+        STARFOLD_UNROLLED_FOR (int k = 0; k < 8; ++k) target[j + k] = source[from[j + k]];
     }
-    const Index count = kept.size();
-    groups.sizes.resize(count);
-    groups.rows.resize(count);
+    for (; j < end; ++j) target[j] = source[from[j]];
+}
+
+/// Makes the merges, closes the gaps that they leave, and surveys the new rows.
+Survey merge_pairs(Groups& groups, const Array<Edge>& edges, Linkage method, Job& job) {
+    Triangle& distances = groups.distances;
+    const Index before = distances.size(), after = before - edges.size();
+    const Array<double> sizes = groups.sizes;
+    Array<Id> leaders(before), pair_of(before, -1);  // A leader is a pair's first half.
+    std::iota(leaders.begin(), leaders.end(), 0);
+    std::vector<Pair> pairs;
+    for (const auto& [weight, a, b] : edges) {
+        leaders[b] = a;
+        pair_of[a] = pairs.size();
+        pairs.push_back({{method, sizes[a], sizes[b], weight}, a, b});
+        groups.merges.push_back({weight, groups.rows[a], groups.rows[b]});
+        groups.sizes[a] += sizes[b];
+    }
+    merge_between(distances, pairs, leaders, sizes.data(), job);
+
+    Array<double*> old_rows(before);
+    for (Id i = 0; i < before; ++i) old_rows[i] = distances.row(i);
+    const Array<Id> kept = job.filter<Id>(before, [&](Id i) { return leaders[i] == i; });
+    for (Id i = 0; i < after; ++i) {
+        groups.sizes[i] = groups.sizes[kept[i]];
+        groups.rows[i] = groups.rows[kept[i]];
+        if (pair_of[kept[i]] >= 0) pairs[pair_of[kept[i]]].place = i;
+    }
+    groups.rows.resize(after);
     distances.keep(kept);
 
-    const auto merge_columns = [&](Id i, double* __restrict values) {
-        const double *const old = old_rows[i], size = groups.sizes[i];
-        const Id* const from = kept.data();
-        Index j = i + 1;
-        for (; j + 8 <= count; j += 8) {
-            __builtin_prefetch(old + from[std::min(j + 384, count - 1)]);
-            __builtin_prefetch(old + from[std::min(j + 388, count - 1)]);
-            STARFOLD_UNROLLED_FOR (int k = 0; k < 8; ++k) values[j + k] = old[from[j + k]];
+    const auto rewrite = [&](Id i, double* __restrict values) {
+        double *const old = old_rows[kept[i]], size = groups.sizes[i];
+        if (pair_of[kept[i]] >= 0) {
+            const Pair& own = pairs[pair_of[kept[i]]];
+            merge_runs(old, old_rows[own.b], sizes.data(), own.b + 1, before, own.rule);
         }
-        for (; j < count; ++j) values[j] = old[from[j]];
-        for (auto at = columns.rbegin(); at != columns.rend() && at->place > i; ++at) {
-            values[at->place] = at->rule.distance(old[at->a], old[at->b], size);
+        gather(old, kept.data(), i + 1, after, values);
+        for (auto pair = pairs.rbegin(); pair != pairs.rend() && pair->place > i; ++pair) {
+            values[pair->place] = pair->rule.distance(old[pair->a], old[pair->b], size);
         }
         distances.set_row(i, values);
     };
-    return Survey(distances, merge_columns, job);
+    return Survey(distances, rewrite, job);
 }
 
 }  // namespace
@@ -152,7 +153,7 @@ Survey merge_pairs(Groups& groups, const Array<Edge>& pairs, Linkage method, Job
 void merge_in_rounds(Groups& groups, Linkage method, Job& job) {
     groups.report(job);
     Array<Edge> pairs = Survey(groups.distances, [](Id, double*) {}, job).mutual_pairs();
-    while (pairs.size() > groups.rows.size() / 16) {
+    while (pairs.size() > groups.rows.size() / 10) {
         groups.report(job);
         pairs = merge_pairs(groups, pairs, method, job).mutual_pairs();
     }
