@@ -68,6 +68,7 @@ def our_deconvolution(X: Points, k: int, steps: int) -> Any:
 
 
 def pygmmis_deconvolution(X: Points, k: int, steps: int) -> Any:
+    """It takes each covariance about the previous mean, so its steps follow another path."""
     import pygmmis
 
     model, start = pygmmis.GMM(K=k, D=X.shape[1]), same_start(X, k, "full")
