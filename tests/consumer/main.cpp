@@ -28,8 +28,15 @@ int main() {
     const starfold::SpanningTree tree = starfold::minimum_spanning_tree(points);
 
     int wrong = (placed.labels[0] != 1) + (placed.labels[1] != -1) + (tree.weights.back() < 30);
+    const starfold::KMeansResult means = starfold::kmeans(points, {2});
+    const starfold::Array<double> nodes = starfold::self_organizing_map(points, {}, {{2, 1}});
+    const starfold::Array<starfold::Index> winners =
+        starfold::winning_nodes(points, {}, {nodes.data(), 2, 3});
+
     for (starfold::Index row = 0; row < rows; ++row) {
         const bool second = row >= first_group;
+        wrong += (means.labels[row] != means.labels[0]) != second ||
+                 (winners[row] != winners[0]) != second;
         wrong += fit.clusters.labels[row] != second || flat.labels[row] != second;
         wrong += (nearest.indices[row] >= first_group) != second;
     }

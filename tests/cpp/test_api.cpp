@@ -26,6 +26,14 @@ int main() {
     REFUSES("cycle", single_linkage({{0, 1, 0, 1}, {1.0, 2.0}, {}}));
     REFUSES("labels must have 2 values", hdbscan_predict({}, NeighborIndex(square), square));
 
+    REFUSES("row 2, column 1 is nan", kmeans(with_nan, {2}));
+    REFUSES("row 2, column 1 is nan", nearest_centers(with_nan, square));
+    REFUSES("the rows have 1 columns", fuzzy_memberships(column, square));
+    REFUSES("first centres must be 2 x 1", kmeans(column, {2, {{}, square}}));
+    REFUSES("centres must have 2 values", minibatch_step({{0, 1, 2}, {1}}, square));
+    REFUSES("shape of the rows", self_organizing_map(square, column));
+    REFUSES("prototypes must have 100 values", u_matrix(square, {}));
+
     const Index offsets[] = {0, 1, 2}, columns[] = {1, 5};
     REFUSES("column out of range", dbscan(DistanceMatrix<double>{values, 2, 2, offsets, columns}));
 

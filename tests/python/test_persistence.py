@@ -93,3 +93,16 @@ def test_an_inconsistent_model_is_refused_by_the_core():
     model.labels_ += 1000
     with pytest.raises(ValueError, match="not one of the model's clusters"):
         model.predict(X)
+
+
+@pytest.mark.parametrize("name", ["kmeans", "minibatch", "fuzzy", "som"])
+def test_stored_models_of_centres_open(name):
+    model = starfold.load(STORED / f"format1_{name}.npz")
+    assert model.cluster_centers_.ravel() == pytest.approx([1.5, 21, 60], abs=0.01)
+    assert model.predict([[50], [0], [19]]).tolist() == [2, 0, 1]
+    if name == "minibatch":
+        assert model.partial_fit([[62]]).cluster_centers_[2, 0] == 61
+    if name == "fuzzy":
+        assert model.predict_proba([[40.5]])[0] == pytest.approx([1 / 9, 4 / 9, 4 / 9], abs=1e-3)
+    if name == "som":
+        assert model.quantization_error([[1], [22]]) == 0.75
