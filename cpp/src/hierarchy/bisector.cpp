@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "centers/distance.hpp"
 #include "hierarchy/rules.hpp"
 
 namespace starfold {
@@ -62,7 +63,7 @@ bool Bisector::seed(VectorView<Id> rows, Random random) {
     weights_.resize(rows.size);
     const auto weigh = [&](auto points) {
         for (Index i = 0; i < rows.size; ++i) {
-            weights_[i] = squared_distance(plane_.data(), points.row(rows[i]), dims_, scale_);
+            weights_[i] = squared_distance(points.row(rows[i]), plane_.data(), dims_, scale_);
         }
     };
     std::visit(weigh, points_);

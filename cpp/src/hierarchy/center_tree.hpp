@@ -41,7 +41,7 @@ public:
     Array<Id> regrow(Job& job);
 
 private:
-    friend class CenterSearch;
+    friend class GroupSearch;
 
     /// A fan and a place in it, as fan * fan_size + place; -1 is above the top.
     using Place = Id;

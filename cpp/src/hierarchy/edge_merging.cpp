@@ -4,6 +4,7 @@
 // only when its link is the cheapest of all, and leads to a node that is gone.
 #include <queue>
 
+#include "centers/distance.hpp"
 #include "hierarchy/constrained.hpp"
 
 namespace starfold {
@@ -87,7 +88,7 @@ private:
         for (Neighbor& neighbor : both.neighbors) {
             Node& other = nodes_[neighbor.node];
             if (has_centers(method_)) {
-                neighbor.cost = squared_distance(center(both), center(other), dims_) /
+                neighbor.cost = squared_distance(center(both), center(other), dims_, 1) /
                                 (lightness(method_, both.size) + lightness(method_, other.size));
             }
             if (other.neighbors.size() == other.neighbors.capacity()) {

@@ -1,4 +1,5 @@
 #include "base/instantiate.hpp"
+#include "centers/distance.hpp"
 #include "cluster/hierarchy.hpp"
 #include "hierarchy/center_tree.hpp"
 #include "hierarchy/constrained.hpp"
@@ -78,7 +79,7 @@ ConstrainedHierarchy link_rows_along(const Rows& points, VectorView<Index> ends,
     const Frame frame = frame_for_centers(points, options.search, job);
     Array<double> centers = rows_in_frame(points, frame, job);
     const auto measure = [&](Id a, Id b) {
-        return squared_distance(&centers[a * dims], &centers[b * dims], dims);
+        return squared_distance(&centers[a * dims], &centers[b * dims], dims, 1);
     };
     auto [edges, components] = connect(ends, rows, measure, job);
     edges = merge_along_edges(std::move(edges), rows, options.method, std::move(centers), job);

@@ -54,17 +54,6 @@ Frame exact_frame(const Rows& rows, Job& job);
 /// The rows in that frame, one after another.
 Array<double> rows_in_frame(const Rows& rows, const Frame& frame, Job& job);
 
-/// The square of `scale` times the distance between two points.
-template <class T>
-double squared_distance(const double* a, const T* b, Index dims, double scale = 1) {
-    simd::Doubles sums = {};
-    simd::for_vectors(b, a, dims, [&](Index, auto x, auto y) {
-        const auto gaps = (x - y) * scale;
-        sums += gaps * gaps;
-    });
-    return simd::sum(sums);
-}
-
 inline double least_of_64(const double* values) {
     simd::Doubles low = simd::load(values);
     for (int i = 0; i < 64; i += simd::lanes<double>) low = simd::min(low, simd::load(values + i));

@@ -8,11 +8,11 @@ namespace starfold {
 using simd::Doubles, simd::Mask;
 
 /// Nearby groups that go through the tree together, one a bit of a Mask.
-class CenterSearch {
+class GroupSearch {
 public:
     static constexpr int most = 64;
 
-    CenterSearch(const CenterTree& tree, Job& job) : tree_(tree), job_(job), dims_(tree.dims_) {}
+    GroupSearch(const CenterTree& tree, Job& job) : tree_(tree), job_(job), dims_(tree.dims_) {}
 
     void run(const Id* queries, int count, CenterTree::Nearest* nearest) {
         queries_ = queries;
@@ -170,7 +170,7 @@ private:
 
 CenterTree::Nearest CenterTree::nearest(Id query, Job& job) const {
     Nearest found;
-    CenterSearch(*this, job).run(&query, 1, &found);
+    GroupSearch(*this, job).run(&query, 1, &found);
     return found;
 }
 
@@ -180,7 +180,7 @@ Array<CenterTree::Nearest> CenterTree::nearest(const Array<Id>& queries, Job& jo
     const Index count = queries.size();
     Array<Nearest> found(count);
     job.for_blocks(count, 8 * std::clamp<Index>(count / 64, 1, 32), [&](Index next, Index end) {
-        CenterSearch search(*this, job);
+        GroupSearch search(*this, job);
         while (next < end) {
             const Index first = next, limit = queries[first] / leaf_size * leaf_size + span;
             while (next < std::min(end, first + search.most) && queries[next] < limit) ++next;
