@@ -16,11 +16,11 @@ SomGrid grid_of(const Shape& shape) {
 
 template <class T>
 void bind_precision(py::module_& module) {
-    using Cells = MatrixView<T>;
-    using Errors = std::optional<Cells>;
+    using Values = MatrixView<T>;
+    using Errors = std::optional<Values>;
     module.def(
         "self_organizing_map",
-        [](Cells points, Errors errors, const Shape& shape, Index epochs, double first_sigma,
+        [](Values points, Errors errors, const Shape& shape, Index epochs, double first_sigma,
            double last_sigma, bool random_start, std::optional<Prototypes> start,
            std::uint64_t seed, Weights weights, const Execution& execution) {
             const SomOptions options{grid_of(shape), epochs,           first_sigma,
@@ -31,13 +31,13 @@ void bind_precision(py::module_& module) {
         WithoutGil());
     module.def(
         "winning_nodes",
-        [](Cells points, Errors errors, Prototypes prototypes, const Execution& execution) {
+        [](Values points, Errors errors, Prototypes prototypes, const Execution& execution) {
             return winning_nodes(points, or_empty(errors), prototypes, execution);
         },
         WithoutGil());
     module.def(
         "som_quality",
-        [](Cells points, Errors errors, Prototypes prototypes, const Shape& shape, Weights weights,
+        [](Values points, Errors errors, Prototypes prototypes, const Shape& shape, Weights weights,
            const Execution& execution) {
             const SomQuality quality = som_quality(points, or_empty(errors), prototypes,
                                                    grid_of(shape), or_empty(weights), execution);

@@ -86,7 +86,7 @@ def as_errors(errors: Data, values: Points, units: Sequence[str] | None) -> Poin
     It may be one number, one for each column, or one for each cell. An infinite error says that
     nothing is known of a cell. The error of a missing cell is not checked, and must not be read.
     """
-    errors = _join_rows(errors)
+    errors = join_rows(errors)
     if not _column_keys(errors) and np.ndim(errors) < 2:
         errors = np.atleast_2d(errors)
     matrix = _read(errors, "X_err")
@@ -121,12 +121,12 @@ def as_distances(data: Data) -> Distances:
         graph = graph.copy()
         graph.sum_duplicates()
     offsets, columns = (np.ascontiguousarray(a, np.int64) for a in (graph.indptr, graph.indices))
-    return Distances(_numbers(graph.data, "X"), graph.shape, offsets, columns)
+    return Distances(as_numbers(graph.data, "X"), graph.shape, offsets, columns)
 
 
 def as_column(data: Data, name: str, rows: int) -> Floats:
     """Read one number for all rows, or one for each, with NaN for any that is masked."""
-    values = _numbers(_join_rows(data), name).astype(np.float64, copy=False)
+    values = as_numbers(join_rows(data), name).astype(np.float64, copy=False)
     if values.ndim == 0:
         values = np.repeat(values, rows)
     if values.shape != (rows,):
@@ -153,12 +153,12 @@ def _is_sparse(data: Data) -> bool:
 def _read(data: Data, name: str = "X") -> Matrix:
     if _is_sparse(data):
         raise TypeError("sparse feature matrices are not supported; pass X.toarray()")
-    data = _join_rows(data)
+    data = join_rows(data)
     keys = _column_keys(data)
     if keys:
         matrix = _stack_columns(data, keys)
     else:
-        values, unit = _numbers(data, name), unit_of(data)
+        values, unit = as_numbers(data, name), unit_of(data)
         matrix = Matrix(
             values, None, [unit] * values.shape[1] if unit and values.ndim == 2 else None
         )
@@ -174,7 +174,7 @@ def _read(data: Data, name: str = "X") -> Matrix:
     return matrix
 
 
-def _join_rows(data: Data) -> Data:
+def join_rows(data: Data) -> Data:
     """Stack a list of masked arrays or quantities, whose masks and units np.asarray would drop."""
     kinds = set(map(type, data)) if isinstance(data, list | tuple) else ()
     if any(hasattr(kind, "unit") for kind in kinds):
@@ -194,7 +194,7 @@ def _stack_columns(table: Data, keys: list[Any]) -> Matrix:
         raise ValueError(f"X has repeated column names: {keys}")
     blocks, names, units = [], [], []
     for key in keys:
-        block = _numbers(table[key], f"column {key!r}")
+        block = as_numbers(table[key], f"column {key!r}")
         if block.ndim == 0:
             raise ValueError("X is a single record; pass a table of one row, such as X[:1]")
         width = int(np.prod(block.shape[1:]))  # A cell may hold a whole spectrum.
@@ -205,7 +205,7 @@ def _stack_columns(table: Data, keys: list[Any]) -> Matrix:
     return Matrix(np.hstack(blocks), names if named else None, units if any(units) else None)
 
 
-def _numbers(data: Data, name: str) -> Points:
+def as_numbers(data: Data, name: str) -> Points:
     """A C-ordered array of native floats, with NaN wherever `data` is masked."""
     if hasattr(data, "isna") and data.hasnans:  # pandas marks gaps in several ways.
         data = data.astype(object).where(data.notna(), np.nan)

@@ -83,4 +83,6 @@ CASES = [
     Case(starfold.GaussianMixture, MIXTURE, slow=LONG_CLIMB),
     Case(starfold.BayesianGaussianMixture, MIXTURE, slow=LONG_CLIMB),
     Case(starfold.ExtremeDeconvolution, MIXTURE, takes_gaps=True, slow=LONG_CLIMB),
+    Case(starfold.AgglomerativeClustering, {"n_clusters": 5}),
+    Case(starfold.DivisiveClustering, {"n_clusters": 5} | SEEDED, slow={"n_clusters": 500_000}),
 ]

@@ -120,9 +120,7 @@ def test_correlated_errors_are_turned_and_scaled_with_the_motions(dec):
     table["pmRA"], table["pmDE"] = (rng.normal(0, 0.5, (rows, 2)) + noise).T * u.mas / u.yr
     table["e_RA_ICRS"] = table["e_DE_ICRS"] = 0.02
     table["e_pmRA"], table["e_pmDE"], table["pmRApmDEcor"] = 0.002 * u.arcsec / u.yr, 1.0, 0.8
-    model = cluster_catalog(
-        table, "ra,dec,pmra,pmdec", method="xd", n_clusters=1, tol=1e-8, max_iter=5000
-    ).model
+    model = cluster_catalog(table, "ra,dec,pmra,pmdec", method="xd", n_clusters=1).model
     covariance = model.covariances_[0, 2:, 2:]
     # A column's interquartile range is about 1.35 of its observed width.
     assert_allclose(np.diag(covariance) * 1.35**2, [0.25 / 4.25, 0.25 / 1.25], rtol=0.25)
@@ -137,7 +135,7 @@ def test_gaias_errors_and_correlations_are_found(real_data):
     assert_array_equal(errors["pmra"], column_values(table, ["pmra_error"])["pmra_error"])
     assert len(correlations(table, names)) == 10
 
-    summary = cluster_catalog(table, method="xd", n_clusters=16).summary
+    summary = cluster_catalog(table, method="xd", n_clusters=12).summary
     motions = np.column_stack([summary["parallax"], summary["pmra"], summary["pmdec"]])
-    cluster = summary[np.abs(motions - [1.00, -0.76, -0.60]).max(axis=1) < 0.05]
-    assert 500 < cluster["n_members"].sum() < 1100
+    cluster = summary[np.abs(motions - [1.00, -0.76, -0.60]).max(axis=1) < 0.1]
+    assert 700 < cluster["n_members"].sum() < 950

@@ -107,7 +107,7 @@ def test_a_known_mixture_is_recovered_under_wider_noise():
     truth = np.concatenate(list(map(rng.multivariate_normal, means, covariances, [12_000, 28_000])))
     sigmas = rng.uniform(0.8, 2, truth.shape)
     rows = rng.normal(truth, sigmas)
-    model = ExtremeDeconvolution(2, reg_covar=0, tol=1e-7, max_iter=500, random_state=0)
+    model = ExtremeDeconvolution(2, reg_covar=0, random_state=0)
     model.fit(rows, X_err=sigmas)
     assert np.diff(model.lower_bounds_).min() > 0
     order = np.argsort(model.means_[:, 0])

@@ -21,8 +21,10 @@ struct MixtureOptions {
     bool background = false;  ///< Add a component that is uniform over the rows' bounding box.
     /// Added to every variance. By default, a millionth of each column's robust scale squared.
     std::optional<double> regularization = {};
-    double tolerance = 1e-3;  ///< Stop once a step changes the lower bound by less.
-    Index max_steps = 100;
+    /// Stop once a step changes the lower bound by less. By default 1e-3, but 1e-7 for noisy rows,
+    /// on which each step gains little.
+    std::optional<double> tolerance = {};
+    std::optional<Index> max_steps = {};  ///< By default 100, or 5000 for noisy rows.
     MixtureStart start = MixtureStart::kmeans;
     Index restarts = 1;  ///< The best of this many starts is kept.
     std::uint64_t seed = 0;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "starfold/bayesian_mixture.hpp"
 #include "starfold/cluster_centers.hpp"
 #include "starfold/dbscan.hpp"
+#include "starfold/divisive.hpp"
 #include "starfold/fuzzy.hpp"
 #include "starfold/hdbscan.hpp"
 #include "starfold/hierarchy.hpp"
 #include "starfold/kmeans.hpp"
+#include "starfold/linkage.hpp"
 #include "starfold/minibatch.hpp"
 #include "starfold/neighbors.hpp"
 #include "starfold/som.hpp"

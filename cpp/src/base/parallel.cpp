@@ -79,11 +79,20 @@ void Job::run(Index count, const std::function<void(Index)>& task) {
             if (!failed_.exchange(true)) first_error = std::current_exception();
         }
     };
+    std::atomic<Index> finished{0};
     const auto work = [&] {
         guarded([&] {
-            for (Index i = next_task_++; i < count; i = next_task_++) {
+            const Clock::time_point start = Clock::now();
+            for (Index i = next_task_++; i < count; i = next_task_++, ++finished) {
                 checkpoint();
                 task(i);
+            }
+            // Only the caller can see a request to stop, so it watches over others' long tasks.
+            if (std::this_thread::get_id() != caller_ || Clock::now() - start < report_interval)
+                return;
+            while (finished < count) {
+                checkpoint();
+                std::this_thread::sleep_for(std::chrono::microseconds(100));
             }
         });
     };

@@ -110,6 +110,12 @@ void store(T* target, V values) {
 /// Loads as many floats or doubles as Doubles has lanes.
 template <class T>
 Doubles load_widened(const T* source) {
+    // GCC would widen each half apart.
+#if defined(__AVX512F__)
+    if constexpr (sizeof(T) == 4) return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(source));
+#elif defined(__AVX2__)
+    if constexpr (sizeof(T) == 4) return _mm256_cvtps_pd(_mm_loadu_ps(source));
+#endif
     Vector<T, lanes<double>> values;
     std::memcpy(&values, source, sizeof values);
     return __builtin_convertvector(values, Doubles);

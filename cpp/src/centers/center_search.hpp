@@ -25,7 +25,7 @@ public:
     void for_labels(Index begin, Index end, const RowOf& row_of, Job& job, const Body& body) const {
         Array<float> panel(panel_rows * dims_);
         for_panels(begin, end, job, [&](Index first, int count) {
-            Id picks[panel_rows], labels[panel_rows];
+            Id picks[panel_rows] = {}, labels[panel_rows];
             float margins[panel_rows];
             for (int i = 0; i < count; ++i) picks[i] = row_of(first + i);
             gather_panel(sample_.rows, picks, count, sample_.frame, panel.data());

@@ -72,8 +72,10 @@ bool Partition::follow(const Array<double>& centers, Job& job) {
         }));
     }
     if (!is_few || sums_.is_worn()) {
-        sums_.values =
-            tally(size, job, [&](Index row, auto, const auto& add) { add(row, labels_[row], 1); });
+        sums_.values = tally(size, job, [&](Index row, auto view, const auto& add) {
+            simd::prefetch_line(view.row(std::min(row + 64, size - 1)));
+            add(row, labels_[row], 1);
+        });
     }
     return is_start || moved > 0;
 }
@@ -84,15 +86,9 @@ Array<Index> Partition::labels(Job& job) const {
     return labels;
 }
 
-double Partition::squared_distance_of(Index row) const {
-    return squared_distance(sample_, row, &centers_[labels_[row] * sample_.dims()]);
-}
-
 double Partition::inertia(Job& job) const {
     const auto total_of = [&](Index begin, Index end) {
-        double total = 0;
-        for (Index i = begin; i < end; ++i) total += sample_.weight(i) * squared_distance_of(i);
-        return total;
+        return inertia_of(sample_, begin, end - begin, &labels_[begin], centers_.data());
     };
     return job.reduce(sample_.size(), grain_for(sample_.dims()), 0.0, total_of, std::plus{});
 }
@@ -116,7 +112,7 @@ std::vector<Id> Partition::farthest_rows(Index count, Job& job) const {
     const auto of_block = [&](Index begin, Index end) {
         Ranking rows;
         for (Index i = begin; i < end; ++i) {
-            const double square = squared_distance_of(i);
+            const double square = squared_distance(sample_, i, &centers_[labels_[i] * dims]);
             if (square > noise[labels_[i]] && sample_.weight(i) > 0) rows.emplace_back(-square, i);
         }
         return top_of(std::move(rows));

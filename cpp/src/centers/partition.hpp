@@ -27,7 +27,6 @@ public:
     Array<double> means(Job& job) const;
 
 private:
-    double squared_distance_of(Index row) const;
     std::vector<Id> farthest_rows(Index count, Job& job) const;
     /// Sums over `size` items, each of which adds or takes away rows through body(item, add).
     template <class Body>

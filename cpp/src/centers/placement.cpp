@@ -18,13 +18,12 @@ Assignment label_rows(const Rows& points, MatrixView<double> centers, VectorView
     const auto same_row = [](Index row) { return row; };
     const auto of_block = [&](Index begin, Index end) {
         double total = 0;
-        search.for_labels(
-            begin, end, same_row, job, [&](const Id* rows, const Id* found, int count) {
-                std::copy_n(found, count, &labels[rows[0]]);
-                for (int i = 0; with_inertia && i < count; ++i) {
-                    total += sample.weight(rows[i]) * search.measure(rows[i], found[i]);
-                }
-            });
+        search.for_labels(begin, end, same_row, job,
+                          [&](const Id* rows, const Id* found, int count) {
+                              std::copy_n(found, count, &labels[rows[0]]);
+                              if (with_inertia)
+                                  total += inertia_of(sample, rows[0], count, found, centers.data);
+                          });
         return total;
     };
     const double inertia = job.reduce(sample.size(), search.grain(), 0.0, of_block, std::plus{});

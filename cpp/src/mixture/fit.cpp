@@ -9,9 +9,9 @@ namespace {
 
 void check_options(const MixtureOptions& options, Index rows) {
     require_at_least("n_components", options.components, 1);
-    require_at_least("max_iter", options.max_steps, 0);
+    require_at_least("max_iter", options.max_steps.value_or(0), 0);
     require_at_least("n_init", options.restarts, 1);
-    require_at_least("tol", options.tolerance, 0);
+    require_at_least("tol", options.tolerance.value_or(0), 0);
     const double regularization = options.regularization.value_or(0);
     require(regularization >= 0 && regularization < infinity,
             "reg_covar must be finite and at least 0, but is ", regularization);
@@ -62,8 +62,10 @@ Fit::Fit(const Observations& rows, const MixtureOptions& settings, const Executi
       options(settings),
       execution(how),
       job(how),
-      shape{options.type, options.components, column_count(data.points)} {
-    job.stage("Fitting", 0, options.max_steps);
+      shape{options.type, options.components, column_count(data.points)},
+      tolerance(options.tolerance.value_or(data.noise == Noise::none ? 1e-3 : 1e-7)),
+      max_steps(options.max_steps.value_or(data.noise == Noise::none ? 100 : 5000)) {
+    job.stage("Fitting", 0, max_steps);
     check_observations(data, shape.dims, job);
     check_options(options, row_count(data.points));
     total_weight = checked_total(data.weights, row_count(data.points), job);

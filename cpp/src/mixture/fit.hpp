@@ -20,16 +20,16 @@ struct Fit {
     /// step(result) improves it and returns its lower bound.
     template <class Result, class Start, class Step>
     Result best_climb(const Start& start, const Step& step) {
-        const Index restarts = fully_given() || options.max_steps == 0 ? 1 : options.restarts;
+        const Index restarts = fully_given() || max_steps == 0 ? 1 : options.restarts;
         Result best;
         for (Index restart = 0; restart < restarts; ++restart) {
             Result result = start(restart);
             double last = options.initial_bound;
-            for (Index n = 0; n < options.max_steps && !result.converged; ++n) {
-                job.stage("Fitting", n, options.max_steps);
+            for (Index n = 0; n < max_steps && !result.converged; ++n) {
+                job.stage("Fitting", n, max_steps);
                 const double bound = step(result);
                 result.lower_bounds.push_back(bound);
-                result.converged = std::abs(bound - last) < options.tolerance;
+                result.converged = std::abs(bound - last) < tolerance;
                 last = bound;
             }
             if (restart == 0 || last > best.lower_bounds.back()) best = std::move(result);
@@ -47,6 +47,8 @@ struct Fit {
     const Execution& execution;
     Job job;
     Shape shape;
+    double tolerance;
+    Index max_steps;
     double total_weight;
     ColumnScales scales;
     Regularizer regularizer;

@@ -4,7 +4,7 @@
 
 namespace starfold {
 
-void redeploy_nodes(const Observations& data, Array<double>& prototypes, Job& job) {
+void redeploy_nodes(const Cells& data, Array<double>& prototypes, Job& job) {
     const Sample& sample = data.sample;
     const Index dims = sample.dims(), count = prototypes.size() / dims;
     const Array<Match> matches = match_rows(data, sample.view(prototypes), nullptr, job);

@@ -10,8 +10,7 @@ namespace {
 
 /// For each node, the weighted sum of its rows' values and then that of their weights, cell by
 /// cell. Those of other rows merge by adding.
-Array<double> cell_sums(const Observations& data, const Array<double>& prototypes, Index width,
-                        Job& job) {
+Array<double> cell_sums(const Cells& data, const Array<double>& prototypes, Index width, Job& job) {
     const Sample& sample = data.sample;
     const Index dims = sample.dims(), nodes = prototypes.size() / dims;
     const Array<Index> winners = winning_nodes(data, sample.view(prototypes), job);
@@ -35,8 +34,7 @@ Array<double> cell_sums(const Observations& data, const Array<double>& prototype
 /// Sums the rows by winning node, and only then spreads the sums over the neighbourhoods.
 class Trainer {
 public:
-    Trainer(const Observations& data, const Grid& grid, Job& job)
-        : data_(data), grid_(grid), job_(job) {
+    Trainer(const Cells& data, const Grid& grid, Job& job) : data_(data), grid_(grid), job_(job) {
         if (data.uneven.empty()) partition_.emplace(data.sample, grid.size(), job);
     }
 
@@ -65,7 +63,7 @@ private:
         return sigma > 0 ? grid_.smooth(sums, width, sigma, job_) : sums;
     }
 
-    const Observations& data_;
+    const Cells& data_;
     const Grid& grid_;
     Job& job_;
     std::optional<Partition> partition_;
@@ -76,8 +74,7 @@ Array<double> train(const Rows& points, const Rows& errors, const SomOptions& op
     require_at_least("max_iter", options.epochs, 1);
     if (options.first_sigma != 0) require_positive("sigma", options.first_sigma);
     if (options.last_sigma != 0) require_positive("final_sigma", options.last_sigma);
-    const Observations data(Sample::to_fit(points, options.weights, job, Gaps::allowed), errors,
-                            job);
+    const Cells data(Sample::to_fit(points, options.weights, job, Gaps::allowed), errors, job);
     require_memory(128.0 * grid.size() * (data.sample.dims() + 8), "the map",
                    "use a smaller shape");
 
@@ -102,8 +99,7 @@ Array<double> train(const Rows& points, const Rows& errors, const SomOptions& op
     return prototypes;
 }
 
-SomQuality quality(const Observations& data, MatrixView<double> prototypes, const Grid& grid,
-                   Job& job) {
+SomQuality quality(const Cells& data, MatrixView<double> prototypes, const Grid& grid, Job& job) {
     require_size("the map's prototypes", prototypes.rows, grid.size());
     const Array<Match> matches = match_rows(data, prototypes, nullptr, job);
     const auto add_rows = [&](Index begin, Index end, double* sums) {
@@ -135,8 +131,7 @@ Array<Index> winning_nodes(MatrixView<T> points, MatrixView<T> errors,
                            MatrixView<double> prototypes, const Execution& execution) {
     Job job(execution);
     job.stage("Labelling");
-    const Observations data(Sample::to_place(points, {}, prototypes, job, Gaps::allowed), errors,
-                            job);
+    const Cells data(Sample::to_place(points, {}, prototypes, job, Gaps::allowed), errors, job);
     return winning_nodes(data, prototypes, job);
 }
 
@@ -146,8 +141,8 @@ SomQuality som_quality(MatrixView<T> points, MatrixView<T> errors, MatrixView<do
                        const Execution& execution) {
     Job job(execution);
     job.stage("Matching");
-    const Observations data(Sample::to_place(points, weights, prototypes, job, Gaps::allowed),
-                            errors, job);
+    const Cells data(Sample::to_place(points, weights, prototypes, job, Gaps::allowed), errors,
+                     job);
     return quality(data, prototypes, Grid(grid), job);
 }
 

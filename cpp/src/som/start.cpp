@@ -17,7 +17,7 @@ double dot(const double* a, const double* b, Index dims) {
 }
 
 /// Each column's mean over the cells that are known, in the frame.
-Vector column_means(const Observations& data, Job& job) {
+Vector column_means(const Cells& data, Job& job) {
     const Index dims = data.sample.dims();
     const auto add_rows = [&](Index begin, Index end, double* sums) {
         Vector values(dims), weights(dims);
@@ -40,7 +40,7 @@ Vector column_means(const Observations& data, Job& job) {
 }
 
 /// The rows in the frame, less `mean`, which stands in for their gaps.
-Array<double> offsets_of(const Observations& data, const Array<Id>& rows, const Vector& mean) {
+Array<double> offsets_of(const Cells& data, const Array<Id>& rows, const Vector& mean) {
     const Index dims = mean.size();
     Array<double> offsets(rows.size() * dims);
     Vector weights(dims);
@@ -87,8 +87,8 @@ Vector take_axis(Array<double>& offsets, Index dims, const Random& random, Job& 
 
 }  // namespace
 
-Array<double> first_prototypes(const Observations& data, const Grid& grid,
-                               const SomOptions& options, Job& job) {
+Array<double> first_prototypes(const Cells& data, const Grid& grid, const SomOptions& options,
+                               Job& job) {
     const Sample& sample = data.sample;
     const Index dims = sample.dims();
     Vector middle = data.uneven.empty() ? Vector(dims) : column_means(data, job);

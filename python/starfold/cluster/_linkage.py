@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._execution import Execution
-from starfold._input import Distances, _numbers
+from starfold._input import Distances, as_numbers
 from starfold._metrics import make_search
 from starfold._parameters import choice, flag
 from starfold._types import Data, Floats, Points
@@ -37,7 +37,7 @@ def as_points_or_pairs(rows: Points | Distances) -> Points | Pairs:
 
 
 def _read_condensed(y: Data) -> Pairs:
-    values = _numbers(y, "y")
+    values = as_numbers(y, "y")
     rows = (1 + math.isqrt(1 + 8 * len(values))) // 2
     if rows * (rows - 1) != 2 * len(values):
         raise ValueError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +16,14 @@ from starfold import _core
 from starfold._columns import Columns, read_points
 from starfold._estimator import Estimator
 from starfold._execution import Execution
-from starfold._input import _numbers, as_weights
+from starfold._input import as_numbers, as_weights
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._rows import Observations
 
 T = TypeVar("T")
+#: One of the core's functions of a fitted mixture and rows.
+Step: TypeAlias = Callable[[dict[str, Any], Observations, Execution], T]
 
 # In the order of the core's enumerations.
 COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
@@ -41,7 +43,7 @@ def flat(values: ArrayLike) -> Floats:
 def parameter_array(name: str, value: object, shape: tuple[int, ...]) -> Floats | None:
     if value is None:
         return None
-    values = _numbers(value, name)
+    values = as_numbers(value, name)
     if values.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, but has shape {values.shape}")
     return flat(values)
@@ -92,9 +94,7 @@ class Mixture(DensityMixin, Estimator):
             return mixture | {"precision_factors": flat(self.precisions_cholesky_)}
         return mixture | {"covariances": flat(self.covariances_)}
 
-    def _apply(
-        self, function: Callable[[dict[str, Any], Observations, Execution], T], rows: Observations
-    ) -> T:
+    def _apply(self, function: Step[T], rows: Observations) -> T:
         with self._execution() as execution:
             return function(self._mixture(factors=not rows.noise), rows, execution)
 
@@ -107,12 +107,6 @@ class Mixture(DensityMixin, Estimator):
         warm = self._is_warm()
         points, columns = (self._read_new(X, gaps), self._columns) if warm else read_points(X, gaps)
         return Observations(points, as_weights(sample_weight, len(points))), columns
-
-    def _read(
-        self, X: Data, sample_weight: ArrayLike | None = None, gaps: bool = False
-    ) -> Observations:
-        points = self._read_new(X, gaps)
-        return Observations(points, as_weights(sample_weight, len(points)))
 
     def _options(self, dims: int, background: bool = False) -> dict[str, Any]:
         kind = choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)

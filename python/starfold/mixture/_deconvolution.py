@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._columns import Columns, read_points
+from starfold._input import as_weights
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._base import Mixture
 from starfold.mixture._rows import Observations, with_errors
@@ -26,8 +27,12 @@ class ExtremeDeconvolution(Mixture):
 
     Parameters
     ----------
-    n_components, covariance_type, tol, reg_covar, max_iter, n_init, init_params
-        As in `GaussianMixture`. Under wide errors the steps are small, so lower `tol`.
+    n_components, covariance_type, reg_covar, n_init, init_params
+        As in `GaussianMixture`.
+    tol : float, default=1e-7
+        Stop once a step changes the mean log density by less. Under wide errors each step gains
+        little, and a looser value leaves the components too wide.
+    max_iter : int, default=5000
     weights_init, means_init, precisions_init, random_state, warm_start
         As in `GaussianMixture`.
     verbose, verbose_interval, n_jobs
@@ -55,9 +60,9 @@ class ExtremeDeconvolution(Mixture):
         n_components: int = 1,
         *,
         covariance_type: str = "full",
-        tol: float = 1e-3,
+        tol: float = 1e-7,
         reg_covar: float | str = "auto",
-        max_iter: int = 100,
+        max_iter: int = 5000,
         n_init: int = 1,
         init_params: str = "kmeans",
         weights_init: ArrayLike | None = None,
@@ -180,7 +185,9 @@ class ExtremeDeconvolution(Mixture):
     def _read_noisy(
         self, X: Data, X_err: Data, X_cov: Data, sample_weight: ArrayLike | None = None
     ) -> Observations:
-        return _noisy(X, self._read(X, sample_weight, gaps=True), X_err, X_cov, self._columns)
+        points = self._read_new(X, gaps=True)
+        rows = Observations(points, as_weights(sample_weight, len(points)))
+        return _noisy(X, rows, X_err, X_cov, self._columns)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -130,11 +130,11 @@ class GaussianMixture(ExactMixture):
 
     def bic(self, X: Data, sample_weight: ArrayLike | None = None) -> float:
         """The Bayesian information criterion; lower is better."""
-        return self._apply(_core.mixture_score, self._read(X, sample_weight))[1]
+        return self._evaluate(_core.mixture_score, X, sample_weight)[1]
 
     def aic(self, X: Data, sample_weight: ArrayLike | None = None) -> float:
         """Akaike's information criterion; lower is better."""
-        return self._apply(_core.mixture_score, self._read(X, sample_weight))[2]
+        return self._evaluate(_core.mixture_score, X, sample_weight)[2]
 
     def _mixture(self, *, factors: bool = True) -> dict[str, Any]:
         mixture = super()._mixture(factors=factors)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold._input import Matrix, _join_rows, _numbers, as_errors, unit_of
+from starfold._input import Matrix, as_errors, as_numbers, join_rows, unit_of
 from starfold._types import Data, Floats, Points
 
 
@@ -54,8 +54,8 @@ def with_errors(
 
 def _as_covariances(data: Data, size: int, units: list[str]) -> Points:
     """One flattened matrix a row, in the products of the columns' units. The core checks them."""
-    data, dims = _join_rows(data), len(units)
-    values = _numbers(data, "X_cov")
+    data, dims = join_rows(data), len(units)
+    values = as_numbers(data, "X_cov")
     if values.shape not in ((size, dims, dims), (dims, dims)):
         raise ValueError(
             f"X_cov must have shape {(size, dims, dims)}, or {(dims, dims)} for all rows alike, "

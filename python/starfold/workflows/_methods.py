@@ -31,7 +31,7 @@ METHODS = {
     "bgmm": Method("BayesianGaussianMixture", {"n_components": 12, "max_iter": 2000} | _SEEDED),
     "xd": Method(
         "ExtremeDeconvolution",
-        {"covariance_type": "full", "max_iter": 500} | _SEEDED,
+        {"covariance_type": "full"} | _SEEDED,
         "n_components",
         True,
     ),

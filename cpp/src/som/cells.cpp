@@ -1,4 +1,4 @@
-#include "som/observations.hpp"
+#include "som/cells.hpp"
 
 #include "centers/center_search.hpp"
 
@@ -53,7 +53,7 @@ void match_lanes(const double* sharpness, const double* values, MatrixView<doubl
 
 }  // namespace
 
-Observations::Observations(Sample checked, const Rows& cell_errors, Job& job)
+Cells::Cells(Sample checked, const Rows& cell_errors, Job& job)
     : sample(std::move(checked)), errors(cell_errors) {
     require(!has_errors() ||
                 (row_count(errors) == sample.size() && column_count(errors) == sample.dims()),
@@ -77,7 +77,7 @@ Observations::Observations(Sample checked, const Rows& cell_errors, Job& job)
     std::visit(find_uneven, sample.rows, errors);
 }
 
-void Observations::read(Index row, double* values, double* weights) const {
+void Cells::read(Index row, double* values, double* weights) const {
     const Index dims = sample.dims();
     const double scale = sample.frame.scale;
     load_rows(sample.rows, row, 1, sample.frame, values, dims);
@@ -90,7 +90,7 @@ void Observations::read(Index row, double* values, double* weights) const {
     }
 }
 
-Array<Match> match_rows(const Observations& data, MatrixView<double> nodes, const Array<Id>* picks,
+Array<Match> match_rows(const Cells& data, MatrixView<double> nodes, const Array<Id>* picks,
                         Job& job) {
     const Sample& sample = data.sample;
     const Index size = picks ? picks->size() : sample.size(), dims = sample.dims();
@@ -101,7 +101,7 @@ Array<Match> match_rows(const Observations& data, MatrixView<double> nodes, cons
         size, panel_grain(4 * (nodes.rows + 8) * (dims + 4)), [&](Index begin, Index end) {
             Array<double> values(panel_rows * dims), sharpness(panel_rows * dims);
             for_panels(begin, end, job, [&](Index first, int count) {
-                Id rows[panel_rows];
+                Id rows[panel_rows] = {};
                 for (int i = 0; i < count; ++i) rows[i] = picks ? (*picks)[first + i] : first + i;
                 gather_panel(sample.rows, rows, count, sample.frame, values.data());
                 if (data.has_errors())
@@ -130,7 +130,7 @@ Array<Match> match_rows(const Observations& data, MatrixView<double> nodes, cons
     return matches;
 }
 
-Array<Index> winning_nodes(const Observations& data, MatrixView<double> nodes, Job& job) {
+Array<Index> winning_nodes(const Cells& data, MatrixView<double> nodes, Job& job) {
     const Index size = data.sample.size(), uneven = data.uneven.size();
     Array<Index> winners = job.filled<Index>(size, -2);
     const Array<Match> matches = match_rows(data, nodes, &data.uneven, job);

@@ -5,14 +5,14 @@
 namespace starfold {
 
 /// A sample whose cells may be missing, or have errors.
-struct Observations {
+struct Cells {
     Sample sample;
     Rows errors;  ///< With no rows if there are none.
     /// The rows whose cells do not all count alike, and which the plain search cannot place.
     Array<Id> uneven;
 
     /// Checks the errors.
-    Observations(Sample checked, const Rows& cell_errors, Job& job);
+    Cells(Sample checked, const Rows& cell_errors, Job& job);
 
     bool has_errors() const { return row_count(errors) > 0; }
 
@@ -29,10 +29,10 @@ struct Match {
 };
 
 /// Matches the rows that `picks` lists, or all of them if it is null.
-Array<Match> match_rows(const Observations& data, MatrixView<double> nodes, const Array<Id>* picks,
+Array<Match> match_rows(const Cells& data, MatrixView<double> nodes, const Array<Id>* picks,
                         Job& job);
 
 /// Each row's nearest node, or -1.
-Array<Index> winning_nodes(const Observations& data, MatrixView<double> nodes, Job& job);
+Array<Index> winning_nodes(const Cells& data, MatrixView<double> nodes, Job& job);
 
 }  // namespace starfold
