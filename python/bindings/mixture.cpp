@@ -46,12 +46,18 @@ MixtureView to_mixture(const py::dict& source) {
 
 MixtureOptions to_options(const py::dict& source) {
     const MixtureView initial = to_mixture(source["initial"]);
-    return {source["components"].cast<Index>(),        initial.type,
-            source["background"].cast<bool>(),         number(source, "regularization"),
-            source["tolerance"].cast<double>(),        source["max_steps"].cast<Index>(),
-            MixtureStart{source["start"].cast<int>()}, source["restarts"].cast<Index>(),
-            source["seed"].cast<std::uint64_t>(),      initial,
-            view(source["initial_precisions"]),        source["initial_bound"].cast<double>()};
+    return {source["components"].cast<Index>(),
+            initial.type,
+            source["background"].cast<bool>(),
+            number(source, "regularization"),
+            source["tolerance"].cast<std::optional<double>>(),
+            source["max_steps"].cast<Index>(),
+            MixtureStart{source["start"].cast<int>()},
+            source["restarts"].cast<Index>(),
+            source["seed"].cast<std::uint64_t>(),
+            initial,
+            view(source["initial_precisions"]),
+            source["initial_bound"].cast<double>()};
 }
 
 MixturePrior to_prior(const py::dict& source) {

@@ -24,6 +24,10 @@ def real(name: str, value: object) -> float:
     return float(value)
 
 
+def real_or_auto(name: str, value: object) -> float | None:
+    return None if isinstance(value, str) and choice(name, value, ["auto"]) else real(name, value)
+
+
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, but is {value!r}")

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from starfold._columns import read_points
 from starfold._execution import Execution
 from starfold._input import as_weights
-from starfold._parameters import integer, real, seed
+from starfold._parameters import integer, seed
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster import (
     AgglomerativeClustering,
@@ -150,8 +150,8 @@ def _score_each(
                 yield settings | {"distortion": _distortion(points, tree.cut(**settings))}
                 continue
             model = clone(base).set_params(verbose=False, **settings)
-            if isinstance(model, ExtremeDeconvolution):  # Ranking needs less than the last digits.
-                model.tol = max(real("tol", model.tol), 1e-5)
+            if isinstance(model, ExtremeDeconvolution) and model.tol == "auto":
+                model.tol = 1e-5  # Ranking does not need the last digits.
             model.fit(X, **per_row)
             if isinstance(model, FuzzyCMeans):
                 yield settings | _fuzzy_scores(model, points, weights)

@@ -78,7 +78,6 @@ CASES = [
         takes_gaps=True,
         slow={"shape": (80, 80)},
         checked={"shape": (3, 1)},
-        expected_failures=SHUFFLED_WEIGHTS,
     ),
     Case(starfold.GaussianMixture, MIXTURE, slow=LONG_CLIMB),
     Case(starfold.BayesianGaussianMixture, MIXTURE, slow=LONG_CLIMB),

@@ -7,7 +7,7 @@ from astropy.table import Table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
-from starfold import cluster_catalog
+from starfold import cluster_catalog, sky
 from starfold.cli import main
 from starfold.io import read, write
 from starfold.io.columns import column_values
@@ -121,10 +121,14 @@ def test_correlated_errors_are_turned_and_scaled_with_the_motions(dec):
     table["e_RA_ICRS"] = table["e_DE_ICRS"] = 0.02
     table["e_pmRA"], table["e_pmDE"], table["pmRApmDEcor"] = 0.002 * u.arcsec / u.yr, 1.0, 0.8
     model = cluster_catalog(table, "ra,dec,pmra,pmdec", method="xd", n_clusters=1).model
-    covariance = model.covariances_[0, 2:, 2:]
-    # A column's interquartile range is about 1.35 of its observed width.
-    assert_allclose(np.diag(covariance) * 1.35**2, [0.25 / 4.25, 0.25 / 1.25], rtol=0.25)
-    assert abs(covariance[0, 1]) < 0.15 * np.sqrt(np.prod(np.diag(covariance)))
+    position = table["RA_ICRS"], table["DE_ICRS"]
+    motions = sky.recenter_motion(
+        *position, table["pmRA"].value, table["pmDE"].value, sky.mean_position(*position)
+    )
+    scales = np.ptp(np.percentile(motions, [25, 75], axis=1), axis=0)
+    assert_allclose(
+        model.covariances_[0, 2:, 2:] * np.outer(scales, scales), 0.25 * np.eye(2), atol=0.06
+    )
 
 
 def test_gaias_errors_and_correlations_are_found(real_data):

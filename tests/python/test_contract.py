@@ -254,7 +254,7 @@ class TestProcess:
         threading.Thread(target=interrupt, daemon=True).start()
         with pytest.raises(KeyboardInterrupt):
             do_long_work(case)
-        assert max(fractions) < 0.5
+        assert len(fractions) < 60  # Of the thousand or so that the whole work would report.
         assert len(placed(case, case.make())) == len(HELD_OUT)
 
     @pytest.mark.parametrize("verbose", [False, True])

@@ -72,6 +72,8 @@ def test_with_zero_errors_it_is_the_gaussian_mixture(covariance_type, errors):
     )
     assert_allclose(ours.lower_bounds_, plain.lower_bounds_, 1e-11)
     assert_allclose(ours.covariances_, plain.covariances_, 1e-9)
+    barely = ExtremeDeconvolution(**settings, tol=1e-3).fit(X, X_err=1e-12)  # The noisy kernel.
+    assert_allclose(barely.lower_bounds_, plain.lower_bounds_, 1e-11)
     assert_allclose(ours.score_samples(X, **errors), plain.score_samples(X), 1e-11)
     means, covariances = ours.deconvolve(X, **errors)
     assert_allclose(means, X, 1e-12, 1e-12)

@@ -17,7 +17,7 @@ from starfold._columns import Columns, read_points
 from starfold._estimator import Estimator
 from starfold._execution import Execution
 from starfold._input import as_numbers, as_weights
-from starfold._parameters import choice, flag, integer, real, seed
+from starfold._parameters import choice, flag, integer, real_or_auto, seed
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._rows import Observations
 
@@ -54,7 +54,7 @@ class Mixture(DensityMixin, Estimator):
 
     n_components: int
     covariance_type: str
-    tol: float
+    tol: float | str
     reg_covar: float | str
     max_iter: int
     n_init: int
@@ -112,14 +112,11 @@ class Mixture(DensityMixin, Estimator):
         kind = choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)
         k = integer("n_components", self.n_components, 1)
         integer("verbose_interval", self.verbose_interval, 1)
-        automatic = isinstance(self.reg_covar, str) and choice(
-            "reg_covar", self.reg_covar, ["auto"]
-        )
         options = {
             "components": k,
             "background": background,
-            "regularization": None if automatic else real("reg_covar", self.reg_covar),
-            "tolerance": real("tol", self.tol),
+            "regularization": real_or_auto("reg_covar", self.reg_covar),
+            "tolerance": real_or_auto("tol", self.tol),
             "max_steps": integer("max_iter", self.max_iter),
             "start": STARTS.index(choice("init_params", self.init_params, STARTS)),
             "restarts": integer("n_init", self.n_init),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from starfold import _core
@@ -29,9 +30,9 @@ class ExtremeDeconvolution(Mixture):
     ----------
     n_components, covariance_type, reg_covar, n_init, init_params
         As in `GaussianMixture`.
-    tol : float, default=1e-7
-        Stop once a step changes the mean log density by less. Under wide errors each step gains
-        little, and a looser value leaves the components too wide.
+    tol : "auto" or float, default="auto"
+        Stop once a step changes the mean log density by less. "auto" is 1e-7, since under wide
+        errors each step gains little; with no error or gap at all it is `GaussianMixture`'s 1e-3.
     max_iter : int, default=5000
     weights_init, means_init, precisions_init, random_state, warm_start
         As in `GaussianMixture`.
@@ -60,7 +61,7 @@ class ExtremeDeconvolution(Mixture):
         n_components: int = 1,
         *,
         covariance_type: str = "full",
-        tol: float = 1e-7,
+        tol: float | str = "auto",
         reg_covar: float | str = "auto",
         max_iter: int = 5000,
         n_init: int = 1,
@@ -102,6 +103,8 @@ class ExtremeDeconvolution(Mixture):
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
         rows, columns = self._read_fitted(X, sample_weight, gaps=True)
         rows = _noisy(X, rows, X_err, X_cov, columns)
+        if not ((rows.errors is not None and rows.errors.any()) or np.isnan(rows.points).any()):
+            rows = Observations(rows.points, rows.weights)
         with self._execution() as execution:
             fit = _core.gaussian_mixture(rows, self._options(columns["count"]), execution)
         self._set_mixture(columns, fit)
