@@ -42,6 +42,10 @@ double checked_magnitude(MatrixView<T> points, double limit, Job& job, Gaps gaps
 
 }  // namespace
 
+void prefetch_row(const Rows& rows, Index row) {
+    std::visit([row](auto view) { simd::prefetch(view.row(row), view.cols); }, rows);
+}
+
 void require_shape(const Rows& rows) {
     require_rows(row_count(rows));
     const Index columns = column_count(rows);

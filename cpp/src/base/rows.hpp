@@ -26,6 +26,9 @@ inline void copy_row(const Rows& rows, Index row, double* point) {
     std::visit([&](auto view) { std::copy_n(view.row(row), view.cols, point); }, rows);
 }
 
+/// Starts fetching a row.
+void prefetch_row(const Rows& rows, Index row);
+
 /// Throws unless there is at least one row and one column, and not too many of either.
 void require_shape(const Rows& rows);
 

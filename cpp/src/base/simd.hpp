@@ -9,6 +9,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/masks.hpp"
+#include "base/prefetch.hpp"
+
 #if defined(__SSE2__)
 #include <immintrin.h>
 #elif defined(__aarch64__)
@@ -46,46 +49,6 @@ using Ints = Vector<std::int32_t>;
 
 template <class V>
 using Scalar = std::decay_t<decltype(std::declval<V>()[0])>;
-
-/// One bit a lane or item, the first lowest.
-using Mask = std::uint64_t;
-
-inline Mask first_bits(std::int64_t count) {
-    return count >= 64 ? ~Mask{0} : (Mask{1} << count) - 1;
-}
-inline Mask bit(int position) { return Mask{1} << position; }
-inline int count(Mask mask) { return __builtin_popcountll(mask); }
-inline int lowest(Mask mask) { return __builtin_ctzll(mask); }
-
-/// Calls body(position) for each set bit, lowest first.
-template <class Body>
-void for_bits(Mask mask, const Body& body) {
-    for (; mask; mask &= mask - 1) body(lowest(mask));
-}
-
-/// Removes the lowest `Count` set bits and lists them. If there are fewer, the first repeats.
-template <int Count>
-std::array<int, Count> take_bits(Mask& mask) {
-    std::array<int, Count> taken;
-    const int first = lowest(mask);
-    for (int i = 0; i < Count; ++i, mask &= mask - 1) taken[i] = mask ? lowest(mask) : first;
-    return taken;
-}
-
-inline void prefetch_line(const void* address) {
-    __builtin_prefetch(address);
-    asm volatile("");  // Or GCC drops calls to a function that only prefetches.
-}
-
-/// Starts fetching the first `count` items, or their first 4 kB: the hardware follows on from
-/// there.
-template <class T>
-void prefetch(const T* items, std::int64_t count) {
-    const char* const first = reinterpret_cast<const char*>(items);
-    const std::int64_t last = std::min<std::int64_t>(count * sizeof(T), 4096) - 1;
-    for (std::int64_t offset = 0; offset < last; offset += 64) prefetch_line(first + offset);
-    prefetch_line(first + last);
-}
 
 /// `size` rounded up to whole vectors.
 template <class T, class Size>
@@ -205,24 +168,6 @@ T fold(Vector<T, Lanes> values, const Combine& combine) {
     }
 }
 
-/// Swaps the off-diagonal blocks of every square of twice `Side` in the two rows a and b.
-template <int Side, class V, int... Lane>
-void swap_blocks(V& a, V& b, std::integer_sequence<int, Lane...>) {
-    constexpr int size = sizeof...(Lane);
-    const V upper = __builtin_shufflevector(a, b, (Lane & Side ? size + Lane - Side : Lane)...);
-    b = __builtin_shufflevector(a, b, (Lane & Side ? size + Lane : Lane + Side)...);
-    a = upper;
-}
-
-template <int Side = 1, class V, int Size>
-[[gnu::always_inline]] inline void transpose(V (&square)[Size]) {
-    STARFOLD_UNROLLED_FOR (int i = 0; i < Size; ++i) {
-        if (i & Side) continue;
-        swap_blocks<Side>(square[i], square[i | Side], std::make_integer_sequence<int, Size>{});
-    }
-    if constexpr (2 * Side < Size) transpose<2 * Side>(square);
-}
-
 /// The sum of the lanes.
 template <class V>
 Scalar<V> sum(V values) {
@@ -272,6 +217,20 @@ inline Mask equal(Ints a, Ints b) { return vaddvq_s32((a == b) & Ints{1, 2, 4, 8
 #else
 #error "starfold supports x86-64 and 64-bit Arm"
 #endif
+
+/// Takes each lane as two 16-bit integers, and adds the products of a's with b's.
+inline Ints multiply_pairs(Ints a, Ints b) {
+#if defined(__AVX512F__)
+    return (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+    return (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(__SSE2__)
+    return (Ints)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#else
+    const auto x = (int16x8_t)a, y = (int16x8_t)b;
+    return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+#endif
+}
 
 /// The bits of b that are set in `mask`, and those of a elsewhere.
 inline Ints splice(Ints a, Ints b, std::int32_t mask) {

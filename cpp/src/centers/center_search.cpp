@@ -153,7 +153,7 @@ Id CenterSearch::settle(Strided<float> row, Index number) const {
         const simd::Mask real = simd::first_bits(std::min<Index>(lanes, count_ - left));
         const simd::Mask near = simd::at_most(simd::load(&lower[left]), simd::broadcast(reach));
         simd::for_bits(bounded ? near & real : real, [&](int i) {
-            const double distance = measure(number, left + i);
+            const double distance = squared_distance(sample_, number, centers_.row(left + i));
             if (distance < shortest) shortest = distance, nearest = left + i;
         });
     }

@@ -6,8 +6,8 @@
 
 namespace starfold {
 
-/// Finds rows' nearest centres exactly, at the speed of a float32 product: the product gives
-/// bounds, and the few rows that they leave in doubt are measured in double.
+/// Finds the nearest centres of rows with few columns exactly, at the speed of a float32 product:
+/// the product gives bounds, and the few rows that they leave in doubt are measured in double.
 class CenterSearch {
 public:
     /// Squared lengths from here up are too near to overflowing for float32 to bound them.
@@ -20,32 +20,11 @@ public:
     /// in the frame, on how much farther the row's second-nearest centre is.
     void assign(Strided<float> panel, const Id* picks, int count, Id* labels, float* margins) const;
 
-    /// Calls body(picks, labels, count) on the rows row_of(begin) to row_of(end - 1).
-    template <class RowOf, class Body>
-    void for_labels(Index begin, Index end, const RowOf& row_of, Job& job, const Body& body) const {
-        Array<float> panel(panel_rows * dims_);
-        for_panels(begin, end, job, [&](Index first, int count) {
-            Id picks[panel_rows] = {}, labels[panel_rows];
-            float margins[panel_rows];
-            for (int i = 0; i < count; ++i) picks[i] = row_of(first + i);
-            gather_panel(sample_.rows, picks, count, sample_.frame, panel.data());
-            assign({panel.data(), panel_rows}, picks, count, labels, margins);
-            body(picks, labels, count);
-        });
-    }
-
-    /// Rows in a block of parallel work.
-    Index grain() const { return panel_grain((count_ + 16) * (dims_ + 4) / 2); }
-
-    double measure(Index row, Id center) const {
-        return squared_distance(sample_, row, centers_.row(center));
-    }
-
+private:
     /// For a row x and a centre c, the float32 value of |x|^2 + |c|^2 - 2 x.c is within this
     /// times 3 |x|^2 + 2 |c|^2 of their squared distance.
     static float rounding(Index dims) { return (dims + 6) * 0x1p-24f; }
 
-private:
     /// Fills in the likeliest labels, with a margin of zero or less wherever one is in doubt.
     /// `Dims` is the number of columns, or 0 for any.
     template <int Dims>

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/instantiate.hpp"
-#include "centers/center_search.hpp"
 #include "centers/center_sums.hpp"
+#include "centers/labeller.hpp"
 #include "centers/seeding.hpp"
 
 namespace starfold {
@@ -25,23 +25,24 @@ struct Batch {
 std::pair<CenterSums, double> summarize(const Sample& sample, const Batch& batch,
                                         const Array<double>& centers, Job& job) {
     const MatrixView<double> view = sample.view(centers);
-    const CenterSearch search(sample, view);
+    const Labeller search(sample, view, job);
     CenterSums sums{sample.dims()};
     const Index length = view.rows * sums.width();
     const auto add_rows = [&](Index begin, Index end, double* values) {
-        const auto row_of = [&](Index i) { return batch.rows[i]; };
-        search.for_labels(begin, end, row_of, job,
-                          [&](const Id* rows, const Id* labels, int count) {
-                              const auto add = [&](auto points) {
-                                  for (int i = 0; i < count; ++i) {
-                                      const double weight = weight_of(batch.weights, rows[i]);
-                                      CenterSums::add(points.row(rows[i]), weight, sample.frame,
-                                                      values + labels[i] * sums.width());
-                                      values[length] += weight * search.measure(rows[i], labels[i]);
-                                  }
-                              };
-                              std::visit(add, sample.rows);
-                          });
+        search.for_labels(
+            batch.rows.data(), begin, end, job, [&](const Id* rows, const Id* labels, int count) {
+                const auto add = [&](auto points) {
+                    for (int i = 0; i < count; ++i) {
+                        const double weight = weight_of(batch.weights, rows[i]);
+                        CenterSums::add(points.row(rows[i]), weight, sample.frame,
+                                        values + labels[i] * sums.width());
+                        values[length] +=
+                            weight * squared_distance(points.row(rows[i]), view.row(labels[i]),
+                                                      view.cols, sample.frame.scale);
+                    }
+                };
+                std::visit(add, sample.rows);
+            });
     };
     sums.values =
         job.sum(batch.rows.size(), std::max<Index>(search.grain(), 512), length + 1, add_rows);

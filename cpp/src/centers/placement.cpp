@@ -1,6 +1,6 @@
 // Placing new rows among fitted centres.
 #include "base/instantiate.hpp"
-#include "centers/center_search.hpp"
+#include "centers/labeller.hpp"
 #include "starfold/centers.hpp"
 
 namespace starfold {
@@ -13,12 +13,11 @@ Assignment label_rows(const Rows& points, MatrixView<double> centers, VectorView
     const double total_weight = checked_total(weights, row_count(points), job);
     const Sample sample{points, weights, Frame::of(centers, job), total_weight};
     sample.frame.admit_shape(points);  // The search checks their values.
-    const CenterSearch search(sample, centers);
+    const Labeller search(sample, centers, job);
     Array<Index> labels(sample.size());
-    const auto same_row = [](Index row) { return row; };
     const auto of_block = [&](Index begin, Index end) {
         double total = 0;
-        search.for_labels(begin, end, same_row, job,
+        search.for_labels(nullptr, begin, end, job,
                           [&](const Id* rows, const Id* found, int count) {
                               std::copy_n(found, count, &labels[rows[0]]);
                               if (with_inertia)

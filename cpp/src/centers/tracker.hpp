@@ -1,5 +1,5 @@
 // Keeping rows' nearest centres up to date as the centres move, with bounds that spare most of
-// the distances. Every tracker gives the labels that CenterSearch would.
+// the distances. Every tracker gives the exact labels.
 #pragma once
 
 #include <memory>

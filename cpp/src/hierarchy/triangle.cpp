@@ -36,12 +36,7 @@ template <class Step, class Finish>
 void Triangle::measure(const Rows& rows, const Frame& frame, const Step& step, const Finish& finish,
                        Job& job) {
     const Index dims = frame.dims(), end = end_column();
-    Array<double> panels(end * dims);
-    job.for_blocks(size(), panel_grain(16 * dims), [&](Index begin, Index stop) {
-        for_panels(begin, stop, job, [&](Index first, int count) {
-            load_panel(rows, first, count, frame, &panels[first * dims]);
-        });
-    });
+    const Array<double> panels = load_panels<double>(rows, frame, job);
     job.stage("Distances");
     // Few rows at a time are written faster; many share the cost of fetching a wide panel.
     job.for_blocks(size(), dims <= 16 ? 12 : 48, [&](Index top, Index bottom) {

@@ -1,7 +1,7 @@
 #include "linalg/panel.hpp"
 
 #include "base/instantiate.hpp"
-#include "base/simd.hpp"
+#include "base/transpose.hpp"
 
 namespace starfold {
 namespace {

@@ -1,6 +1,6 @@
 #include "som/cells.hpp"
 
-#include "centers/center_search.hpp"
+#include "centers/labeller.hpp"
 
 namespace starfold {
 namespace {
@@ -139,10 +139,9 @@ Array<Index> winning_nodes(const Cells& data, MatrixView<double> nodes, Job& job
 
     const Array<Id> plain =
         uneven ? job.filter<Id>(size, [&](Index row) { return winners[row] == -2; }) : Array<Id>{};
-    const CenterSearch search(data.sample, nodes);
+    const Labeller search(data.sample, nodes, job);
     job.for_blocks(size - uneven, search.grain(), [&](Index begin, Index end) {
-        const auto row_of = [&](Index i) { return uneven ? plain[i] : i; };
-        search.for_labels(begin, end, row_of, job,
+        search.for_labels(uneven ? plain.data() : nullptr, begin, end, job,
                           [&](const Id* rows, const Id* labels, int count) {
                               for (int i = 0; i < count; ++i) winners[rows[i]] = labels[i];
                           });

@@ -1,0 +1,46 @@
+#include "centers/labeller.hpp"
+
+namespace starfold {
+
+Labeller::Labeller(const Sample& sample, MatrixView<double> centers, Job& job)
+    : sample_(sample),
+      grain_(panel_grain((centers.rows + 16) * (centers.cols + 4) / 2) + panel_rows) {
+    if (sample.dims() < WideSearch::least_dims) {
+        narrow_.emplace(sample, centers);
+    } else {
+        wide_.emplace(sample, centers, std::vector<float>{}, job);
+    }
+}
+
+void Labeller::for_labels(const Id* picks, Index begin, Index end, Job& job,
+                          const Body& body) const {
+    Id rows[panel_rows] = {}, labels[panel_rows] = {};
+    const auto for_rows = [&](const auto& label) {
+        for_panels(begin, end, job, [&](Index first, int count) {
+            for (int i = 0; i < count; ++i) rows[i] = picks ? picks[first + i] : first + i;
+            label(count);
+            body(rows, labels, count);
+        });
+    };
+    if (narrow_) {
+        Array<float> panel(panel_rows * sample_.dims()), margins(panel_rows);
+        return for_rows([&](int count) {
+            gather_panel(sample_.rows, rows, count, sample_.frame, panel.data());
+            narrow_->assign({panel.data(), panel_rows}, rows, count, labels, margins.data());
+        });
+    }
+    WideSearch::Scratch scratch(*wide_);
+    Array<float> lower(panel_rows * wide_->width());
+    for_rows([&](int count) {
+        WideSearch::Standing standings[panel_rows];
+        for (int i = 0; i < count; ++i) {
+            standings[i] = {rows[i], 0, 0, &lower[i * wide_->width()]};
+            if (picks && i + 1 < count) prefetch_row(sample_.rows, rows[i + 1]);
+            wide_->load(rows[i], i, scratch);
+        }
+        wide_->search(standings, count, scratch);
+        for (int i = 0; i < count; ++i) labels[i] = standings[i].label;
+    });
+}
+
+}  // namespace starfold
