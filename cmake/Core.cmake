@@ -38,6 +38,10 @@ function(starfold_add_core target level)
         # GCC 12 warns of the deliberately undefined vectors in its own intrinsics.
         target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)
     endif()
+    # Parsing these takes longer than compiling most of the files.
+    target_precompile_headers(${target} PRIVATE
+        <algorithm> <atomic> <chrono> <cmath> <functional> <numeric> <sstream> <thread> <variant>
+        $<$<BOOL:${STARFOLD_X86_64}>:<immintrin.h$<ANGLE-R>>)
     target_link_libraries(${target} PRIVATE Threads::Threads)
     if(OpenMP_CXX_FOUND)
         target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)

@@ -11,6 +11,7 @@ add_library(bindings OBJECT
     module.cpp centers.cpp density.cpp graph.cpp hierarchy.cpp mixture.cpp neighbors.cpp som.cpp)
 starfold_configure(bindings)
 target_include_directories(bindings PRIVATE "${PROJECT_SOURCE_DIR}/cpp/include")
+target_precompile_headers(bindings PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
 target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)
 
 foreach(level IN LISTS starfold_levels)

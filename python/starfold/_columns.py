@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TypedDict
 
+import numpy as np
+
 from starfold._input import Distances, Matrix, as_distances, as_matrix, unit_of
 from starfold._metrics import Search, in_metric_units
-from starfold._types import Data, Points
+from starfold._types import Data, Floats, Points
 
 
 class Columns(TypedDict):
@@ -36,6 +38,19 @@ def read_new_points(
     points, columns = read_points(data, gaps, check)
     _check_columns(columns, fitted, owner)
     return Matrix(points, columns["names"], columns["units"]).in_units(fitted["units"])
+
+
+def read_centers(name: str, given: Data, count: int, columns: Columns) -> Floats:
+    """Read a parameter that holds `count` points, in the units of the rows."""
+    if (shape := np.shape(given)) != (count, columns["count"]) and not hasattr(given, "colnames"):
+        raise ValueError(f"{name} must have shape {(count, columns['count'])}, but has {shape}")
+    try:
+        centers = read_new_points(given, columns, "the fit")
+    except ValueError as error:
+        raise ValueError(f"{name} does not hold centres for these rows: {error}") from None
+    if len(centers) != count:
+        raise ValueError(f"{name} must have {count} rows, but has {len(centers)}")
+    return centers.astype(np.float64)
 
 
 def read_queries(data: Data, search: Search, fitted: Columns, owner: str) -> Points | Distances:

@@ -59,7 +59,7 @@ def as_matrix(data: Data, gaps: bool = False, check: bool = True) -> Matrix:
     Copies only to change the type or the layout. Without `check`, the values are left for the
     core to refuse, inside `naming_gaps`.
     """
-    matrix = _read(data)
+    matrix = read_matrix(data)
     if check and gaps:
         _refuse_gaps(matrix, "infinite", np.isinf)
     elif check:
@@ -80,39 +80,10 @@ def naming_gaps(data: Data) -> Iterator[None]:
         raise
 
 
-def as_errors(errors: Data, values: Points, units: Sequence[str] | None) -> Points:
-    """Read `X_err`, in the shape, precision and units of `values`.
-
-    It may be one number, one for each column, or one for each cell. An infinite error says that
-    nothing is known of a cell. The error of a missing cell is not checked, and must not be read.
-    """
-    errors = join_rows(errors)
-    if not _column_keys(errors) and np.ndim(errors) < 2:
-        errors = np.atleast_2d(errors)
-    matrix = _read(errors, "X_err")
-    if matrix.values.shape not in (values.shape, (1, values.shape[1]), (1, 1)):
-        raise ValueError(
-            f"X_err must be one number, one for each column, or of X's shape {values.shape}, "
-            f"but has shape {matrix.values.shape}"
-        )
-    if matrix.values.shape[1] != values.shape[1]:
-        wide = np.repeat(matrix.values, values.shape[1], axis=1)
-        matrix = Matrix(wide, None, matrix.units and matrix.units * values.shape[1])
-    sigmas = np.ascontiguousarray(
-        np.broadcast_to(matrix.in_units(units), values.shape), values.dtype
-    )
-    if not sigmas.min() >= 0 and (bad := ~(sigmas >= 0) & ~np.isnan(values)).any():
-        raise ValueError(
-            "X_err has negative or missing (masked or NaN) values where X has a value: "
-            f"{_by_column(bad, matrix.names)}. Mask those cells of X, or give them errors"
-        )
-    return sigmas
-
-
 def as_distances(data: Data) -> Distances:
     """Read precomputed distances, in which infinity means that two objects are not linked."""
     if not _is_sparse(data):
-        matrix = _read(data)
+        matrix = read_matrix(data)
         _refuse_gaps(matrix, "missing (masked or NaN)", np.isnan)
         values = matrix.values
         return Distances(values.reshape(-1), (values.shape[0], values.shape[1]))
@@ -150,11 +121,11 @@ def _is_sparse(data: Data) -> bool:
     return hasattr(type(data), "tocsr")
 
 
-def _read(data: Data, name: str = "X") -> Matrix:
+def read_matrix(data: Data, name: str = "X") -> Matrix:
     if _is_sparse(data):
         raise TypeError("sparse feature matrices are not supported; pass X.toarray()")
     data = join_rows(data)
-    keys = _column_keys(data)
+    keys = column_keys(data)
     if keys:
         matrix = _stack_columns(data, keys)
     else:
@@ -182,7 +153,7 @@ def join_rows(data: Data) -> Data:
     return np.ma.array(data) if any(hasattr(kind, "mask") for kind in kinds) else data
 
 
-def _column_keys(data: Data) -> list[Any]:
+def column_keys(data: Data) -> list[Any]:
     """The keys of a table, data frame or structured array; none for anything else."""
     if hasattr(type(data), "columns") or hasattr(data, "colnames"):
         return list(data.columns)
@@ -207,7 +178,7 @@ def _stack_columns(table: Data, keys: list[Any]) -> Matrix:
 
 def as_numbers(data: Data, name: str) -> Points:
     """A C-ordered array of native floats, with NaN wherever `data` is masked."""
-    if hasattr(data, "isna") and data.hasnans:  # pandas marks gaps in several ways.
+    if hasattr(data, "isna") and np.any(data.isna()):  # pandas marks gaps in several ways.
         data = data.astype(object).where(data.notna(), np.nan)
     values = np.asarray(data)
     if values.dtype.kind == "c":
@@ -239,11 +210,11 @@ def _refuse_gaps(matrix: Matrix, kind: str, is_bad: Callable[[Points], NDArray[n
             return
     if (bad := is_bad(values)).any():
         raise ValueError(
-            f"X has {kind} values: {_by_column(bad, names)}. Drop or fill those rows first"
+            f"X has {kind} values: {by_column(bad, names)}. Drop or fill those rows first"
         )
 
 
-def _by_column(cells: NDArray[np.bool_], names: list[str] | None) -> str:
+def by_column(cells: NDArray[np.bool_], names: list[str] | None) -> str:
     counts = cells.sum(axis=0)
     columns = np.flatnonzero(counts)
     listed = ", ".join(f"{counts[i]} in {_column_name(names, i)}" for i in columns[:5])

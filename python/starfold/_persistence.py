@@ -17,10 +17,11 @@ from sklearn.pipeline import Pipeline
 import starfold
 from starfold._atomic import replacing
 from starfold._estimator import Estimator
-from starfold._input import Distances
+from starfold._input import Distances, unit_of
 
 FORMAT_VERSION = 1
 _HEADER = "model.json"
+_BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -84,13 +85,25 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
         name = str(len(arrays))
         arrays[name] = value
         return {"array": name}
+    if hasattr(type(value), "tocsr"):
+        graph = value.tocsr()
+        return {"sparse": each([graph.data, graph.indices, graph.indptr, graph.shape])}
+    if isinstance(value, np.ndarray) and hasattr(value, "unit") and not hasattr(value, "mask"):
+        return {"quantity": each([np.array(value), unit_of(value)])}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": each(value.get_state())}
+    if isinstance(value, np.random.Generator):
+        return {"generator": _encode(value.bit_generator.state, arrays)}
     if type(value) is Pipeline:
         return {"pipeline": each(value.steps)}
     if type(value) is _estimator_class(type(value).__name__):
         state = value.__getstate__()
         parameters = {name: state.pop(name) for name in value.get_params(deep=False)}
         return {"estimator": each([type(value).__name__, parameters, state])}
-    raise TypeError(f"cannot save {type(value).__name__}: it is not one of starfold's estimators")
+    raise TypeError(
+        f"cannot save {type(value).__name__}: it is not one of starfold's estimators, nor a "
+        "parameter made of plain values and arrays"
+    )
 
 
 def _decode(value: Any, arrays: Any) -> Any:
@@ -113,6 +126,22 @@ def _decode(value: Any, arrays: Any) -> Any:
             return np.array(content, dtype=object)
         case "array":
             return arrays[content]
+        case "sparse":
+            from scipy.sparse import csr_array
+
+            return csr_array(tuple(content[:3]), content[3])
+        case "quantity":
+            from astropy.units import Unit
+
+            return content[0] << Unit(content[1])
+        case "random_state":
+            legacy = np.random.RandomState()
+            legacy.set_state(tuple(content))
+            return legacy
+        case "generator" if content["bit_generator"] in _BIT_GENERATORS:
+            bits = getattr(np.random, content["bit_generator"])()
+            bits.state = content
+            return np.random.Generator(bits)
         case "pipeline":
             return Pipeline(content)
         case "estimator" if estimator := _estimator_class(content[0]):

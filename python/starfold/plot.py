@@ -61,7 +61,7 @@ def cluster_panels(
     ----------
     table : astropy.table.Table
         With a ``cluster`` column, as from `starfold.cluster_catalog`. Rows masked there are
-        left out.
+        left out, and a row with a gap is left out of that panel.
     columns : str or sequence of str, optional
         The columns to draw; by default the five astrometric ones.
     names : mapping of int to str, optional
@@ -75,8 +75,8 @@ def cluster_panels(
     columns = select_columns(table, columns)
     (label_column,) = select_columns(table, "cluster")
     values = column_values(table, [*columns, label_column])
-    shown = ~np.isnan(list(values.values())).any(axis=0)
-    if not shown.any():
+    shown = ~np.isnan(values[label_column])
+    if any(np.isnan(cells[shown]).all() for cells in values.values()):
         raise ValueError("no row has a cluster and a value in every column to draw")
     groups = _groups(values[label_column][shown].astype(np.int64), names or {})
 
@@ -146,10 +146,11 @@ def _take(axes: dict[str, _Axis], astrometry: dict[str, str], *quantities: str) 
 def _lay_flat(position: list[_Axis], motion: list[_Axis]) -> tuple[list[_Axis], list[_Axis], bool]:
     """Return axes without a seam or pole in the field, and whether they are still RA and Dec."""
     ra, dec = (axis.values for axis in position)
-    if not sky.is_field(ra, dec):
+    known = ~np.isnan(ra + dec)
+    if not known.any() or not sky.is_field(ra[known], dec[known]):
         return position, motion, False
-    center = sky.mean_position(ra, dec)
-    if np.percentile(np.abs(dec), 99) < 80:
+    center = sky.mean_position(ra[known], dec[known])
+    if np.nanpercentile(np.abs(dec), 99) < 80:
         return [position[0]._replace(values=sky.wrap(ra, center[0])), position[1]], motion, True
     east, north = sky.recenter(ra, dec, center)
     origin = f"RA {center[0]:.1f}, Dec {center[1]:.2f} (deg)"
@@ -178,12 +179,12 @@ def _groups(labels: NDArray[np.int64], names: Mapping[int, str]) -> list[_Group]
 
 def _limits(values: Floats, groups: list[_Group]) -> tuple[float, float]:
     """Return a range that holds the clusters and the bulk of the field, but not its far tails."""
-    low, first, third, high = np.percentile(values, [0, 25, 75, 100])
+    low, first, third, high = np.nanpercentile(values, [0, 25, 75, 100])
     reach = 3 * (third - first) or np.inf
     edges = [max(low, first - reach), min(high, third + reach)]
     for group in groups:
-        if group.label != "field":
-            edges += [*np.percentile(values[group.rows], [0.5, 99.5])]
+        if group.label != "field" and not np.isnan(values[group.rows]).all():
+            edges += [*np.nanpercentile(values[group.rows], [0.5, 99.5])]
     margin = 0.04 * (max(edges) - min(edges)) or 0.04 * abs(edges[0]) or 1
     return min(edges) - margin, max(edges) + margin
 

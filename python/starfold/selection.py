@@ -24,6 +24,7 @@ from starfold.cluster import (
     MiniBatchKMeans,
 )
 from starfold.mixture import ExtremeDeconvolution, GaussianMixture
+from starfold.mixture._base import COVARIANCE_TYPES
 
 __all__ = ["Selection", "select_model"]
 
@@ -55,7 +56,7 @@ def select_model(
     X: Data,
     counts: Iterable[int] | None = None,
     *,
-    covariance_types: Sequence[str] = ("full", "tied", "diag", "spherical"),
+    covariance_types: Sequence[str] | None = None,
     n_init: int = 3,
     **per_row: Any,
 ) -> Selection:
@@ -64,7 +65,8 @@ def select_model(
     Mixtures take the lowest BIC. k-means and hierarchies take the sharpest elbow: the count whose
     fall in log distortion most outdoes every later fall. Fuzzy c-means takes the lowest index of
     Fukuyama and Sugeno, its objective less the same sum for the centres about the mean. Only BIC
-    can answer that there is one cluster.
+    can answer that there is one cluster. A degenerate fit is passed over: a mixture with a
+    component too small to pin its covariance down, or fuzzy centres that have run together.
 
     Parameters
     ----------
@@ -74,8 +76,9 @@ def select_model(
     counts : iterable of int, optional
         By default 1 to 12, or to half the rows if that is fewer. An elbow needs a count on each
         side, so the first and the last are never chosen by it.
-    covariance_types : sequence of str, default=("full", "tied", "diag", "spherical")
-        Those that a mixture tries with each count.
+    covariance_types : sequence of str, optional
+        Those that a mixture tries with each count. By default all four, unless the estimator has
+        been given another than "full".
     n_init : int, default=3
         The fewest starts for each candidate, as one poor fit can shift the choice.
     **per_row
@@ -102,16 +105,15 @@ def select_model(
     tried = _read_counts(counts, len(points), fewest={"bic": 1, "elbow": 3}.get(criterion, 2))
     candidates: list[dict[str, Any]] = [{"n_clusters": count} for count in tried]
     if criterion == "bic":
+        if covariance_types is None:
+            own = estimator.covariance_type
+            covariance_types = COVARIANCE_TYPES if own == "full" else own
         types = [covariance_types] if isinstance(covariance_types, str) else covariance_types
         if not types:
             raise ValueError("covariance_types is empty")
         candidates = [{"n_components": k, "covariance_type": t} for k in tried for t in types]
 
-    base = clone(estimator)
-    if hasattr(base, "n_init") and not hasattr(base, "cut"):
-        base.n_init = max(integer("n_init", n_init, 1), 1 if base.n_init == "auto" else base.n_init)
-    if getattr(base, "random_state", 0) is None:  # The winner is fitted again, and must not change.
-        base.random_state = seed(None)
+    base = _prepared(estimator, n_init)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Only the winner's matters.
         table = Table(list(_score_each(base, candidates, X, points, per_row)))
@@ -119,10 +121,30 @@ def select_model(
         table["elbow"] = _sharpness(
             np.array(tried), np.asarray(table["distortion"]), points.shape[1]
         )
-    best = (np.nanargmax if criterion == "elbow" else np.argmin)(table[criterion])
+        best = np.nanargmax(table["elbow"])
+    else:
+        best = np.lexsort((table[criterion], table["degenerate"]))[0]
     table["best"] = np.arange(len(table)) == best
     table.meta["criterion"] = criterion
     return Selection(table, base.set_params(**candidates[best]).fit(X, **per_row))
+
+
+def _prepared(estimator: Any, n_init: int) -> Any:
+    """A copy to make the candidates from."""
+    base = clone(estimator)
+    if isinstance(base, AgglomerativeClustering):
+        if base.boxsize is not None or base.metric in ("cosine", "haversine", "precomputed"):
+            raise ValueError(
+                "the elbow measures plain distances from means, "
+                "so not under this metric or boxsize; use cut"
+            )
+        return base.set_params(distance_threshold=None)
+    if not isinstance(base, DivisiveClustering):
+        own = 1 if base.n_init == "auto" else integer("n_init", base.n_init, 1)
+        base.n_init = max(integer("n_init", n_init, 1), own)
+    if not isinstance(base.random_state, int):  # The winner is fitted again, and must not change.
+        base.random_state = seed(base.random_state)
+    return base
 
 
 def _read_counts(counts: Iterable[int] | None, rows: int, fewest: int) -> list[int]:
@@ -156,9 +178,24 @@ def _score_each(
             if isinstance(model, FuzzyCMeans):
                 yield settings | _fuzzy_scores(model, points, weights)
             elif hasattr(model, "bic"):
-                yield settings | {"bic": model.bic(X, **per_row), "converged": model.converged_}
+                yield settings | {
+                    "bic": model.bic(X, **per_row),
+                    "degenerate": _has_collapsed(model, points, weights),
+                }
             else:
                 yield settings | {"distortion": model.inertia_}
+
+
+def _has_collapsed(model: Any, points: Points, weights: Floats | None) -> bool:
+    """A few rows that happen to lie close or flat give a likelihood that no penalty offsets."""
+    rows, dims = points.shape
+    if weights is not None:
+        rows = min(np.count_nonzero(weights), weights.sum())
+    count = len(model.weights_)
+    if model.covariance_type == "tied":
+        return bool(count > 1 and rows < 2 * dims + 5 * count)
+    needed = {"full": 2 * dims + 4, "diag": 7, "spherical": 5}[model.covariance_type]
+    return bool(count > 1 and rows * model.weights_.min() < needed)
 
 
 def _distortion(points: Points, labels: Indices) -> float:
@@ -173,6 +210,7 @@ def _fuzzy_scores(model: FuzzyCMeans, points: Points, weights: Floats | None) ->
     return {
         "partition_coefficient": model.partition_coefficient_,
         "fukuyama_sugeno": model.objective_ - separation,
+        "degenerate": model.n_distinct_ < model.n_clusters,
     }
 
 

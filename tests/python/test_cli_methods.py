@@ -7,7 +7,7 @@ from astropy.table import Table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
-from starfold import cluster_catalog, sky
+from starfold import cluster_catalog, plot, sky
 from starfold.cli import main
 from starfold.io import read, write
 from starfold.io.columns import column_values
@@ -77,6 +77,31 @@ def test_methods_for_gaps_use_incomplete_rows(method):
     assert labelled["cluster"].mask.nonzero()[0].tolist() == [0]
     assert labelled["cluster"][3] == labelled["cluster"][11]
     assert_allclose(sorted(summary["g"]), [0, 0.1, 1, 1.2], atol=0.03)
+
+
+@pytest.mark.parametrize("method", ["gmm", "bgmm"])
+@pytest.mark.parametrize("weight", [1 / 600, 1e4])
+def test_the_unit_of_the_weights_does_not_matter(method, weight):
+    table = catalogue()
+    table["w"] = weight
+    assert len(cluster_catalog(table, "g,r", method=method, weights="w").summary) == 4
+
+
+def test_a_map_is_not_ruled_by_the_best_measured_column():
+    table = catalogue()
+    table["x"], table["x_err"] = np.random.default_rng(1).random(600), 1e-9
+    labels = cluster_catalog(table, "g,r,x", method="som", errors="auto").table["cluster"]
+    assert len(set(zip(labels, GROUPS, strict=True))) == len(set(labels))
+
+
+def test_a_count_with_no_elbow_and_rows_with_gaps_are_reported(run, capsys):
+    table = Table(np.random.default_rng(0).normal(size=(600, 2)), names=["g", "r"])
+    assert run("--method kmeans", table) == 0
+    assert "no count stands out" in capsys.readouterr().err
+    table["g"][:200] = np.nan
+    labelled, summary, _ = cluster_catalog(table, "g,r", method="som", n_clusters=2)
+    legend = [text.get_text() for text in plot.cluster_panels(labelled, "g,r").legends[0].texts]
+    assert legend == [f"cluster {row['cluster']} ({row['n_members']})" for row in summary]
 
 
 def test_weights_decide_which_rows_count(run):

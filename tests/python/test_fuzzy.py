@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import skfuzzy
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 
 from oracles.samples import SHAPES, blobs
-from starfold import FuzzyCMeans, KMeans
+from starfold import FuzzyCMeans, KMeans, read
 
-pytestmark = pytest.mark.kernels
+pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*run together")]
 
 
 @pytest.mark.parametrize(("columns", "clusters"), [(1, 2), (5, 7), (8, 17), (37, 5)])
@@ -42,7 +43,8 @@ def test_memberships_add_up_and_the_objective_never_rises(sample, m):
 
 
 def test_a_row_on_a_centre_belongs_to_it_alone_or_to_its_twins():
-    model = FuzzyCMeans(3, init=[[0], [0], [4]]).fit([[0], [0], [4]])
+    with pytest.warns(ConvergenceWarning, match="run together into 2"):
+        model = FuzzyCMeans(3, init=[[0], [0], [4]]).fit([[0], [0], [4]])
     assert_allclose(model.memberships_, [[0.5, 0.5, 0], [0.5, 0.5, 0], [0, 0, 1]], atol=1e-100)
 
 
@@ -67,3 +69,16 @@ def test_integer_weights_equal_repeated_rows():
 def test_a_bad_fuzzifier_is_named(m):
     with pytest.raises(ValueError, match="m must be above 1 and at most 100"):
         FuzzyCMeans(2, m).fit(blobs(50, 2))
+
+
+def test_centres_that_run_together_in_many_columns_are_counted():
+    X = np.random.default_rng(0).normal(size=(1000, 30))
+    assert [FuzzyCMeans(4, m, random_state=0).fit(X).n_distinct_ for m in (1.05, 2)] == [4, 1]
+
+
+def test_no_seed_strands_a_centre_on_a_real_fields_outliers(real_data):
+    stars = (
+        read(real_data / "gaia/ngc2477_field.csv")["parallax", "pmra", "pmdec"].to_pandas().dropna()
+    )
+    objectives = [FuzzyCMeans(3, random_state=seed).fit(stars).objective_ for seed in range(8)]
+    assert max(objectives) < 1.001 * min(objectives)

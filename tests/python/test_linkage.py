@@ -149,3 +149,8 @@ def test_it_imports_numpy_only_and_its_example_holds():
     assert not {"sklearn", "scipy", "astropy"} & set(modules)
     failed, attempted = doctest.testmod(sys.modules[linkage.__module__])
     assert (failed, attempted > 0) == (0, True)
+
+
+def test_a_square_matrix_of_distances_taken_as_rows_draws_a_warning():
+    with pytest.warns(UserWarning, match="precomputed"):
+        linkage([[0, 1, 2], [1, 0, 3], [2, 3, 0]])

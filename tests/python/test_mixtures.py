@@ -300,7 +300,7 @@ def test_samples_follow_the_model(covariance_type):
         (GaussianMixture(n_init=0), "n_init must be at least 1"),
         (GaussianMixture(2, weights_init=[0.5, 0.6]), "add up to 1"),
         (GaussianMixture(2, means_init=X[:3]), r"means_init must have shape \(2, 3\)"),
-        (GaussianMixture(means_init=[[0, np.nan, 0]]), "means must be finite"),
+        (GaussianMixture(means_init=[[0, np.nan, 0]]), "means_init does not hold centres"),
         (GaussianMixture(precisions_init=[np.tri(3)]), "symmetric and positive definite"),
         (GaussianMixture(2, covariance_type="spherical", precisions_init=[1, 0]), "number 1"),
         (GaussianMixture(300, reg_covar=0), "collapsed"),

@@ -88,8 +88,36 @@ def test_a_few_distinct_points_are_that_many_clusters():
     assert select_model(KMeans(random_state=0), X).model.n_clusters == 4
 
 
+@pytest.mark.parametrize("rows", [20, 30, 50])
+def test_collapsed_components_do_not_win_on_few_rows(rows):
+    samples = np.random.default_rng(rows).normal(size=(5, rows, 3))
+    assert (
+        max(select_model(GaussianMixture(random_state=0), X).model.n_components for X in samples)
+        <= 2
+    )
+
+
+@pytest.mark.parametrize("count", [3, 5, 8])
+def test_small_groups_are_still_counted(count):
+    X = np.random.default_rng(count).normal(size=(12 * count, 3))
+    X += 12 * np.array(list(np.ndindex(2, 2, 2)))[np.arange(len(X)) % count]
+    assert select_model(GaussianMixture(random_state=0), X).model.n_components == count
+
+
+def test_the_estimators_own_settings_are_kept_or_replaced():
+    X, _ = planted(3)
+    assert (
+        select_model(GaussianMixture(covariance_type="diag"), X, [2, 3]).model.covariance_type
+        == "diag"
+    )
+    by_height = starfold.AgglomerativeClustering(None, distance_threshold=3)
+    assert select_model(by_height, X).model.n_clusters_ == 3
+
+
 def test_mistakes_are_named():
     X, _ = planted(3)
+    with pytest.raises(ValueError, match="not under this metric or boxsize"):
+        select_model(starfold.AgglomerativeClustering(boxsize=100, linkage="average"), X)
     with pytest.raises(TypeError, match="cannot choose a count for DBSCAN"):
         select_model(starfold.DBSCAN(), X)
     with pytest.raises(ValueError, match="at least 3 different numbers"):

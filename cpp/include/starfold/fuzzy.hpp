@@ -8,7 +8,8 @@ struct FuzzyOptions {
     Index clusters = 8;
     /// The exponent m, above 1 and up to 100. Raising it shares each row more evenly.
     double fuzzifier = 2;
-    StartOptions start = {};
+    /// Every second start is from random rows.
+    StartOptions start = {Seeding::kmeans_plus_plus, {}, 2};
     Index max_steps = 300;
     /// Stop once the centres' squared moves add up to less than this times the columns' mean
     /// variance.

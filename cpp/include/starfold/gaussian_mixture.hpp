@@ -21,8 +21,8 @@ struct MixtureOptions {
     bool background = false;  ///< Add a component that is uniform over the rows' bounding box.
     /// Added to every variance. By default, a millionth of each column's robust scale squared.
     std::optional<double> regularization = {};
-    /// Stop once a step changes the lower bound by less. By default 1e-3, but 1e-7 for noisy rows,
-    /// on which each step gains little.
+    /// Stop once a step changes the lower bound by less. By default 1e-3, but for noisy rows, on
+    /// which each step gains little, 1e-7 or 2e-8 a column if that is more.
     std::optional<double> tolerance = {};
     std::optional<Index> max_steps = {};  ///< By default 100, or 5000 for noisy rows.
     MixtureStart start = MixtureStart::kmeans;

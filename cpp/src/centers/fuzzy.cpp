@@ -17,10 +17,14 @@ FuzzyResult fit(const Rows& points, const FuzzyOptions& options, Job& job) {
     require_at_least("tol", options.tolerance, 0);
     const Sample sample = Sample::to_fit(points, options.weights, job);
     const Starts starts(options.start, options.clusters, sample, job);
+    // k-means++ favours outliers, and a fuzzy centre that starts on one tends to stay there.
+    StartOptions at_random = options.start;
+    at_random.seeding = Seeding::random;
+    const Starts others(at_random, options.clusters, sample, job);
     const double tolerance = options.tolerance * mean_variance(sample, job);
     FuzzyResult best;
     for (Index start = 0; start < starts.size(); ++start) {
-        Array<double> centers = starts.get(start, sample, job);
+        Array<double> centers = (start % 2 ? others : starts).get(start, sample, job);
         Index steps = 0;
         for (bool settled = false;; ++steps) {
             job.stage("Fuzzy c-means", steps, options.max_steps + 1);

@@ -15,8 +15,8 @@ struct Sample {
     /// Rows to fit, in a frame of their own.
     static Sample to_fit(const Rows& rows, VectorView<double> weights, Job& job,
                          Gaps gaps = Gaps::refused) {
-        return {rows, weights, Frame::of(rows, job, gaps),
-                checked_total(weights, row_count(rows), job)};
+        const double total_weight = checked_total(weights, row_count(rows), job);
+        return {rows, weights, Frame::of(rows, job, gaps, weights), total_weight};
     }
 
     /// Rows to place, in the frame of a model's centres.

@@ -17,13 +17,19 @@ double median(std::vector<double>& values) {
 
 }  // namespace
 
-Frame Frame::of(const Rows& rows, Job& job, Gaps gaps) {
+Frame Frame::of(const Rows& rows, Job& job, Gaps gaps, VectorView<double> weights) {
     require_shape(rows);
     const double magnitude = checked_magnitude(rows, max_magnitude, job, gaps);
     const Index size = row_count(rows), dims = column_count(rows);
     const Index count = std::min(size, sample_size);
     Array<double> sample(count * dims);
-    for (Index i = 0; i < count; ++i) copy_row(rows, i * size / count, &sample[i * dims]);
+    Array<Index> counted;
+    if (weights.size)
+        counted = job.filter<Index>(size, [&](Index row) { return weights[row] > 0; });
+    for (Index i = 0; i < count; ++i) {
+        copy_row(rows, weights.size ? counted[i * counted.size() / count] : i * size / count,
+                 &sample[i * dims]);
+    }
 
     Frame frame{std::vector<double>(dims)};
     std::vector<double> values, reaches(count);
@@ -33,6 +39,11 @@ Frame Frame::of(const Rows& rows, Job& job, Gaps gaps) {
             if (!std::isnan(sample[i])) values.push_back(sample[i]);
         }
         frame.origin[axis] = median(values);
+        // If most rows hold a fill value such as 1e20, taking it away would wipe out the others.
+        for (const double value : values) {
+            if (value != 0 && 1e9 * std::abs(value) < std::abs(frame.origin[axis]))
+                frame.origin[axis] = value;
+        }
         for (Index i = 0; i < count; ++i) {
             reaches[i] =
                 std::max(reaches[i], std::abs(sample[i * dims + axis] - frame.origin[axis]));

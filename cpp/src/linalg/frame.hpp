@@ -14,7 +14,9 @@ struct Frame {
 
     /// Checks the rows, and finds their frame from the medians of a few, which outliers cannot
     /// move. A step that must not depend on the other rows takes the frame of its model's centres.
-    static Frame of(const Rows& rows, Job& job, Gaps gaps = Gaps::refused);
+    /// Rows whose `weights`, already checked, are zero have no say.
+    static Frame of(const Rows& rows, Job& job, Gaps gaps = Gaps::refused,
+                    VectorView<double> weights = {});
 
     /// Checks that other rows have these columns, and finite squares in this frame.
     void admit(const Rows& rows, Job& job, Gaps gaps = Gaps::refused) const;

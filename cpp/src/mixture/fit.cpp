@@ -63,7 +63,8 @@ Fit::Fit(const Observations& rows, const MixtureOptions& settings, const Executi
       execution(how),
       job(how),
       shape{options.type, options.components, column_count(data.points)},
-      tolerance(options.tolerance.value_or(data.noise == Noise::none ? 1e-3 : 1e-7)),
+      tolerance(options.tolerance.value_or(
+          data.noise == Noise::none ? 1e-3 : 2e-8 * std::max<Index>(shape.dims, 5))),
       max_steps(options.max_steps.value_or(data.noise == Noise::none ? 100 : 5000)) {
     job.stage("Fitting", 0, max_steps);
     check_observations(data, shape.dims, job);

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "base/random.hpp"
 #include "mixture/fit.hpp"
 #include "starfold/kmeans.hpp"
@@ -20,6 +22,33 @@ Array<double> filled_rows(Fit& fit, const Observations& data) {
         }
     });
     return filled;
+}
+
+/// The rows' weights, lowered for those whose errors are wide beside the columns. Scattered far
+/// out, they would otherwise be given components of their own, which then die.
+Array<double> trusted_weights(Fit& fit, const Observations& data) {
+    constexpr double gap_square = 9;  // A filled cell may be some three widths off.
+    const Index size = row_count(data.points), dims = fit.shape.dims;
+    const Index step = data.noise == Noise::covariances ? dims + 1 : 1;
+    Array<double> weights(size);
+    fit.job.for_blocks(size, grain_for(dims * step), [&](Index begin, Index end) {
+        std::vector<double> point(dims), errors(dims * step);
+        for (Index row = begin; row < end; ++row) {
+            copy_seen(data, row, point.data());
+            if (row_count(data.errors)) copy_row(data.errors, row, errors.data());
+            double squares = 0;
+            for (Index j = 0; j < dims; ++j) {
+                const double sigma = step > 1 ? std::sqrt(errors[j * step]) : errors[j];
+                const double ratio = std::min(sigma / fit.scales.widths[j], 1e15);
+                squares += std::isnan(point[j]) ? gap_square : ratio * ratio;
+            }
+            const double trust = dims / (dims + squares);
+            weights[row] = weight_of(data.weights, row) / fit.total_weight * trust * trust;
+        }
+    });
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (double& weight : weights) weight = weight / total * fit.total_weight;
+    return weights;
 }
 
 /// The coordinates in which k-means sees the rows: their own, unless the widest column would then
@@ -131,9 +160,11 @@ Estimate from_single_rows(Fit& fit, const Observations& data, Seeding seeding, s
 
 Estimate Fit::first_estimate(const Observations& rows, Index restart) {
     Observations exact{rows.points, Noise::none, {}, rows.weights};
-    Array<double> filled;
+    Array<double> filled, trusted;
     if (rows.noise != Noise::none) {
         filled = filled_rows(*this, rows);
+        trusted = trusted_weights(*this, rows);
+        exact.weights = trusted;
         exact.points = MatrixView<double>{filled.data(), row_count(rows.points), shape.dims};
     }
     const Random random = Random(options.seed).stream(restart);

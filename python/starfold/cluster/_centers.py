@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
 from starfold import _core
-from starfold._columns import Columns, read_new_points
+from starfold._columns import Columns, read_centers
 from starfold._estimator import Estimator
 from starfold._input import as_matrix, as_weights, naming_gaps
 from starfold._parameters import choice, integer, seed
@@ -25,19 +25,6 @@ class Start(NamedTuple):
     seed: int
 
 
-def read_centers(given: Data, count: int, columns: Columns) -> Floats:
-    """Read `init`, in the units of the rows."""
-    if (shape := np.shape(given)) != (count, columns["count"]) and len(shape) != 1:
-        raise ValueError(f"init must have shape {(count, columns['count'])}, but has {shape}")
-    try:
-        centers = read_new_points(given, columns, "the fit")  # A table has one dimension.
-    except ValueError as error:
-        raise ValueError(f"init does not hold centres for these rows: {error}") from None
-    if len(centers) != count:
-        raise ValueError(f"init must have {count} rows, but has {len(centers)}")
-    return centers.astype(np.float64)
-
-
 class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """An estimator that gives each row to the nearest of `n_clusters` centres."""
 
@@ -48,13 +35,15 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     cluster_centers_: Floats
     labels_: Indices
 
-    def _start(self, points: Points, columns: Columns, random_restarts: int) -> Start:
-        """Read `init`, `n_init` and `random_state`; "auto" restarts only an unguided start."""
+    def _start(
+        self, points: Points, columns: Columns, random_restarts: int, guided_restarts: int = 1
+    ) -> Start:
+        """Read `init`, `n_init` and `random_state`; the restarts are those of "auto"."""
         clusters, key = integer("n_clusters", self.n_clusters, 1), seed(self.random_state)
         named = isinstance(self.init, str)
         plus_plus = named and choice("init", self.init, ["k-means++", "random"]) == "k-means++"
         if self.n_init == "auto":
-            restarts = 1 if plus_plus else random_restarts
+            restarts = guided_restarts if plus_plus else random_restarts
         else:
             restarts = integer("n_init", self.n_init, 1)
         if named:
@@ -64,7 +53,9 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             as_matrix(points)  # It must not be handed gaps.
             generator = np.random.RandomState(key % 2**32)
             starts = [self.init(points, clusters, random_state=generator) for _ in range(restarts)]
-        return Start(False, np.vstack([read_centers(s, clusters, columns) for s in starts]), 1, key)
+        return Start(
+            False, np.vstack([read_centers("init", s, clusters, columns) for s in starts]), 1, key
+        )
 
     def predict(self, X: Data) -> Indices:
         """Give each row the number of its nearest centre."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 
 from starfold import _core
 from starfold._columns import read_points
@@ -12,6 +15,7 @@ from starfold._input import as_weights, naming_gaps
 from starfold._parameters import integer, real
 from starfold._types import Data, Floats
 from starfold.cluster._centers import CenterEstimator
+from starfold.graph import minimum_spanning_tree
 
 
 class FuzzyCMeans(CenterEstimator):
@@ -23,8 +27,11 @@ class FuzzyCMeans(CenterEstimator):
     m : float, default=2.0
         The fuzzifier, above 1 and up to 100. Near 1 the result is k-means; raising it shares each
         row more evenly. Many columns need a low value, or the centres run together.
-    init, n_init, max_iter, verbose, random_state, n_jobs
+    init, max_iter, verbose, random_state, n_jobs
         As in `KMeans`.
+    n_init : int or "auto", default="auto"
+        The starts, of which the best is kept. "auto" is 2 for k-means++, and otherwise 10. Every
+        second start is from random rows, as k-means++ can leave a centre on an outlier.
     tol : float, default=1e-8
         Stop once the centres' squared moves add up to less than this times the columns' mean
         variance.
@@ -37,6 +44,8 @@ class FuzzyCMeans(CenterEstimator):
         Each row adds up to 1.
     partition_coefficient_ : float
         The mean sum of a row's squared memberships: from 1 / n_clusters, up to 1 if they are crisp.
+    n_distinct_ : int
+        The centres that have not run together with an earlier one. A warning says if any has.
     objective_ : float
         The weighted sum of membership to the power m times squared distance, which the fit lowers.
 
@@ -50,6 +59,7 @@ class FuzzyCMeans(CenterEstimator):
     memberships_: Floats
     partition_coefficient_: float
     objective_: float
+    n_distinct_: int
     n_iter_: int
     _m: float
 
@@ -82,7 +92,7 @@ class FuzzyCMeans(CenterEstimator):
         steps, tol = integer("max_iter", self.max_iter), real("tol", self.tol)
         points, columns = read_points(X, check=False)
         weights = as_weights(sample_weight, len(points))
-        start = self._start(points, columns, random_restarts=10)
+        start = self._start(points, columns, random_restarts=10, guided_restarts=2)
         with naming_gaps(X), self._execution() as execution:
             centers, objective, coefficient, steps = _core.fuzzy_cmeans(
                 points, clusters, m, start, steps, tol, weights, execution
@@ -90,12 +100,22 @@ class FuzzyCMeans(CenterEstimator):
             centers = centers.reshape(clusters, -1)
             memberships = _core.fuzzy_memberships(points, centers, m, execution)
             labels = _core.nearest_centers(points, centers, execution)
+        memberships = memberships.reshape(-1, clusters)
+        distinct = _count_distinct(centers, memberships)
+        if distinct < clusters:
+            warnings.warn(
+                f"the {clusters} centres have run together into {distinct}: lower m or n_clusters, "
+                "unless X has too few distinct rows",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         self._set_fit(
             columns,
+            n_distinct_=distinct,
             _m=m,
             cluster_centers_=centers,
             labels_=labels,
-            memberships_=memberships.reshape(-1, clusters),
+            memberships_=memberships,
             partition_coefficient_=coefficient,
             objective_=objective,
             n_iter_=steps,
@@ -108,3 +128,13 @@ class FuzzyCMeans(CenterEstimator):
         with naming_gaps(X), self._execution() as execution:
             memberships = _core.fuzzy_memberships(points, self.cluster_centers_, self._m, execution)
         return memberships.reshape(len(points), -1)
+
+
+def _count_distinct(centers: Floats, memberships: Floats) -> int:
+    """Two neighbouring centres are one if rows' memberships of them agree to a percent."""
+    if len(centers) == 1:
+        return 1
+    pairs = minimum_spanning_tree(centers, n_jobs=1)[0].T
+    first, second = memberships[:: len(memberships) // 500 + 1].T[pairs]
+    alike = np.abs(first - second).sum(axis=1) < 0.01 * first.sum(axis=1)
+    return len(centers) - int(alike.sum())

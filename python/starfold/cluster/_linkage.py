@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -106,5 +107,17 @@ def linkage(
     condensed = _is_vector(y)
     search = make_search("precomputed" if condensed else metric, boxsize, "auto")
     data = _read_condensed(y) if condensed else as_points_or_pairs(read_rows(y, search)[0])
+    if metric != "precomputed" and _looks_like_distances(data):
+        warnings.warn(
+            'y looks like a matrix of distances, but is taken as rows; pass metric="precomputed"',
+            stacklevel=2,
+        )
     with Execution(n_jobs, verbose) as execution:
         return _core.linkage(data, method, search, execution)
+
+
+def _looks_like_distances(data: object) -> bool:
+    if not isinstance(data, np.ndarray) or data.shape != (len(data), len(data)) or len(data) < 3:
+        return False
+    hollow = not data.diagonal().any() and data.any()
+    return bool(hollow and data.min() >= 0 and np.allclose(data, data.T, atol=0))

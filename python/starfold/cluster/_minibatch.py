@@ -103,6 +103,8 @@ class MiniBatchKMeans(CenterEstimator):
         """Take one step, with `X` as its batch. The first batch also gives the start."""
         if hasattr(self, "cluster_centers_"):
             points, columns = self._read_new(X), self._columns
+            if self.n_clusters != len(self._counts):
+                raise ValueError("n_clusters has changed since the last batch; fit a new model")
             start = Start(False, None, 1, self._seed)
             centers = self.cluster_centers_.ravel()
             progress = centers, self._counts, self.n_steps_, self._rows_since_reassignment

@@ -10,12 +10,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import read_points
+from starfold._columns import read_centers, read_points
+from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._estimator import Estimator
-from starfold._input import as_column, as_errors, as_matrix, as_weights
+from starfold._input import as_column, as_matrix, as_weights
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._types import Data, Floats, Indices, Points
-from starfold.cluster._centers import read_centers
 from starfold.cluster._statistics import by_group
 
 #: The core's SomGrid: rows, columns, and whether it is hexagonal and toroidal.
@@ -110,11 +110,12 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         epochs = integer("max_iter", self.max_iter)
         first, last = _width("sigma", self.sigma), _width("final_sigma", self.final_sigma)
         points, columns = read_points(X, gaps=True)
-        errors = None if X_err is None else as_errors(X_err, points, columns["units"])
+        refuse_errors_as_target(y, points)
+        errors = None if X_err is None else read_errors(X_err, X, points, columns)
         weights = as_weights(sample_weight, len(points))
         named = isinstance(self.init, str)
         at_random = named and choice("init", self.init, ["pca", "random"]) == "random"
-        start = None if named else read_centers(self.init, height * width, columns)
+        start = None if named else read_centers("init", self.init, height * width, columns)
         with self._execution() as execution:
             prototypes = _core.self_organizing_map(
                 points,
@@ -220,7 +221,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
 
     def _read_observations(self, X: Data, X_err: Data) -> tuple[Points, Points | None]:
         points = self._read_new(X, gaps=True)
-        return points, None if X_err is None else as_errors(X_err, points, self._columns["units"])
+        return points, None if X_err is None else read_errors(X_err, X, points, self._columns)
 
     def _coordinates(self, nodes: Indices) -> Floats:
         places = np.vstack([np.argwhere(np.ones(self._grid[:2])), [np.nan, np.nan]])

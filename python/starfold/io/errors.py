@@ -10,11 +10,12 @@ import numpy as np
 from astropy import units
 from astropy.table import Table
 
+from starfold._errors import ERROR_NAMES, error_unit
+from starfold._input import unit_of
 from starfold._types import Floats
 from starfold.io._cells import numbers
 from starfold.io.columns import UNITS, find_astrometry, select_columns, unit_factor
 
-_ERROR_NAMES = ("{}_error", "e_{}", "{}_err", "{}err", "err_{}", "{}_e", "sigma_{}", "{}_sigma")
 # VizieR's names for the astrometric quantities in its correlation columns, such as RAPlxcor.
 _VIZIER = {"ra": "RA", "dec": "DE", "parallax": "Plx", "pmra": "pmRA", "pmdec": "pmDE"}
 
@@ -43,7 +44,7 @@ def find_errors(
             name: select_columns(table, error)[0] for name, error in zip(names, typed, strict=True)
         }
     found = {
-        name: _first_of(table, [style.format(name) for style in _ERROR_NAMES]) for name in names
+        name: _first_of(table, [style.format(name) for style in ERROR_NAMES]) for name in names
     }
     if not any(found.values()):
         raise ValueError(
@@ -51,7 +52,9 @@ def find_errors(
             "name them with --errors"
         )
     if exact := [name for name in names if not found[name]]:
-        warnings.warn(f"found no error column for {', '.join(exact)}; taken as exact", stacklevel=2)
+        warnings.warn(
+            f"found no error column for {', '.join(exact)}; taken as having none", stacklevel=2
+        )
     return {name: error for name, error in found.items() if error}
 
 
@@ -73,8 +76,9 @@ def error_values(table: Table, error_names: dict[str, str]) -> dict[str, Floats]
                 f"column {error!r} holds {cells[row]} in row {row + 1}, but an error cannot "
                 "be negative; leave a missing one blank"
             )
-        if table[error].unit and (target := UNITS.get(quantity or "", table[name].unit)):
-            cells *= 1 if table[error].unit == target else unit_factor(table, error, str(target))
+        unit, target = (error_unit(unit_of(table[column])) for column in (error, name))
+        if unit and (target := UNITS.get(quantity or "", target)):
+            cells *= 1 if unit == target else unit_factor(table, error, target)
         elif quantity in ("ra", "dec"):
             cells *= units.mas.to("deg")
         elif quantity:

@@ -13,10 +13,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import Columns, read_points
+from starfold._columns import Columns, read_centers, read_points
 from starfold._estimator import Estimator
 from starfold._execution import Execution
-from starfold._input import as_numbers, as_weights
+from starfold._input import as_numbers, as_weights, unit_of
 from starfold._parameters import choice, flag, integer, real_or_auto, seed
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._rows import Observations
@@ -43,6 +43,8 @@ def flat(values: ArrayLike) -> Floats:
 def parameter_array(name: str, value: object, shape: tuple[int, ...]) -> Floats | None:
     if value is None:
         return None
+    if unit_of(value):
+        raise ValueError(f"{name} must be plain numbers, in the units of the rows")
     values = as_numbers(value, name)
     if values.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, but has shape {values.shape}")
@@ -108,9 +110,9 @@ class Mixture(DensityMixin, Estimator):
         points, columns = (self._read_new(X, gaps), self._columns) if warm else read_points(X, gaps)
         return Observations(points, as_weights(sample_weight, len(points))), columns
 
-    def _options(self, dims: int, background: bool = False) -> dict[str, Any]:
+    def _options(self, columns: Columns, background: bool = False) -> dict[str, Any]:
         kind = choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)
-        k = integer("n_components", self.n_components, 1)
+        k, dims = integer("n_components", self.n_components, 1), columns["count"]
         integer("verbose_interval", self.verbose_interval, 1)
         options = {
             "components": k,
@@ -131,11 +133,14 @@ class Mixture(DensityMixin, Estimator):
             def given(name: str, shape: tuple[int, ...]) -> Floats | None:
                 return parameter_array(name, getattr(self, name, None), shape)
 
+            means = getattr(self, "means_init", None)
             initial = {
                 "type": COVARIANCE_TYPES.index(kind),
                 "dims": dims,
                 "weights": given("weights_init", (k,)),
-                "means": given("means_init", (k, dims)),
+                "means": None
+                if means is None
+                else flat(read_centers("means_init", means, k, columns)),
             }
             precisions = given("precisions_init", covariance_shape(kind, (k,), dims))
             bound = -np.inf

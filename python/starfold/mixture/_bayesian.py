@@ -114,7 +114,7 @@ class BayesianGaussianMixture(ExactMixture):
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
         rows, columns = self._read_fitted(X, sample_weight)
         dims = columns["count"]
-        options = self._options(dims)
+        options = self._options(columns)
         shape = covariance_shape(self.covariance_type, (), dims)
         with self._execution() as execution:
             fit, prior, posterior = _core.bayesian_mixture(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starfold import _core
-from starfold._columns import Columns, read_points
+from starfold._errors import refuse_errors_as_target
 from starfold._input import as_weights
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._base import Mixture
@@ -31,8 +31,9 @@ class ExtremeDeconvolution(Mixture):
     n_components, covariance_type, reg_covar, n_init, init_params
         As in `GaussianMixture`.
     tol : "auto" or float, default="auto"
-        Stop once a step changes the mean log density by less. "auto" is 1e-7, since under wide
-        errors each step gains little; with no error or gap at all it is `GaussianMixture`'s 1e-3.
+        Stop once a step changes the mean log density by less. "auto" is 1e-7, and more above 5
+        columns, since under wide errors each step gains little. With no error or gap at all it is
+        `GaussianMixture`'s 1e-3.
     max_iter : int, default=5000
     weights_init, means_init, precisions_init, random_state, warm_start
         As in `GaussianMixture`.
@@ -102,11 +103,12 @@ class ExtremeDeconvolution(Mixture):
     ) -> Self:
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
         rows, columns = self._read_fitted(X, sample_weight, gaps=True)
-        rows = _noisy(X, rows, X_err, X_cov, columns)
+        refuse_errors_as_target(y, rows.points)
+        rows = with_errors(rows, X, X_err, X_cov, columns)
         if not ((rows.errors is not None and rows.errors.any()) or np.isnan(rows.points).any()):
             rows = Observations(rows.points, rows.weights)
         with self._execution() as execution:
-            fit = _core.gaussian_mixture(rows, self._options(columns["count"]), execution)
+            fit = _core.gaussian_mixture(rows, self._options(columns), execution)
         self._set_mixture(columns, fit)
         return self
 
@@ -120,7 +122,7 @@ class ExtremeDeconvolution(Mixture):
         X_cov: Data = None,
     ) -> Indices:
         """Fit the rows of `X`, and return their labels."""
-        self.fit(X, sample_weight=sample_weight, X_err=X_err, X_cov=X_cov)
+        self.fit(X, y, sample_weight, X_err=X_err, X_cov=X_cov)
         return self.predict(X, X_err=X_err, X_cov=X_cov)
 
     def predict(self, X: Data, *, X_err: Data = None, X_cov: Data = None) -> Indices:
@@ -190,15 +192,9 @@ class ExtremeDeconvolution(Mixture):
     ) -> Observations:
         points = self._read_new(X, gaps=True)
         rows = Observations(points, as_weights(sample_weight, len(points)))
-        return _noisy(X, rows, X_err, X_cov, self._columns)
+        return with_errors(rows, X, X_err, X_cov, self._columns)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _noisy(X: Data, rows: Observations, X_err: Data, X_cov: Data, fitted: Columns) -> Observations:
-    """`rows` are those of `X`, in the fitted units."""
-    given = read_points(X, gaps=True)[1]["units"] if fitted["units"] else None
-    return with_errors(rows, X_err, X_cov, given, fitted["units"])

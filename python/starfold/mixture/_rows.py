@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from starfold._input import Matrix, as_errors, as_numbers, join_rows, unit_of
+from starfold._columns import Columns
+from starfold._errors import read_errors, units_as_given
+from starfold._input import Matrix, as_numbers, join_rows, unit_of
 from starfold._types import Data, Floats, Points
 
 
@@ -27,29 +28,19 @@ class Observations(NamedTuple):
 
 
 def with_errors(
-    rows: Observations,
-    sigmas: Data,
-    covariances: Data,
-    given: Sequence[str] | None,
-    wanted: Sequence[str] | None,
+    rows: Observations, X: Data, sigmas: Data, covariances: Data, fitted: Columns
 ) -> Observations:
-    """Add `X_err` or `X_cov` to rows that came in the units `given`, and are now in `wanted`.
-
-    Errors that have no units of their own are in those that the rows came in.
-    """
-    if sigmas is not None and covariances is not None:
+    """Add `X_err` or `X_cov` to rows that were read from `X`, and are now in the fitted units."""
+    if covariances is None:
+        errors = None if sigmas is None else read_errors(sigmas, X, rows.points, fitted)
+        return rows._replace(noise=Noise.SIGMAS, errors=errors)
+    if sigmas is not None:
         raise ValueError("pass X_err or X_cov, but not both")
-    size, dims = rows.points.shape
-    units = [a or b for a, b in zip(given or [""] * dims, wanted or [""] * dims, strict=True)]
-    factors = Matrix(np.ones((1, dims)), None, units).in_units(wanted)
-    if covariances is not None:
-        noise, errors = Noise.COVARIANCES, _as_covariances(covariances, size, units)
-        factors = (factors.T * factors).reshape(1, -1)
-    elif sigmas is not None:
-        noise, errors = Noise.SIGMAS, as_errors(sigmas, rows.points, units)
-    else:
-        return rows._replace(noise=Noise.SIGMAS)
-    return rows._replace(noise=noise, errors=errors if (factors == 1).all() else errors * factors)
+    units, factors = units_as_given(X, fitted)
+    errors = _as_covariances(covariances, len(rows.points), units)
+    if (factors != 1).any():
+        errors = errors * (factors.T * factors).reshape(1, -1)
+    return rows._replace(noise=Noise.COVARIANCES, errors=errors)
 
 
 def _as_covariances(data: Data, size: int, units: list[str]) -> Points:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from starfold._types import Floats
 from starfold.io.columns import column_values, find_astrometry, select_columns, weight_values
 from starfold.io.errors import correlations, error_values, find_errors
-from starfold.workflows._features import Features, usable_rows
+from starfold.workflows._features import Features, relative_weights, usable_rows
 from starfold.workflows._fit import fit_model, make_estimator, memberships
 from starfold.workflows._methods import METHODS, method_name
 from starfold.workflows._noise import drop_values_without_errors, point_covariances, point_errors
@@ -71,7 +71,7 @@ def cluster_catalog(
         For "xd" and "som": an error column for each of `columns`, or "auto" to find them by their
         usual names, which "xd" does by default.
     weights : str, optional
-        A column of sample weights.
+        A column of relative weights.
     **parameters
         Passed to the estimator. Distances are in interquartile ranges.
 
@@ -100,21 +100,21 @@ def cluster_catalog(
     if not len(table):
         raise ValueError("the table has no rows")
     names = select_columns(table, columns)
+    astrometry = find_astrometry(table, names)
     values, sigmas, per_row = column_values(table, names), {}, {}
     if errors is not None or method == "xd":
         sigmas = error_values(
             table, find_errors(table, names, "auto" if errors is None else errors)
         )
         drop_values_without_errors(values, sigmas)
-    used = usable_rows(values, gaps=takes_errors)
+    used = usable_rows(values, astrometry, gaps=takes_errors)
     if weights is not None:
         weight = weight_values(table, weights)
         used &= ~np.isnan(weight)
-        per_row["sample_weight"] = weight[used]
+        per_row["sample_weight"] = relative_weights(weight[used])
     if used.sum() < 2:
         raise ValueError(f"only {used.sum()} of the {len(table):,} rows are complete")
     values, sigmas = _rows_of(values, used), _rows_of(sigmas, used)
-    astrometry = find_astrometry(table, names)
     features = Features(values, astrometry)
     if method == "xd":
         links = _rows_of(correlations(table, list(sigmas)), used)

@@ -11,13 +11,29 @@ from starfold import sky
 from starfold.sky import Floats
 
 
-def usable_rows(values: dict[str, Floats], gaps: bool) -> NDArray[np.bool_]:
+def usable_rows(
+    values: dict[str, Floats], astrometry: dict[str, str], gaps: bool
+) -> NDArray[np.bool_]:
     """Return which rows have a value in every column, or with `gaps` in any."""
     present = {name: ~np.isnan(column) for name, column in values.items()}
     for name, cells in present.items():
         if not cells.any():
             raise ValueError(f"column {name!r} has no values")
+    if gaps and {"ra", "dec"} <= set(astrometry):
+        # Turning the sphere takes both of a pair, and for motions the position too.
+        turned = (
+            ["ra", "dec", "pmra", "pmdec"]
+            if {"pmra", "pmdec"} <= set(astrometry)
+            else ["ra", "dec"]
+        )
+        for name in (astrometry[quantity] for quantity in turned):
+            present[name] = ~np.isnan(values[astrometry["ra"]] + values[astrometry["dec"]])
     return np.asarray((np.any if gaps else np.all)(list(present.values()), axis=0))
+
+
+def relative_weights(weights: Floats) -> Floats:
+    """Scale those above zero to a mean of 1, or their unit would sway BIC and the priors."""
+    return weights / weights[weights > 0].mean() if weights.any() else weights
 
 
 class Features:

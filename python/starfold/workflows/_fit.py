@@ -14,6 +14,8 @@ from starfold._types import Floats, Indices
 from starfold.io.columns import suggest
 from starfold.workflows._methods import METHODS
 
+_CLEAR_ELBOW = 2.5  # Structureless data reach about 2.
+
 
 def make_estimator(
     method: str, given: dict[str, Any], weighted: bool
@@ -23,7 +25,9 @@ def make_estimator(
         raise ValueError(f"there is no method {method!r}; {suggest(method, METHODS)}")
     model = getattr(starfold, METHODS[method].estimator)()
     known, given = model.get_params(), dict(given)
-    if "n_clusters" in given and not {"n_components", "shape"} & set(given):
+    if "n_clusters" in given:
+        if both := {"n_components", "shape"} & set(given) & set(known):
+            raise ValueError(f"set n_clusters or {both.pop()}, but not both")
         if "n_components" in known:
             given["n_components"] = given.pop("n_clusters")
         elif "shape" in known:
@@ -48,6 +52,8 @@ def fit_model(
 
     Returns the sweep's table too, and adds what it chose to the parameters.
     """
+    if isinstance(model, starfold.BayesianGaussianMixture) and "n_components" not in parameters:
+        model.n_components = parameters["n_components"] = min(12, len(points))  # An upper limit.
     if not count or count in parameters:
         return model.fit(points, **per_row), None
     settings: dict[str, Any] = dict(per_row)
@@ -57,7 +63,9 @@ def fit_model(
     parameters |= {
         name: value for name, value in model.get_params().items() if name in sweep.colnames
     }
-    if parameters[count] >= sweep[count].max() - (sweep.meta["criterion"] == "elbow"):
+    if sweep.meta["criterion"] == "elbow" and np.nanmax(sweep["elbow"]) < _CLEAR_ELBOW:
+        warnings.warn(f"no count stands out, so this one means little; set {count}", stacklevel=3)
+    elif parameters[count] >= sweep[count].max() - (sweep.meta["criterion"] == "elbow"):
         warnings.warn(
             f"the best count is the highest that was tried; set {count} to try more", stacklevel=3
         )

@@ -28,7 +28,7 @@ METHODS = {
     "minibatch": Method("MiniBatchKMeans", _SEEDED, "n_clusters"),
     "fuzzy": Method("FuzzyCMeans", _SEEDED, "n_clusters"),
     "gmm": Method("GaussianMixture", _SEEDED, "n_components"),
-    "bgmm": Method("BayesianGaussianMixture", {"n_components": 12, "max_iter": 2000} | _SEEDED),
+    "bgmm": Method("BayesianGaussianMixture", {"max_iter": 2000} | _SEEDED),
     "xd": Method(
         "ExtremeDeconvolution",
         {"covariance_type": "full"} | _SEEDED,

@@ -9,6 +9,10 @@ import numpy as np
 from starfold._types import Floats
 from starfold.workflows._features import Features
 
+#: In interquartile ranges: about the spacing of a map's nodes. Without it the best measured
+#: columns, such as positions, would decide a chi-squared alone.
+_ERROR_FLOOR = 0.2
+
 
 def drop_values_without_errors(values: dict[str, Floats], errors: dict[str, Floats]) -> None:
     """Make a gap of each value whose error is missing, as nothing says how far to trust it."""
@@ -23,11 +27,11 @@ def drop_values_without_errors(values: dict[str, Floats], errors: dict[str, Floa
 def point_errors(
     features: Features, values: dict[str, Floats], errors: dict[str, Floats]
 ) -> Floats:
-    """Each point's standard deviation along each axis."""
+    """Each point's standard deviation along each axis, with a floor added in quadrature."""
     variances = sum(
         np.square(features.shift(values, name, error)) for name, error in errors.items()
     )
-    return np.sqrt(variances)
+    return np.sqrt(variances + _ERROR_FLOOR**2)
 
 
 def point_covariances(
