@@ -21,7 +21,7 @@ bool adds_up(const CenterSums& first, const CenterSums& second, const CenterSums
 int main() {
     const Execution execution;
     Job job(execution);
-    for (const Index dims : {3, 70}) {
+    for (const Index dims : {3, 520}) {
         const Index rows = 5000, cut = 1234, clusters = 6;
         Array<double> values(rows * dims), weights(rows);
         for (Index i = 0; i < rows * dims; ++i) values[i] = 60000 + Random(1).normal(i);

@@ -14,7 +14,7 @@ from starfold import KMeans, MiniBatchKMeans
 pytestmark = pytest.mark.kernels
 
 # Columns on each side of every kernel's limit, and more centres than one run of labels holds.
-SIZES = [(1, 7), (5, 20), (8, 3), (9, 300), (63, 17), (64, 70), (201, 33)]
+SIZES = [(1, 7), (5, 20), (8, 3), (9, 300), (63, 17), (201, 33), (101, 170), (513, 70)]
 
 
 @pytest.mark.parametrize(("columns", "clusters"), SIZES)
@@ -30,7 +30,7 @@ def test_equals_scikit_learn_from_the_same_start(columns, clusters, stop):
     assert ours.score(new, sample_weight=2) == pytest.approx(2 * theirs.score(new))
 
 
-@pytest.mark.parametrize("columns", [2, 12, 70])
+@pytest.mark.parametrize("columns", [2, 12, 520])
 @pytest.mark.parametrize("sample", SHAPES)
 @pytest.mark.parametrize("steps", [1, 4, 300])
 @pytest.mark.filterwarnings("ignore:.*stopped too soon")
@@ -43,7 +43,7 @@ def test_bounds_never_cost_a_row_its_nearest_centre(sample, columns, steps):
     assert model.inertia_ == pytest.approx(table.min(axis=1).sum())
 
 
-@pytest.mark.parametrize("columns", [3, 70])
+@pytest.mark.parametrize("columns", [3, 520])
 @pytest.mark.parametrize("sample", SHAPES)
 def test_running_sums_end_as_the_means(sample, columns):
     X = sample(700, columns)
@@ -61,7 +61,7 @@ def test_the_first_of_equally_near_centres_wins():
     assert model.predict([[1], [1 - 1e-15]]).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("columns", [3, 70])
+@pytest.mark.parametrize("columns", [3, 520])
 def test_integer_weights_equal_repeated_rows(columns):
     X, weights = blobs(600, columns), np.random.default_rng(0).integers(4, size=600)
     start = X[weights > 0][:6]
@@ -156,7 +156,7 @@ def test_negative_weights_and_overflowing_rows_are_refused():
 
 
 class TestMiniBatch:
-    @pytest.mark.parametrize("columns", [3, 70])
+    @pytest.mark.parametrize("columns", [3, 520])
     def test_partial_fit_equals_scikit_learn(self, columns):
         X, weights = blobs(2000, columns), np.random.default_rng(0).random(2000)
         settings = {"n_clusters": 6, "init": X[:6], "n_init": 1, "reassignment_ratio": 0}

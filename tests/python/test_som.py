@@ -40,7 +40,7 @@ def observed(kind, columns):
 @pytest.mark.kernels
 @pytest.mark.parametrize("grid", GRIDS)
 @pytest.mark.parametrize("kind", ["plain", "gaps", "errors", "gaps and errors"])
-@pytest.mark.parametrize("columns", [3, 66])
+@pytest.mark.parametrize("columns", [3, 514])
 def test_training_and_its_measures_equal_the_obvious_ones(grid, kind, columns):
     (X, errors), distances = observed(kind, columns), grid_distances(*grid)
     sigmas, weights = 1.0 if errors is None else errors, np.random.default_rng(2).random(len(X))

@@ -5,7 +5,7 @@ namespace starfold {
 Labeller::Labeller(const Sample& sample, MatrixView<double> centers, Job& job)
     : sample_(sample),
       grain_(panel_grain((centers.rows + 16) * (centers.cols + 4) / 2) + panel_rows) {
-    if (sample.dims() < WideSearch::least_dims) {
+    if (!WideSearch::suits(sample.dims(), centers.rows)) {
         narrow_.emplace(sample, centers);
     } else {
         wide_.emplace(sample, centers, std::vector<float>{}, job);

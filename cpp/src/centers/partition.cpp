@@ -8,7 +8,7 @@ namespace {
 /// Elkan's bounds pay once a distance costs more than testing one, if their table is not much
 /// larger than the rows.
 bool suits_elkan(const Sample& sample, Index clusters) {
-    return sample.dims() >= WideSearch::least_dims &&
+    return WideSearch::suits(sample.dims(), clusters) &&
            (clusters <= 2 * sample.dims() || sample.size() * clusters < 1 << 26);
 }
 

@@ -10,8 +10,10 @@ namespace starfold {
 /// that could still be nearest, the *rivals*, are measured in float32; and near ties in double.
 class WideSearch {
 public:
-    /// From this many columns on, it beats CenterSearch.
-    static constexpr Index least_dims = 64;
+    /// Whether it beats CenterSearch, which spends less on each row and more on each pair.
+    static bool suits(Index dims, Index centers) {
+        return dims >= 512 || (dims >= 100 && dims * centers >= 1 << 14);
+    }
 
     /// What is known of a row, in the frame.
     struct Standing {

@@ -14,7 +14,7 @@ from starfold._types import Floats, Indices
 from starfold.io.columns import suggest
 from starfold.workflows._methods import METHODS
 
-_CLEAR_ELBOW = 2.5  # Structureless data reach about 2.
+_CLEAR_ELBOW = 2.5  # Structureless data reach 1.3 to 2.5.
 
 
 def make_estimator(
