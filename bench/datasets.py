@@ -37,6 +37,16 @@ def blobs(rows: int, columns: int, seed: int = 0) -> Points:
     return centers[rng.integers(12, size=rows)] + rng.normal(size=(rows, columns))
 
 
+def roll(rows: int, columns: int, seed: int = 0) -> Points:
+    """A Swiss roll, rotated into 3 or more columns."""
+    rng = np.random.default_rng(seed)
+    angle, height = 1.5 * np.pi * (1 + 2 * rng.random(rows)), 21 * rng.random(rows)
+    axes = np.linalg.qr(rng.normal(size=(columns, 3)))[0]
+    return np.asarray(
+        np.column_stack([angle * np.cos(angle), height, angle * np.sin(angle)]) @ axes.T
+    )
+
+
 def spectra(rows: int, columns: int, seed: int = 0) -> Points:
     """A sloping continuum with shifted absorption lines and noise, in float32."""
     rng = np.random.default_rng(seed)

@@ -43,6 +43,12 @@ void bind_centers(py::module_&);
 void bind_som(py::module_&);
 void bind_hierarchy(py::module_&);
 void bind_mixture(py::module_&);
+void bind_eigsh(py::module_&);
+void bind_pca(py::module_&);
+void bind_kernel_pca(py::module_&);
+void bind_isomap(py::module_&);
+void bind_lle(py::module_&);
+void bind_mds(py::module_&);
 
 }  // namespace starfold::bindings
 

@@ -18,4 +18,10 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_som(module);
     bindings::bind_hierarchy(module);
     bindings::bind_mixture(module);
+    bindings::bind_eigsh(module);
+    bindings::bind_pca(module);
+    bindings::bind_kernel_pca(module);
+    bindings::bind_isomap(module);
+    bindings::bind_lle(module);
+    bindings::bind_mds(module);
 }

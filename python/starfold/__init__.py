@@ -18,28 +18,40 @@ if TYPE_CHECKING:
         SelfOrganizingMap,
         linkage,
     )
-    from starfold.graph import minimum_spanning_tree
+    from starfold.decomposition import PCA, IncrementalPCA, KernelPCA
+    from starfold.graph import minimum_spanning_tree, shortest_path
     from starfold.io import read
+    from starfold.linalg import eigsh
+    from starfold.manifold import MDS, ClassicalMDS, Isomap, LocallyLinearEmbedding, trustworthiness
     from starfold.mixture import BayesianGaussianMixture, ExtremeDeconvolution, GaussianMixture
     from starfold.neighbors import NearestNeighbors, knn
     from starfold.selection import select_model
-    from starfold.workflows import cluster_catalog
+    from starfold.workflows import cluster_catalog, embed_catalog
 
 __all__ = [
     "DBSCAN",
     "HDBSCAN",
+    "MDS",
+    "PCA",
     "AgglomerativeClustering",
     "BayesianGaussianMixture",
+    "ClassicalMDS",
     "DivisiveClustering",
     "ExtremeDeconvolution",
     "FuzzyCMeans",
     "GaussianMixture",
+    "IncrementalPCA",
+    "Isomap",
     "KMeans",
+    "KernelPCA",
+    "LocallyLinearEmbedding",
     "MiniBatchKMeans",
     "NearestNeighbors",
     "SelfOrganizingMap",
     "__version__",
     "cluster_catalog",
+    "eigsh",
+    "embed_catalog",
     "knn",
     "linkage",
     "load",
@@ -47,6 +59,8 @@ __all__ = [
     "read",
     "save",
     "select_model",
+    "shortest_path",
+    "trustworthiness",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -73,11 +87,25 @@ __getattr__, __dir__ = lazy_exports(
         "read": "io",
         "save": "_persistence",
         "select_model": "selection",
+        "PCA": "decomposition",
+        "IncrementalPCA": "decomposition",
+        "KernelPCA": "decomposition",
+        "MDS": "manifold",
+        "ClassicalMDS": "manifold",
+        "Isomap": "manifold",
+        "LocallyLinearEmbedding": "manifold",
+        "trustworthiness": "manifold",
+        "eigsh": "linalg",
+        "shortest_path": "graph",
+        "embed_catalog": "workflows",
         **dict.fromkeys(
             [
                 "cluster",
+                "decomposition",
                 "graph",
                 "io",
+                "linalg",
+                "manifold",
                 "mixture",
                 "neighbors",
                 "plot",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
@@ -13,7 +13,7 @@ from starfold._columns import Columns, read_new_points, read_queries
 from starfold._execution import Execution
 from starfold._input import Distances
 from starfold._metrics import Search
-from starfold._types import Data, Points
+from starfold._types import Data, Floats, Points
 
 
 class Estimator(BaseEstimator):
@@ -70,3 +70,18 @@ class MetricEstimator(Estimator):
         inputs = tags.input_tags
         inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
         return tags
+
+
+class MapMixin(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
+    """For an estimator that keeps the positions of its fitted rows, as `embedding_`."""
+
+    embedding_: Floats
+
+    def fit_transform(self, X: Data, y: object = None, **per_row: Any) -> Floats:
+        """Fit the map, and return the positions of the rows of `X`."""
+        positions: Floats = self.fit(X, y, **per_row).embedding_
+        return positions.copy()
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.embedding_.shape[1])

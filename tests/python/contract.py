@@ -3,11 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from numpy.testing import assert_allclose, assert_array_equal
+
 import starfold
 
 
 def predict(model, X):
     return model.predict(X)
+
+
+def transform(model, X):
+    return model.transform(X)
 
 
 def neighbor_rows(model, X):
@@ -23,12 +29,20 @@ class Case:
     lengths: tuple = ()
     #: Places rows: the model's predict or transform step.
     apply: Callable = predict
+    #: For a map: how far rounding may move a position, as a share of the map's size.
+    tolerance: float = 0
+    #: For a map: the power of the data's unit that its positions are in.
+    unit_power: int = 0
+    #: The most rows to fit in a test that is meant to be quick.
+    most_rows: int = 40_000
     #: Whether the partition is independent of the row order.
     order_free: bool = False
     #: Whether it is made for missing cells.
     takes_gaps: bool = False
     #: Settings under which a fit of many rows takes a long time.
     slow: dict = field(default_factory=dict)
+    #: The shape of those rows.
+    slow_shape: tuple = (600_000, 24)
     #: Settings for scikit-learn's checks, where they cannot ask for few clusters themselves.
     checked: dict = field(default_factory=dict)
     #: The scikit-learn checks that are expected to fail, with the reasons.
@@ -41,6 +55,13 @@ class Case:
     def make(self, scale=1, **overrides):
         lengths = {name: self.settings[name] * scale for name in self.lengths}
         return self.kind(**self.settings | lengths | overrides)
+
+    def assert_same(self, found, expected, scale=1):
+        """Labels must be equal, and positions equal to rounding."""
+        if not self.tolerance:
+            return assert_array_equal(found, expected)
+        reach = self.tolerance * abs(expected).max()
+        assert_allclose(found.astype(float) / scale**self.unit_power, expected, rtol=0, atol=reach)
 
 
 SEEDED = {"random_state": 0}

@@ -50,6 +50,12 @@ def placed(case, model, fitted=FITTED, new=HELD_OUT):
     return case.apply(model.fit(fitted), new)
 
 
+def fitted_places(case, model, rows):
+    if case.tolerance:
+        return clone(model).fit_transform(rows)
+    return getattr(model, "labels_", case.apply(model, rows))
+
+
 def test_every_estimator_has_a_case():
     exported = [getattr(starfold, name) for name in starfold.__all__]
     estimators = {k for k in exported if inspect.isclass(k) and issubclass(k, BaseEstimator)}
@@ -60,11 +66,11 @@ class TestUnits:
     @pytest.mark.parametrize(("scale", "offset"), [(1e-17, 0), (1e42, 0), (1, 2459000.5)])
     def test_a_scale_or_an_offset_changes_nothing(self, case, scale, offset):
         moved = placed(case, case.make(scale), FITTED * scale + offset, HELD_OUT * scale + offset)
-        assert_array_equal(moved, placed(case, case.make()))
+        case.assert_same(moved, placed(case, case.make()), scale)
 
     def test_new_rows_are_converted_to_the_fitted_units(self, case):
         model = case.make().fit(FITTED * u.deg)
-        assert_array_equal(case.apply(model, HELD_OUT * 60 * u.arcmin), placed(case, case.make()))
+        case.assert_same(case.apply(model, HELD_OUT * 60 * u.arcmin), placed(case, case.make()))
         with pytest.raises(ValueError, match="column 0 from kg to deg"):
             case.apply(model, HELD_OUT * u.kg)
 
@@ -119,14 +125,14 @@ class TestInputs:
     def test_containers(self, case, container):
         wrap = CONTAINERS[container]
         model = case.make().fit(wrap(FITTED))
-        assert_array_equal(case.apply(model, wrap(HELD_OUT)), placed(case, case.make()))
+        case.assert_same(case.apply(model, wrap(HELD_OUT)), placed(case, case.make()))
 
     def test_integers_and_memory_maps(self, case, tmp_path):
         rows = (FITTED * 1024).astype(np.int32)
         np.save(tmp_path / "rows.npy", rows)
         mapped = np.load(tmp_path / "rows.npy", mmap_mode="r")
-        assert_array_equal(
-            placed(case, case.make(1024), mapped, HELD_OUT * 1024), placed(case, case.make())
+        case.assert_same(
+            placed(case, case.make(1024), mapped, HELD_OUT * 1024), placed(case, case.make()), 1024
         )
 
     def test_the_input_is_neither_changed_nor_relied_on(self, case):
@@ -170,7 +176,7 @@ class TestInputs:
 class TestRepeatability:
     @pytest.mark.parametrize("sample", [blobs, lattice])
     def test_same_bits_at_any_thread_count(self, case, sample):
-        rows = sample(40_000, 4)
+        rows = sample(case.most_rows, 4)
         one, many = (case.make(n_jobs=n_jobs).fit(rows) for n_jobs in (1, 5))
         assert_equal(state(one), state(many))
         assert_array_equal(case.apply(one, rows + 0.5), case.apply(many, rows + 0.5))
@@ -197,13 +203,14 @@ class TestNewData:
     def test_fitted_and_slightly_moved_rows_stay_where_they_were(self, case):
         model = case.make().fit(X)
         where = case.apply(model, X)
-        assert_array_equal(where, getattr(model, "labels_", where))
+        case.assert_same(where, fitted_places(case, model, X))
         moved = case.apply(model, X + np.random.default_rng(0).normal(scale=1e-4, size=X.shape))
-        assert np.mean(moved == where) > 0.99
+        reach = 0.01 * np.ptp(where) if case.tolerance else 0
+        assert np.mean(abs(moved - where) <= reach) > 0.99
 
     def test_identical_rows_share_a_place(self, case):
-        model = case.make().fit(np.vstack([FITTED, FITTED]))
-        where = getattr(model, "labels_", case.apply(model, np.vstack([FITTED, FITTED])))
+        twice = np.vstack([FITTED, FITTED])
+        where = fitted_places(case, case.make().fit(twice), twice)
         assert_array_equal(where[:700], where[700:])
 
     def test_an_unfitted_model_says_so(self, case):
@@ -212,13 +219,13 @@ class TestNewData:
 
 
 def fit_and_place(case):
-    rows = blobs(20_000, 3)
+    rows = blobs(case.most_rows // 2, 3)
     return placed(case, case.make(n_jobs=2), rows, rows + 0.1)
 
 
 def do_long_work(case, **settings):
     """A minute or so of it: no tree helps in this many independent columns."""
-    rows = np.random.default_rng(0).standard_normal((600_000, 24), np.float32)
+    rows = np.random.default_rng(0).standard_normal(case.slow_shape, np.float32)
     placed(case, case.make(5, n_jobs=2, **case.slow | settings), rows, rows)
 
 
@@ -281,7 +288,8 @@ class TestProcess:
     @pytest.mark.parametrize("rows", [np.zeros((50, 2)), np.eye(50), np.full((50, 1), 5e-324)])
     @pytest.mark.filterwarnings("ignore:.*too few distinct")
     def test_degenerate_data_give_an_answer(self, case, rows):
-        assert len(placed(case, case.make(), rows, rows)) == 50
+        where = placed(case, case.make(), rows, rows)
+        assert (len(where), np.isfinite(where).all()) == (50, True)
 
 
 class TestLasting:

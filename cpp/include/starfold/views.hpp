@@ -33,6 +33,15 @@ struct MatrixView {
     const T* row(Index i) const { return data + i * cols; }
 };
 
+/// A borrowed, square matrix in compressed sparse rows: row i holds the entries offsets[i] to
+/// offsets[i + 1], each column at most once. The other cells are zero.
+struct SparseView {
+    const double* values = nullptr;
+    Index size = 0;
+    const Index* offsets = nullptr;
+    const Index* columns = nullptr;
+};
+
 /// Borrowed precomputed distances, from one object a row to one reference object a column.
 ///
 /// Dense and row-major if `offsets` is null. Otherwise in compressed sparse rows: row i holds the

@@ -33,8 +33,6 @@ template <class T, int Height, int Vectors>
     } while (++t < depth);
 }
 
-enum class Part { whole, lower };
-
 /// a'b, for `a` (depth x height) and `b` (depth x width), each with 7 more columns that can be
 /// read. Calls sink(i, j, sums) with the vector that starts at column j of row i.
 template <class Sink>

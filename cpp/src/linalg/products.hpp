@@ -16,6 +16,9 @@ struct Strided {
     const T* row(Index i) const { return data + i * stride; }
 };
 
+/// The cells of a product that are wanted.
+enum class Part { whole, lower };
+
 /// The usual steps of a sum over pairs.
 inline constexpr auto add_product = [](auto sum, auto a, auto b) { return simd::fma(a, b, sum); };
 inline constexpr auto add_square_difference = [](auto sum, auto a, auto b) {
@@ -25,11 +28,11 @@ inline constexpr auto add_square_difference = [](auto sum, auto a, auto b) {
 /// Vectors across a tile: as many as leave registers for six rows of sums.
 inline constexpr int tile_vectors = simd::registers / 8;
 
-/// sums[i][v] = step(sums[i][v], a[i][t], vector v of b's row t), for each t below `depth`.
+/// sums[i][v] = step(sums[i][v], a[i][t * pitch], vector v of b's row t), for t below `depth`.
 template <class T, int Height, int Vectors, class Step>
 [[gnu::always_inline]] inline void sweep_tile(simd::Vector<T> (&sums)[Height][Vectors],
                                               const T* const (&a)[Height], Strided<T> b,
-                                              Index depth, const Step& step) {
+                                              Index depth, const Step& step, Index pitch = 1) {
     Index t = 0;
     do {
         simd::Vector<T> across[Vectors];
@@ -37,7 +40,7 @@ template <class T, int Height, int Vectors, class Step>
             across[v] = simd::load(b.row(t) + v * simd::lanes<T>);
         }
         STARFOLD_UNROLLED_FOR (int i = 0; i < Height; ++i) {
-            const auto value = simd::broadcast(a[i][t]);
+            const auto value = simd::broadcast(a[i][t * pitch]);
             STARFOLD_UNROLLED_FOR (int v = 0; v < Vectors; ++v) {
                 sums[i][v] = step(sums[i][v], value, across[v]);
             }

@@ -1,10 +1,16 @@
 # One stub for each file in python/bindings.
 from starfold._core.centers import *
 from starfold._core.density import *
+from starfold._core.eigsh import *
 from starfold._core.graph import *
 from starfold._core.hierarchy import *
+from starfold._core.isomap import *
+from starfold._core.kernel_pca import *
+from starfold._core.lle import *
+from starfold._core.mds import *
 from starfold._core.mixture import *
 from starfold._core.neighbors import *
+from starfold._core.pca import *
 from starfold._core.som import *
 
 simd_level: str

@@ -1,0 +1,21 @@
+// Eigenvalues and eigenvectors of symmetric matrices.
+#pragma once
+
+#include "linalg/dense.hpp"
+#include "starfold/eigsh.hpp"
+
+namespace starfold {
+
+/// The `count` eigenpairs from number `first` on, counted from the largest, of a finite matrix of
+/// which only the lower triangle is read. Largest first. It takes about size^3 operations.
+Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job& job);
+
+/// Eigenpairs by restarted block Lanczos, most wanted first. An operator that is too small for
+/// that to pay is written out and solved whole. The operator may itself use `job`.
+Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& options, Job& job);
+
+/// Flips a vector so that its entry of the largest size, or the first of several, is positive.
+/// Both solvers do so.
+void fix_sign(double* vector, Index size);
+
+}  // namespace starfold
