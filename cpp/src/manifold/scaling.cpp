@@ -1,0 +1,95 @@
+#include "manifold/scaling.hpp"
+
+#include "linalg/eigenpairs.hpp"
+#include "manifold/centered_squares.hpp"
+
+namespace starfold {
+namespace {
+
+/// Eigenvalues below this share of the largest are rounding, which their axes would magnify.
+constexpr double negligible = 1e-13;
+
+Eigenpairs top_eigenpairs(const CenteredSquares& matrix, const ScalingOptions& options, Job& job) {
+    const Index count = std::min(options.n_components, matrix.size());
+    if (options.dense) return dense_eigenpairs(matrix.written_out(job), 0, count, job);
+    const auto apply = [&](const double* vectors, Index number, double* products) {
+        matrix.apply(vectors, number, products, job);
+    };
+    return lanczos({matrix.size(), apply, CenteredSquares::block},
+                   {count, Spectrum::largest, options.tolerance, options.max_restarts}, job);
+}
+
+}  // namespace
+
+void check_options(const ScalingOptions& options) {
+    require_at_least("n_components", options.n_components, 1);
+    require_at_least("tol", options.tolerance, 0);
+    require_at_least("max_iter", options.max_restarts, 0);
+}
+
+void check_model(const ScalingView& model, Index references) {
+    require_positive("the unit", model.unit);
+    require_size("each axis", model.axes.cols, references);
+    require_size("offsets", model.offsets.size, model.axes.rows);
+}
+
+double unit_near(double length) {
+    return length > 0 ? std::ldexp(1.0, std::max(std::ilogb(length), -1000)) : 1;
+}
+
+Scaling find_axes(const Rows& distances, double unit, const ScalingOptions& options, Job& job) {
+    job.stage("Eigenvectors");
+    Eigenpairs pairs = top_eigenpairs({distances, unit}, options, job);
+    const Index size = row_count(distances), count = pairs.values.size();
+    const double floor = negligible * std::abs(pairs.values[0]);
+    for (Index c = 0; c < count; ++c) {
+        double* const axis = &pairs.vectors[c * size];
+        const double value = pairs.values[c];
+        const double factor = value > floor ? -0.5 / std::sqrt(value) : 0;
+        subtract_mean(axis, size);
+        for (Index j = 0; j < size; ++j) axis[j] *= factor;
+        pairs.values[c] = value * unit * unit;
+    }
+    return {{},   std::move(pairs.values),  pairs.converged,
+            unit, std::move(pairs.vectors), Array<double>(count, 0.0)};
+}
+
+void place(const ScalingView& model, double* distances, double* position) {
+    const Index size = model.axes.cols;
+    const double scale = 1 / model.unit;
+    for (Index j = 0; j < size; ++j) distances[j] = (distances[j] * scale) * (distances[j] * scale);
+    for (Index c = 0; c < model.axes.rows; ++c) {
+        simd::Doubles sums{};
+        simd::for_vectors(distances, model.axes.row(c), size,
+                          [&](Index, auto a, auto b) { sums = simd::fma(a, b, sums); });
+        position[c] = model.unit * simd::sum(sums) - model.offsets[c];
+        require(std::isfinite(position[c]), "a row is too far from the fitted ones to be placed");
+    }
+}
+
+Array<double> place_rows(const ScalingView& model, const Rows& distances, Job& job) {
+    const Index rows = row_count(distances), count = model.axes.rows, size = model.axes.cols;
+    Array<double> positions(rows * count);
+    job.for_blocks(rows, grain_for(size * count / 8), [&](Index begin, Index end) {
+        Array<double> row(size);
+        for (Index i = begin; i < end; ++i) {
+            copy_row(distances, i, row.data());
+            place(model, row.data(), &positions[i * count]);
+        }
+    });
+    return positions;
+}
+
+void set_embedding(Scaling& scaling, Array<double> positions) {
+    const Index count = scaling.offsets.size(), rows = positions.size() / count;
+    const Slab<double> cells{positions.data(), rows, count, count};
+    for (Index c = 0; c < count; ++c) {
+        double total = 0;
+        for (Index i = 0; i < rows; ++i) total += cells(i, c);
+        scaling.offsets[c] = total / rows;
+        for (Index i = 0; i < rows; ++i) cells(i, c) -= scaling.offsets[c];
+    }
+    scaling.embedding = std::move(positions);
+}
+
+}  // namespace starfold
