@@ -1,0 +1,26 @@
+// An order of elimination that keeps a sparse matrix's factor sparse.
+#pragma once
+
+#include "base/check.hpp"
+#include "base/parallel.hpp"
+#include "starfold/views.hpp"
+
+namespace starfold {
+
+/// Variables that are eliminated together. That couples all those which they touch, their border,
+/// until a later step, the parent, takes the coupling over.
+struct EliminationStep {
+    Id pivots = 0;
+    Id border = 0;  ///< An upper bound, which is exact unless the matrix has nearly full rows.
+    Id parent = -1;
+};
+
+struct EliminationOrder {
+    std::vector<EliminationStep> steps;
+    Array<Id> step_of;  ///< For each variable.
+};
+
+/// Approximate minimum degree (Amestoy, Davis and Duff 1996), from the lower triangle's pattern.
+EliminationOrder minimum_degree_order(SparseView matrix, Job& job);
+
+}  // namespace starfold
