@@ -218,6 +218,17 @@ inline Mask equal(Ints a, Ints b) { return vaddvq_s32((a == b) & Ints{1, 2, 4, 8
 #error "starfold supports x86-64 and 64-bit Arm"
 #endif
 
+/// 1 / sqrt(a) for positive, finite, normal a, to a few units in the last place.
+inline Doubles inverse_sqrt(Doubles a) {
+#if defined(__AVX512F__)
+    // With r right to 14 bits and e = 1 - a r^2, it is r (1 - e)^(-1/2): four terms of the series.
+    const Doubles r = _mm512_maskz_rsqrt14_pd(0xff, a), e = fma(-(a * r), r, broadcast(1.0));
+    return fma(r * e, fma(fma(e, broadcast(0.3125), broadcast(0.375)), e, broadcast(0.5)), r);
+#else
+    return 1 / sqrt(a);
+#endif
+}
+
 /// Takes each lane as two 16-bit integers, and adds the products of a's with b's.
 inline Ints multiply_pairs(Ints a, Ints b) {
 #if defined(__AVX512F__)
