@@ -22,7 +22,7 @@ public:
           active_(front.size()),
           width_(std::min<Id>(active_ - front.border, std::clamp(active_ / 64, 32, 128))),
           columns_(width_ + 1, (active_ + sweep - 1) / sweep * sweep + lanes),
-          multipliers_(columns_.rows, columns_.cols) {}
+          multipliers_(active_, width_ + 1) {}
 
     void run(Job& job) {
         Index room = 0;
@@ -55,11 +55,11 @@ private:
         for (Id i = place + 1; i < active_; ++i) values[i] = cells_(i, place);
         double* const end = values + (active_ + sweep - 1) / sweep * sweep;
         std::fill(values + active_, end, 0.0);
-        const double* const factors[] = {multipliers_.row(0) + place};
+        const double* const factors[] = {multipliers_.row(place)};
         for (Id i = 0; depth_ > 0 && i < active_; i += sweep) {
             simd::Doubles sums[1][sweep_vectors] = {};
             sweep_tile(sums, factors, Strided<double>{columns_.row(0) + i, columns_.cols}, depth_,
-                       add_product, multipliers_.cols);
+                       add_product);
             STARFOLD_UNROLLED_FOR (int v = 0; v < sweep_vectors; ++v) {
                 simd::store(values + i + v * lanes,
                             simd::load(values + i + v * lanes) - sums[0][v]);
@@ -138,7 +138,7 @@ private:
         std::copy_n(&cells_(last, 0), place, &cells_(place, 0));
         cells_(place, place) = cells_(last, last);
         for (Id i = place + 1; i < last; ++i) cells_(i, place) = cells_(last, i);
-        for (Id t = 0; t < depth_; ++t) multipliers_.row(t)[place] = multipliers_.row(t)[last];
+        std::copy_n(multipliers_.row(last), depth_, multipliers_.row(place));
         for (Id t = 0; t < depth_ + new_columns; ++t)
             columns_.row(t)[place] = std::exchange(columns_.row(t)[last], 0);
         std::swap(front_.variables[place], front_.variables[last]);
@@ -147,21 +147,19 @@ private:
 
     template <class Multipliers>
     void record(Front::Reciprocal reciprocal, Id place, const Multipliers& multipliers_at) {
-        double* const row = multipliers_.row(depth_++);
         const Index length = simd::padded<double>(place), start = front_.multipliers.size();
         front_.multipliers.resize(start + length);
-        for (Id i = 0; i < length; i += lanes) {
-            const simd::Doubles values = multipliers_at(i);
-            simd::store(row + i, values);
-            simd::store(&front_.multipliers[start + i], values);
-        }
+        double* const row = front_.multipliers.data() + start;
+        for (Id i = 0; i < length; i += lanes) simd::store(row + i, multipliers_at(i));
+        for (Id i = 0; i < active_; ++i) multipliers_.row(i)[depth_] = row[i];
+        ++depth_;
         front_.reciprocals.push_back(reciprocal);
     }
 
     void apply_panel(Job& job) {
         if (depth_ == 0) return;
         multiply(cells_.part(0, 0, active_, active_), Update::subtract,
-                 multipliers_.all().part(0, 0, depth_, active_).transposed(),
+                 multipliers_.all().part(0, 0, active_, depth_),
                  columns_.all().part(0, 0, depth_, active_), job, Part::lower);
         depth_ = 0;
     }
@@ -183,7 +181,7 @@ private:
     Slab<double> cells_;
     const double* noise_;
     Id active_, width_, depth_ = 0;
-    Dense<double> columns_, multipliers_;  ///< The panel's rows of D L' and of L'.
+    Dense<double> columns_, multipliers_;  ///< The panel's rows of D L', and its columns of L.
     std::vector<Swap> swaps_;
 };
 

@@ -1,6 +1,6 @@
 #include "sparse/front_tree.hpp"
 
-#include "sparse/minimum_degree.hpp"
+#include "sparse/minimum_fill.hpp"
 
 namespace starfold {
 namespace {
@@ -104,7 +104,7 @@ FrontTree tree_of(EliminationOrder order) {
 FrontTree FrontTree::of(SparseView matrix, Job& job) {
     require_rows(matrix.size);
     job.stage("Ordering");
-    return tree_of(minimum_degree_order(matrix, job));
+    return tree_of(minimum_fill_order(matrix, job));
 }
 
 FrontTree FrontTree::single(Id size) {

@@ -1,4 +1,4 @@
-#include "sparse/minimum_degree.hpp"
+#include "sparse/minimum_fill.hpp"
 
 #include <cmath>
 
@@ -189,7 +189,10 @@ private:
         for (const Id v : members) {
             Id& degree = variables_[v].degree;
             degree = std::min<Index>(Index{degree} + border, left_) - weights_[v];
-            queue_.push(v, degree);
+            // Its step would join all pairs of its neighbours but those that this one has joined.
+            const double joined = border - weights_[v],
+                         fill = 1.0 * degree * degree - joined * joined;
+            queue_.push(v, std::sqrt(fill / weights_[v]));
         }
         order_.steps.back().border = border + hubs_;
         cliques_.push_back({border, -1, 0});
@@ -223,7 +226,7 @@ private:
 
 }  // namespace
 
-EliminationOrder minimum_degree_order(SparseView matrix, Job& job) {
+EliminationOrder minimum_fill_order(SparseView matrix, Job& job) {
     return QuotientGraph(matrix).eliminate(job);
 }
 

@@ -20,7 +20,8 @@ struct EliminationOrder {
     Array<Id> step_of;  ///< For each variable.
 };
 
-/// Approximate minimum degree (Amestoy, Davis and Duff 1996), from the lower triangle's pattern.
-EliminationOrder minimum_degree_order(SparseView matrix, Job& job);
+/// Each step is the one that adds the fewest entries a pivot (Rothberg & Eisenstat 1998), judged by
+/// approximate degrees (Amestoy, Davis & Duff 1996). Reads the pattern of the lower triangle.
+EliminationOrder minimum_fill_order(SparseView matrix, Job& job);
 
 }  // namespace starfold
