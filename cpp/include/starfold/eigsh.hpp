@@ -17,6 +17,9 @@ struct SymmetricOperator {
     std::function<void(const double* vectors, Index count, double* products)> apply = {};
     /// Vectors a call, at least 2. Raise it if several cost little more than one.
     Index block = 2;
+    /// Roughly the multiply-adds in a product, if it is far cheaper than a dense matrix's.
+    double cost = 0;
+    double rounding = 1e-14;  ///< The error of a product, relative to |A|.
 };
 
 /// Which end of the spectrum is wanted.
@@ -25,14 +28,15 @@ enum class Spectrum { largest, smallest, largest_magnitude, smallest_magnitude, 
 struct LanczosOptions {
     Index count = 6;
     Spectrum which = Spectrum::largest;
-    /// A pair has converged once |A v - lambda v| is below this times |lambda|, or at the level of
-    /// rounding, 1e-14 |A|.
+    /// A pair has converged once |A v - lambda v| is below this times |lambda|, or within the
+    /// operator's rounding.
     double tolerance = 0;
-    Index max_restarts = 0;  ///< 0 means ten times the size.
+    Index max_restarts = 0;  ///< Times that the basis may fill; 0 means ten times the size.
     /// Vectors to keep before a restart; 0 chooses. Raising it takes fewer, dearer steps.
     Index basis = 0;
     VectorView<double> start = {};  ///< Vectors to start from; random ones fill the first block.
     std::uint64_t seed = 0;
+    VectorView<double> known = {};  ///< Orthonormal eigenvectors that are to be left out.
 };
 
 struct Eigenpairs {

@@ -12,7 +12,12 @@ Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job&
 
 /// Eigenpairs by restarted block Lanczos, most wanted first. An operator that is too small for
 /// that to pay is written out and solved whole. The operator may itself use `job`.
-Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& options, Job& job);
+/// With a positive definite `metric` M, it is symmetric, and the vectors orthonormal, under x'My.
+Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& options, Job& job,
+                   const SymmetricOperator* metric = nullptr);
+
+/// Puts more pairs after the first.
+void append(Eigenpairs& pairs, const Eigenpairs& more);
 
 /// Flips a vector so that its entry of the largest size, or the first of several, is positive.
 /// Both solvers do so.

@@ -1,6 +1,6 @@
 #include "som/start.hpp"
 
-#include "base/simd.hpp"
+#include "linalg/vectors.hpp"
 
 namespace starfold {
 namespace {
@@ -9,12 +9,6 @@ constexpr Index axis_rows = 1024;  // The first epochs wash out more error than 
 constexpr int axis_steps = 12;
 
 using Vector = std::vector<double>;
-
-double dot(const double* a, const double* b, Index dims) {
-    simd::Doubles sums{};
-    simd::for_vectors(a, b, dims, [&](Index, auto x, auto y) { sums = simd::fma(x, y, sums); });
-    return simd::sum(sums);
-}
 
 /// Each column's mean over the cells that are known, in the frame.
 Vector column_means(const Cells& data, Job& job) {

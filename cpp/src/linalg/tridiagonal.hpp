@@ -1,0 +1,27 @@
+// The two halves of the dense eigensolver.
+#pragma once
+
+#include "linalg/dense.hpp"
+
+namespace starfold {
+
+/// A = Q T Q', with T tridiagonal and Q a product of reflections (Householder).
+class Tridiagonal {
+public:
+    /// Of the lower triangle of `matrix` times `scale`, which should bring its cells to about 1.
+    Tridiagonal(const Dense<double>& matrix, double scale, Job& job);
+
+    /// Turns eigenvectors of T, one a row, into those of A.
+    void restore(Dense<double>& vectors, Job& job) const;
+
+    std::vector<double> diagonal, beside;
+
+private:
+    Dense<double> cells_;  // Row i ends up as the u of the reflection I - u u' that cleared it.
+};
+
+/// Replaces `diagonal` by the eigenvalues, in no order, and returns their vectors, one a row.
+Dense<double> divide_and_conquer(std::vector<double>& diagonal, const std::vector<double>& beside,
+                                 Job& job);
+
+}  // namespace starfold
