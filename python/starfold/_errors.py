@@ -54,7 +54,7 @@ def read_errors(errors: Data, X: Data, points: Points, fitted: Columns) -> Point
 
 def refuse_errors_as_target(y: Data, points: Points) -> None:
     """Other libraries take errors as the second argument, which here would be ignored."""
-    if np.asarray(y).shape[:2] == points.shape and points.shape[1] > 1:
+    if y is not None and np.asarray(y).shape[:2] == points.shape and points.shape[1] > 1:
         raise ValueError("the second argument, y, is not used; pass errors by name, as X_err")
 
 

@@ -68,19 +68,19 @@ def as_matrix(data: Data, gaps: bool = False, check: bool = True) -> Matrix:
 
 
 @contextmanager
-def naming_gaps(data: Data) -> Iterator[None]:
+def naming_gaps(data: Data, gaps: bool = False) -> Iterator[None]:
     """Count the gaps by column only if the core objects: that pass can outlast a whole predict."""
     try:
         yield
     except ValueError:
         try:
-            as_matrix(data)
+            as_matrix(data, gaps)
         except ValueError as clearer:
             raise clearer from None
         raise
 
 
-def as_distances(data: Data) -> Distances:
+def as_distances(data: Data, name: str = "X") -> Distances:
     """Read precomputed distances, in which infinity means that two objects are not linked."""
     if not _is_sparse(data):
         matrix = read_matrix(data)
@@ -92,7 +92,7 @@ def as_distances(data: Data) -> Distances:
         graph = graph.copy()
         graph.sum_duplicates()
     offsets, columns = (np.ascontiguousarray(a, np.int64) for a in (graph.indptr, graph.indices))
-    return Distances(as_numbers(graph.data, "X"), graph.shape, offsets, columns)
+    return Distances(as_numbers(graph.data, name), graph.shape, offsets, columns)
 
 
 def as_column(data: Data, name: str, rows: int) -> Floats:

@@ -67,6 +67,13 @@ class Case:
 SEEDED = {"random_state": 0}
 MIXTURE = {"n_components": 4} | SEEDED
 LONG_CLIMB = {"init_params": "random", "tol": 0, "max_iter": 5000}
+LINEAR = {
+    "apply": transform,
+    "tolerance": 1e-6,
+    "unit_power": 1,
+    "slow": {"n_components": None},
+    "slow_shape": (4000, 4000),
+}
 SHUFFLED_WEIGHTS = {
     "check_sample_weight_equivalence_on_dense_data": "It shuffles the rows, which moves the start."
 }
@@ -105,4 +112,6 @@ CASES = [
     Case(starfold.ExtremeDeconvolution, MIXTURE, takes_gaps=True, slow=LONG_CLIMB),
     Case(starfold.AgglomerativeClustering, {"n_clusters": 5}),
     Case(starfold.DivisiveClustering, {"n_clusters": 5} | SEEDED, slow={"n_clusters": 500_000}),
+    Case(starfold.PCA, {"n_components": 2}, takes_gaps=True, **LINEAR),
+    Case(starfold.IncrementalPCA, {"n_components": 2}, **LINEAR),
 ]

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <variant>
 
 #include "starfold/execution.hpp"
 #include "starfold/views.hpp"
@@ -42,9 +43,29 @@ struct LanczosOptions {
 struct Eigenpairs {
     Array<double> values;
     Array<double> vectors;    ///< Of unit length, one after another.
-    Array<double> residuals;  ///< Estimates of |A v - lambda v|.
+    Array<double> residuals;  ///< Each |A v - lambda v|, or an estimate of it.
     bool converged = true;    ///< If not, these are the best that were reached.
     Index products = 0;       ///< The vectors that were multiplied.
 };
+
+using SymmetricMatrix =
+    std::variant<MatrixView<double>, MatrixView<float>, SparseView, SymmetricOperator>;
+
+struct EigshOptions {
+    LanczosOptions lanczos = {};
+    /// If given, the spectrum that `lanczos` chooses from is that of 1 / (lambda - shift), so that
+    /// its largest magnitudes are the eigenvalues nearest the shift.
+    std::optional<double> shift = {};
+    /// A positive definite M, for A v = lambda M v. The vectors are then orthonormal under it.
+    std::optional<SymmetricMatrix> mass = {};
+    /// Solves with A - shift M, or if there is no shift, with M. By default stored matrices are
+    /// factorised, and operators are solved by iteration.
+    std::optional<SymmetricMatrix> inverse = {};
+};
+
+/// Some eigenpairs of a symmetric matrix, with every copy of a repeated value, in ascending order.
+/// @throws std::invalid_argument for a bad option, or a matrix that is not symmetric or finite.
+STARFOLD_API Eigenpairs eigsh(const SymmetricMatrix& matrix, const EigshOptions& = {},
+                              const Execution& = {});
 
 }  // namespace starfold

@@ -147,16 +147,13 @@ void WideSearch::search(Standing* standings, Index count, Scratch& scratch) cons
     Coding codings[panel_rows];
     for (Index i = 0; i < count; ++i)
         codings[i] = encode(&scratch.points[i * stride_], &scratch.codes[i * pairs]);
-    const auto add_pairs = [](Ints sums, Ints a, Ints b) {
-        return sums + simd::multiply_pairs(a, b);
-    };
     for (Index first = 0; first < count_; first += panel_rows) {
         const auto keep = [&](Index i, Index left, Ints products) {
             simd::store(standings[i].lower + first + left, (Floats)products);
         };
         for_products<std::int32_t>(
             {scratch.codes.data(), pairs}, count, {&codes_[first * pairs], panel_rows},
-            std::min<Index>(panel_rows, count_ - first), pairs, add_pairs, keep);
+            std::min<Index>(panel_rows, count_ - first), pairs, add_pair_products, keep);
     }
     const float shrink = 1 - 3 * rounding(stride_);
     for (Index i = 0; i < count; ++i) {

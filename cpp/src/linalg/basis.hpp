@@ -15,6 +15,8 @@ public:
     double* row(Index i) { return vectors_.row(i); }
     Slab<double> rows(Index first, Index count) { return vectors_.all().some_rows(first, count); }
 
+    Array<double> release() { return std::move(vectors_.values); }
+
     void randomize(Index i);
 
     /// Makes `count` rows from `first` on orthonormal to all before them, and to each other. Row v

@@ -3,6 +3,7 @@
 
 #include "base/parallel.hpp"
 #include "linalg/products.hpp"
+#include "starfold/views.hpp"
 
 namespace starfold {
 
@@ -36,6 +37,12 @@ struct Dense {
     Slab<T> all() { return {values.data(), rows, cols, cols}; }
     Slab<const T> all() const { return {values.data(), rows, cols, cols}; }
 };
+
+inline Dense<double> copy_of(MatrixView<double> matrix) {
+    Dense<double> copy(matrix.rows, matrix.cols);
+    std::copy_n(matrix.data, copy.values.size(), copy.row(0));
+    return copy;
+}
 
 /// What a product does to its target.
 enum class Update { assign, add, subtract };

@@ -16,6 +16,9 @@ Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job&
 Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& options, Job& job,
                    const SymmetricOperator* metric = nullptr);
 
+/// The `count` most wanted pairs, in that order.
+Eigenpairs best_of(const Eigenpairs& pairs, Spectrum which, Index count);
+
 /// Puts more pairs after the first.
 void append(Eigenpairs& pairs, const Eigenpairs& more);
 

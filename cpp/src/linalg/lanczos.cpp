@@ -17,23 +17,6 @@ double merit(Spectrum which, double value) {
     return which == Spectrum::largest ? value : -value;
 }
 
-/// The `count` most wanted pairs, in that order.
-Eigenpairs best_of(const Eigenpairs& pairs, Spectrum which, Index count) {
-    std::vector<Index> order(pairs.values.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
-        return merit(which, pairs.values[a]) > merit(which, pairs.values[b]);
-    });
-    const Index size = pairs.vectors.size() / order.size();
-    Eigenpairs best{Array<double>(count), Array<double>(count * size), Array<double>(count),
-                    pairs.converged, pairs.products};
-    for (Index i = 0; i < count; ++i) {
-        best.values[i] = pairs.values[order[i]], best.residuals[i] = pairs.residuals[order[i]];
-        std::copy_n(&pairs.vectors[order[i] * size], size, &best.vectors[i * size]);
-    }
-    return best;
-}
-
 class Solver {
 public:
     Solver(const SymmetricOperator& matrix, const SymmetricOperator* metric, Job& job)
@@ -64,7 +47,8 @@ public:
             options.count = std::min<Index>(block, size_ - known.size() / size_), ++options.seed;
             const Eigenpairs more = iterate(options, block, merit_of(pairs.values.back()));
             Eigenpairs better{{}, {}, {}, more.converged, more.products};
-            for (Index i = 0; i < options.count && is_apart(more.values[i], pairs.values.back()); ++i) {
+            for (Index i = 0; i < options.count && is_apart(more.values[i], pairs.values.back());
+                 ++i) {
                 better = best_of(more, options.which, i + 1);
             }
             append(pairs, better);
@@ -84,7 +68,8 @@ private:
         matrix_.apply(vectors, count, products);
         if (scale_ == 0) {
             double largest = 0;
-            for (Index i = 0; i < count * size_; ++i) largest = std::max(largest, std::abs(products[i]));
+            for (Index i = 0; i < count * size_; ++i)
+                largest = std::max(largest, std::abs(products[i]));
             const bool extreme = largest > 1e60 || (largest < 1e-60 && largest > 1e-300);
             scale_ = extreme ? std::ldexp(1.0, -std::ilogb(largest)) : 1;
         }
@@ -178,19 +163,21 @@ private:
         const Index known = options.known.size / size_, rest = size_ - known;
         Dense<double> projected;
         projected.rows = projected.cols = rest;
-        projected.values = known || metric_
-                               ? basis.inner_products(basis.rows(size_, rest), basis.rows(known, rest))
-                               : Array<double>(basis.row(size_), basis.row(2 * size_));
+        projected.values = known || metric_ ? basis.inner_products(basis.rows(size_, rest),
+                                                                   basis.rows(known, rest))
+                                            : Array<double>(basis.row(size_), basis.row(2 * size_));
         return ritz_pairs(projected, rest, options.which);
     }
 
-    Eigenpairs finish(Basis& basis, Eigenpairs ritz, const LanczosOptions& options, Index products) {
+    Eigenpairs finish(Basis& basis, Eigenpairs ritz, const LanczosOptions& options,
+                      Index products) {
         const Index known = options.known.size / size_, count = options.count;
         const Index done = ritz.values.size();
         basis.combine(known, {ritz.vectors.data(), count, done, done});
         ritz.vectors.assign(basis.row(known), basis.row(known + count));
         ritz.values.resize(count), ritz.residuals.resize(count), ritz.products = products;
-        job_.for_each(count, grain_for(size_), [&](Index i) { fix_sign(&ritz.vectors[i * size_], size_); });
+        job_.for_each(count, grain_for(size_),
+                      [&](Index i) { fix_sign(&ritz.vectors[i * size_], size_); });
         return ritz;
     }
 
@@ -203,6 +190,24 @@ private:
 };
 
 }  // namespace
+
+Eigenpairs best_of(const Eigenpairs& pairs, Spectrum which, Index count) {
+    std::vector<Index> order(pairs.values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
+        return merit(which, pairs.values[a]) > merit(which, pairs.values[b]);
+    });
+    if (which == Spectrum::both_ends)  // These are in ascending order, so the middle goes.
+        order.erase(order.begin() + count / 2, order.end() - (count + 1) / 2);
+    const Index size = pairs.vectors.size() / pairs.values.size();
+    Eigenpairs best{Array<double>(count), Array<double>(count * size), Array<double>(count),
+                    pairs.converged, pairs.products};
+    for (Index i = 0; i < count; ++i) {
+        best.values[i] = pairs.values[order[i]], best.residuals[i] = pairs.residuals[order[i]];
+        std::copy_n(&pairs.vectors[order[i] * size], size, &best.vectors[i * size]);
+    }
+    return best;
+}
 
 void append(Eigenpairs& pairs, const Eigenpairs& more) {
     for (const auto part : {&Eigenpairs::values, &Eigenpairs::vectors, &Eigenpairs::residuals})
@@ -218,8 +223,8 @@ Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& option
     require(options.known.size % size == 0 && options.start.size % size == 0,
             "each vector must have ", size, " values");
     const Index rest = size - options.known.size / size;
-    require(options.count >= 1 && options.count <= rest, "the number of eigenpairs must be from 1 to ",
-            rest, ", but is ", options.count);
+    require(options.count >= 1 && options.count <= rest,
+            "the number of eigenpairs must be from 1 to ", rest, ", but is ", options.count);
     require(options.tolerance >= 0, "tol must not be negative, but is ", options.tolerance);
     require_at_least("the number of restarts", options.max_restarts, 0);
     require_at_least("the size of the basis", options.basis, 0);

@@ -1,0 +1,158 @@
+#include "decomposition/axes.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/check.hpp"
+#include "linalg/basis.hpp"
+#include "linalg/eigenpairs.hpp"
+#include "linalg/operators.hpp"
+
+namespace starfold {
+namespace {
+
+/// An eigenvalue below this share of the largest has lost half its digits.
+constexpr double faint = 1e-7;
+
+Index count_above(const Array<double>& values, Index first, double share) {
+    Index count = first;
+    while (count < Index(values.size()) && values[count] > share * values[first]) ++count;
+    return count;
+}
+
+Eigenpairs leading_pairs(MatrixView<double> matrix, Index count, Job& job) {
+    job.stage("Eigenvectors");
+    if (matrix.rows > 200 + 16 * count) {
+        LanczosOptions options{count};
+        options.max_restarts = 40;
+        Eigenpairs pairs = lanczos(dense_operator(matrix, job), options, job);
+        if (pairs.converged) return pairs;
+    }
+    return dense_eigenpairs(copy_of(matrix), 0, count, job);
+}
+
+/// Columns in very different units leave the small eigenvalues below the solver's rounding, but not
+/// below that of their own cells. So the matrix is solved again within the span of the faint axes.
+void refine_faint(MatrixView<double> matrix, Eigenpairs& pairs, Job& job) {
+    const Index dims = matrix.rows;
+    for (Index first = 0; pairs.values[first] > 0;) {
+        first = count_above(pairs.values, first, faint);
+        if (first == dims) return;
+        const Slab<double> span{&pairs.vectors[first * dims], dims - first, dims, dims};
+        Dense<double> products(span.rows, dims), within(span.rows, span.rows);
+        multiply(products.all(), Update::assign, span, {matrix.data, dims, dims, dims}, job);
+        multiply(within.all(), Update::assign, products.all(), span.transposed(), job);
+        const Eigenpairs finer = dense_eigenpairs(std::move(within), 0, span.rows, job);
+        multiply(products.all(), Update::assign,
+                 {finer.vectors.data(), span.rows, span.rows, span.rows}, span, job);
+        std::copy(products.values.begin(), products.values.end(), span.data);
+        std::copy(finer.values.begin(), finer.values.end(), &pairs.values[first]);
+        for (Index i = 0; i < span.rows; ++i) fix_sign(&span(i, 0), dims);
+    }
+}
+
+/// The rank of the greatest evidence, by Laplace's approximation (Minka 2000, equation 30).
+Index likeliest_count(const Array<double>& values, Index rows) {
+    const Index dims = values.size();
+    const double log_pi = std::log(3.141592653589793), log_rows = std::log(rows);
+    const double least = 1e-15 * values[0];
+    double best = -infinity, kept_terms = 0, logs = 0;
+    Index choice = 1;
+    for (Index rank = 1; rank < dims && values[rank - 1] > least; ++rank) {
+        const double last = values[rank - 1], half = (dims - rank + 1) / 2.0;
+        const double rest = std::accumulate(values.begin() + rank, values.end(), 0.0);
+        const double noise = std::max(least, rest / (dims - rank));
+        // The terms that the newest component adds for good: its prior, and its pairs' curvatures.
+        kept_terms += std::lgamma(half) - half * log_pi - std::log(2.0);
+        for (Index j = rank; j < dims; ++j) kept_terms -= std::log(last - values[j]) / 2;
+        for (Index i = 0; i + 1 < rank; ++i) kept_terms -= std::log(1 / last - 1 / values[i]) / 2;
+        logs += std::log(last);
+        const double free = dims * rank - rank * (rank + 1) / 2.0 + rank;
+        double evidence = kept_terms - rows / 2.0 * (logs + (dims - rank) * std::log(noise)) +
+                          free / 2 * (log_pi + std::log(2.0) - log_rows);
+        for (Index i = 0; i < rank; ++i)
+            evidence -= (dims - rank) * std::log(1 / noise - 1 / values[i]) / 2;
+        if (evidence > best) best = evidence, choice = rank;
+    }
+    return choice;
+}
+
+}  // namespace
+
+Index components_needed(const ComponentCount& keep, Index rows, Index dims) {
+    const Index most = std::min(rows, dims);
+    require(keep.count >= 0 && keep.count <= most, "n_components must be from 1 to ", most,
+            ", the lesser of n_samples=", rows, " and n_features=", dims, ", but is ", keep.count);
+    require(keep.fraction >= 0 && keep.fraction < 1,
+            "a share of the variance must be between 0 and 1, but is ", keep.fraction);
+    require(!keep.by_evidence || rows >= dims,
+            "n_components='mle' needs at least as many rows as columns");
+    return keep.count && !keep.fraction && !keep.by_evidence ? keep.count : most;
+}
+
+Index count_for_fraction(VectorView<double> variances, double total, double fraction) {
+    Index count = 0;
+    for (double sum = 0; count < variances.size && sum <= fraction * total;)
+        sum += variances[count++];
+    return total > 0 ? count : 1;
+}
+
+Pca axes_of_scatter(MatrixView<double> sums, Index count, Job& job) {
+    double trace = 0, least = infinity;
+    for (Index j = 0; j < sums.rows; ++j) {
+        trace += sums.row(j)[j];
+        if (sums.row(j)[j] > 0) least = std::min(least, sums.row(j)[j]);
+    }
+    require(trace < infinity, "the values are too large: their sum of squares is not finite");
+    Eigenpairs pairs = leading_pairs(sums, count, job);
+    if (least < 10 * faint * trace && count_above(pairs.values, 0, faint) < count) {
+        if (count < sums.rows) pairs = leading_pairs(sums, sums.rows, job);
+        refine_faint(sums, pairs, job);
+        pairs.values.resize(count), pairs.vectors.resize(count * sums.rows);
+    }
+    return {{}, std::move(pairs.vectors), std::move(pairs.values), trace};
+}
+
+Pca axes_of_rows(const Dense<double>& rows, Index count, Job& job) {
+    const Index size = rows.rows, dims = rows.cols;
+    Dense<double> gram(size, size);
+    multiply(gram.all(), Update::assign, rows.all(), rows.all().transposed(), job, Part::lower);
+    job.for_each(size, grain_for(size) + 16, [&](Index i) {
+        for (Index j = i + 1; j < size; ++j) gram.row(i)[j] = gram.row(j)[i];
+    });
+    Pca found = axes_of_scatter({gram.row(0), size, size}, count, job);
+    const Index clear = count_above(found.variances, 0, faint);
+    for (Index i = 0; i < clear; ++i) {
+        const double factor = 1 / std::sqrt(found.variances[i]);
+        for (Index j = 0; j < size; ++j) found.components[i * size + j] *= factor;
+    }
+    Basis axes(count, dims, nullptr, Random(0), job);
+    multiply(axes.rows(0, count), Update::assign, {found.components.data(), count, size, size},
+             rows.all(), job);
+    for (Index first = clear; first < count; first += 32)
+        axes.orthonormalize(first, std::min<Index>(32, count - first), first);
+    job.for_each(count, grain_for(dims), [&](Index i) { fix_sign(axes.row(i), dims); });
+    found.components = axes.release();
+    return found;
+}
+
+Pca keep_components(Pca found, const ComponentCount& keep, Index rows) {
+    const Index dims = found.mean.size(), most = std::min(rows, dims);
+    const double freedom = std::max<Index>(rows - 1, 1);
+    Array<double>& variances = found.variances;
+    double ceiling = infinity;
+    for (double& value : variances) ceiling = value = std::clamp(value / freedom, 0.0, ceiling);
+    found.total_variance = std::max(found.total_variance / freedom, 0.0);
+    Index count = variances.size();
+    if (keep.fraction) count = count_for_fraction(variances, found.total_variance, keep.fraction);
+    if (keep.by_evidence) count = likeliest_count(variances, rows);
+    variances.resize(count), found.components.resize(count * dims);
+    found.components.shrink_to_fit();
+    const double rest =
+        found.total_variance - std::accumulate(variances.begin(), variances.end(), 0.0);
+    found.noise_variance =
+        count < most ? std::clamp(rest / (most - count), 0.0, variances.back()) : 0;
+    return found;
+}
+
+}  // namespace starfold

@@ -1,0 +1,117 @@
+#include "decomposition/krylov.hpp"
+
+#include <cmath>
+
+#include "base/random.hpp"
+#include "linalg/eigenpairs.hpp"
+#include "linalg/panel.hpp"
+#include "linalg/vectors.hpp"
+
+namespace starfold {
+namespace {
+
+/// V X'X, in the precision W. Each block of rows serves both products while it is in the cache.
+template <class W>
+void apply_scatter(const Rows& rows, const Frame& frame, Slab<const double> vectors,
+                   double* products, Job& job) {
+    const Index dims = vectors.cols, count = vectors.rows, stride = simd::padded<W>(dims);
+    const Index height = std::clamp<Index>((1 << 19) / (dims * sizeof(W)) / 12 * 12, 96, 240);
+    Dense<W> across(dims, count);
+    for (Index j = 0; j < dims; ++j) {
+        for (Index v = 0; v < count; ++v) across.row(j)[v] = vectors(v, j);
+    }
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        Dense<W> room(height, stride), along(height, count), part(count, dims);
+        for (Index first = begin, run = 0; first < end; first += height, job.checkpoint()) {
+            const Slab<W> block = room.all().part(0, 0, std::min(height, end - first), dims);
+            const Slab<W> scores = along.all().some_rows(0, block.rows);
+            load_rows(rows, first, block.rows, frame, block.data, stride);
+            multiply(scores, Update::assign, block, across.all());
+            multiply(part.all(), run ? Update::add : Update::assign, scores.transposed(), block);
+            if (++run < 16 && first + height < end) continue;
+            for (Index i = 0; i < count * dims; ++i) sums[i] += part.values[i];
+            run = 0;
+        }
+    };
+    const Index size = row_count(rows),
+                grain = height * std::clamp<Index>(size / height / 8, 1, 16);
+    const Array<double> sums = job.sum(size, grain, count * dims, add_rows);
+    std::copy(sums.begin(), sums.end(), products);
+}
+
+}  // namespace
+
+Centering::Centering(const Rows& rows, Index sketch_rows, std::uint64_t seed, Job& job)
+    : frame(Frame::of(rows, job)) {
+    const Index size = row_count(rows), dims = frame.dims(), width = dims + 2;
+    const Random random(seed);
+    // Each row joins one of the sums, followed by a count and its square. Its sign comes later.
+    const Index buckets = 2 * sketch_rows + 1, last = (buckets - 1) * width;
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        Array<double> x(dims);
+        for (Index row = begin; row < end; ++row) {
+            load_rows(rows, row, 1, frame, x.data(), dims);
+            double* const sum = sums + (sketch_rows ? random.below(buckets - 1, row) : 0) * width;
+            for (Index j = 0; j < dims; ++j) sum[j] += x[j];
+            sum[dims] += 1, sum[dims + 1] += dot(x.data(), x.data(), dims);
+        }
+    };
+    Array<double> sums = job.sum(size, size / 8 + grain_for(dims), buckets * width, add_rows);
+    double* const total = &sums[last];
+    for (Index i = 0; i < last; ++i) total[i % width] += sums[i];
+    for (Index j = 0; j < dims; ++j) total[j] /= size;
+    const double spread = std::max(total[dims + 1] - size * dot(total, total, dims), 0.0);
+    require(spread / frame.scale / frame.scale < infinity,
+            "the values are too large: their sum of squares is not finite");
+
+    sketch.resize(sketch_rows * dims);
+    const double blur =
+        0.1 * std::sqrt(spread / (dims * (sketch_rows + 1)));  // Keeps the rank full.
+    job.for_each(sketch_rows, grain_for(4 * dims), [&](Index v) {
+        const double *const plus = &sums[2 * v * width], *const minus = plus + width;
+        for (Index j = 0; j < dims; ++j) {
+            sketch[v * dims + j] = plus[j] - minus[j] - (plus[dims] - minus[dims]) * total[j] +
+                                   blur * (random.uniform(size + v * dims + j) - 0.5);
+        }
+    });
+    squares = spread / frame.scale / frame.scale;
+    for (Index j = 0; j < dims; ++j) frame.origin[j] = frame.from_frame(total[j], j);
+    if (spread > 0) frame.scale = std::ldexp(frame.scale, -std::ilogb(std::sqrt(spread / size)));
+    frame.scale = std::min(frame.scale, 0x1p1000);
+}
+
+Index krylov_block(const Rows& rows, const PcaOptions& options) {
+    // The same at every SIMD level, so that they give the same approximation.
+    const Index step = std::holds_alternative<MatrixView<float>>(rows) ? 16 : 8;
+    return (options.keep.count + std::min(options.spare, column_count(rows)) + step - 1) / step *
+           step;
+}
+
+Pca krylov_axes(const Rows& rows, const PcaOptions& options, Job& job) {
+    const Index dims = column_count(rows), block = krylov_block(rows, options);
+    const bool single = std::holds_alternative<MatrixView<float>>(rows);
+    const bool truncated = options.solver != PcaSolver::converged;
+    const Index passes = std::min(options.passes, dims);
+    job.stage("Mean");
+    const Centering centering(rows, block, options.seed, job);
+    const Frame& frame = centering.frame;
+
+    SymmetricOperator scatter{dims, {}, block, 2.0 * row_count(rows) * dims, single ? 1e-7 : 1e-14};
+    scatter.apply = [&, pass = Index{0}](const double* vectors, Index count,
+                                         double* products) mutable {
+        job.stage("Passes", pass, std::max(passes, pass + 1)), ++pass;
+        (single ? apply_scatter<float>
+                : apply_scatter<double>)(rows, frame, {vectors, count, dims, dims}, products, job);
+    };
+    Eigenpairs pairs = lanczos(scatter,
+                               {options.keep.count, Spectrum::largest, options.tolerance, truncated,
+                                truncated ? passes * block : 0, centering.sketch, options.seed},
+                               job);
+    for (double& value : pairs.values) value = value / frame.scale / frame.scale;
+    return {{frame.origin.begin(), frame.origin.end()},
+            std::move(pairs.vectors),
+            std::move(pairs.values),
+            centering.squares};
+}
+
+}  // namespace starfold

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "linalg/frame.hpp"
+#include "starfold/pca.hpp"
+
+namespace starfold {
+
+/// The rows' mean and sum of squares about it, from one pass.
+struct Centering {
+    Centering(const Rows& rows, Index sketch_rows, std::uint64_t seed, Job& job);
+
+    Frame frame;         ///< About the mean, and scaled by the root mean square.
+    double squares = 0;  ///< In the rows' own units.
+    /// Sums of centred rows with random signs, which already lean towards the leading axes.
+    Array<double> sketch;
+};
+
+/// The vectors that a pass carries.
+Index krylov_block(const Rows& rows, const PcaOptions& options);
+
+/// The leading axes by Lanczos on X'X, which is never formed; with their sums of squares.
+Pca krylov_axes(const Rows& rows, const PcaOptions& options, Job& job);
+
+}  // namespace starfold

@@ -1,0 +1,82 @@
+#include "starfold/pca.hpp"
+
+#include "base/instantiate.hpp"
+#include "decomposition/axes.hpp"
+#include "decomposition/krylov.hpp"
+#include "decomposition/scatter.hpp"
+#include "linalg/panel.hpp"
+
+namespace starfold {
+namespace {
+
+bool suits_passes(const Rows& rows, const PcaOptions& options, Index count) {
+    const double size = row_count(rows), dims = column_count(rows), side = std::min(size, dims);
+    if (options.solver == PcaSolver::exact || count == side) return false;
+    if (options.solver != PcaSolver::automatic) return true;
+    // Where scikit-learn's answer is exact, so is this.
+    if (std::max(size, dims) <= 500 || (dims <= 1000 && size >= 10 * dims)) return false;
+    // Both costs are in double multiply-adds.
+    const bool single = std::holds_alternative<MatrixView<float>>(rows);
+    const double exact = size * dims * side / (size >= dims && suits_codes(rows) ? 8 : 2) +
+                         side * side * std::min(2 * side, 300.0 + 30 * count);
+    const double width = 1.0 * options.passes * krylov_block(rows, options);
+    return width * (size * dims * (single ? 1 : 2) + 4 * width * (dims + width)) < exact;
+}
+
+Pca axes_of(ScatterView scatter, Index count, Job& job) {
+    const Index dims = scatter.mean.size;
+    Pca found = axes_of_scatter({scatter.sums.data, dims, dims}, count, job);
+    found.mean.assign(scatter.mean.begin(), scatter.mean.end());
+    return found;
+}
+
+Pca axes_of_few_rows(const Rows& rows, Index count, Job& job) {
+    const Index size = row_count(rows), dims = column_count(rows);
+    require_memory(8.0 * size * (dims + count + 4 * size), "an exact PCA",
+                   "ask for fewer components");
+    const Centering centering(rows, 0, 0, job);
+    const Frame& frame = centering.frame;
+    Dense<double> centered(size, dims);
+    job.for_each(size, grain_for(dims),
+                 [&](Index i) { load_rows(rows, i, 1, frame, centered.row(i), dims); });
+    Pca found = axes_of_rows(centered, count, job);
+    for (double& value : found.variances) value = value / frame.scale / frame.scale;
+    found.mean.assign(frame.origin.begin(), frame.origin.end());
+    found.total_variance = centering.squares;
+    return found;
+}
+
+Pca find_axes(const Rows& rows, const PcaOptions& options, Job& job) {
+    require_shape(rows);
+    require_at_least("the number of passes", options.passes, 1);
+    require_at_least("n_oversamples", options.spare, 0);
+    require(options.tolerance >= 0, "tol must not be negative, but is ", options.tolerance);
+    const Index count = components_needed(options.keep, row_count(rows), column_count(rows));
+    if (suits_passes(rows, options, count)) return krylov_axes(rows, options, job);
+    if (row_count(rows) < column_count(rows)) return axes_of_few_rows(rows, count, job);
+    const bool coded = options.solver != PcaSolver::exact && suits_codes(rows);
+    return axes_of(scatter_of(rows, coded, job), count, job);
+}
+
+}  // namespace
+
+template <class T>
+Pca pca(MatrixView<T> points, const PcaOptions& options, const Execution& execution) {
+    Job job(execution);
+    return keep_components(find_axes(points, options, job), options.keep, points.rows);
+}
+
+Pca pca(ScatterView scatter, const ComponentCount& keep, const Execution& execution) {
+    Job job(execution);
+    const Index dims = scatter.mean.size;
+    require_at_least("the number of rows", scatter.rows, 1);
+    require_at_least("the number of columns", dims, 1);
+    require_size("the scatter matrix", scatter.sums.size, dims * dims);
+    const Index count = components_needed(keep, scatter.rows, dims);
+    return keep_components(axes_of(scatter, count, job), keep, scatter.rows);
+}
+
+#define INSTANTIATE(T) template Pca pca(MatrixView<T>, const PcaOptions&, const Execution&);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold

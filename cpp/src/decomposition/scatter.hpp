@@ -1,0 +1,19 @@
+#pragma once
+
+#include "linalg/dense.hpp"
+#include "linalg/frame.hpp"
+#include "starfold/pca.hpp"
+
+namespace starfold {
+
+/// Whether the products of the columns can be taken in 16 bits, and still be as good as the rows.
+bool suits_codes(const Rows& rows);
+
+/// The lower triangle of the sum of x x', and below it the sum of x, for the rows in the frame.
+/// Each block of a column is rounded to 16 bits, by about 1e-4 of its spread. That averages out
+/// over many rows to less than float32's error in a sum, and the products are twice as quick.
+Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job);
+
+Scatter scatter_of(const Rows& rows, bool coded, Job& job);
+
+}  // namespace starfold

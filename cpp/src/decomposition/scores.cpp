@@ -1,0 +1,189 @@
+// Between rows and their scores.
+#include <cmath>
+
+#include "base/instantiate.hpp"
+#include "decomposition/score_solver.hpp"
+#include "linalg/vectors.hpp"
+#include "starfold/pca.hpp"
+
+namespace starfold {
+namespace {
+
+struct Axes {
+    explicit Axes(const PcaView& view)
+        : model(view),
+          count(view.variances.size),
+          dims(view.mean.size),
+          components{view.components.data, count, dims, dims},
+          frame{{view.mean.begin(), view.mean.end()}} {
+        require(count > 0 && dims > 0, "the model is empty");
+        require_size("the components", view.components.size, count * dims);
+    }
+
+    /// A variance within rounding of zero counts as that rounding, so that it can divide.
+    double variance(Index a) const {
+        return std::max({model.variances[a], 1e-30 * model.variances[0], 1e-300});
+    }
+
+    /// What a score of 1 stands for.
+    double unit(Index a) const {
+        return model.whiten && model.variances[0] > 0 ? std::sqrt(variance(a)) : 1;
+    }
+
+    /// Rows in a block that stays in the cache.
+    Index height() const { return std::clamp<Index>((1 << 16) / (dims + count) / 6 * 6, 96, 510); }
+    Index grain() const {
+        return height() * (grain_for(dims * (count / 16 + 2)) * 4 / height() + 1);
+    }
+
+    const PcaView& model;
+    Index count, dims;
+    Slab<const double> components;
+    Frame frame;
+};
+
+/// The rows that `picks` lists, which have errors or gaps.
+template <class T>
+void solve_scores(const NoisyRows& rows, const Array<Id>& picks, const Axes& axes, T* scores,
+                  Job& job) {
+    Frame frame = axes.frame;
+    if (axes.model.variances[0] > 0)
+        frame.scale = std::ldexp(1.0, -std::ilogb(axes.variance(0)) / 2);
+    frame.admit(rows.values, job, Gaps::allowed);
+    const double square = frame.scale * frame.scale, last = axes.variance(axes.count - 1);
+    const double noise = rows.has_errors()
+                             ? axes.model.error_scale
+                             : std::max(axes.model.noise_variance, 1e-8 * last) * square;
+    std::vector<double> ridges(axes.count), factors(axes.count);
+    for (Index a = 0; a < axes.count; ++a) {
+        ridges[a] = noise / (axes.variance(a) * square);
+        factors[a] = 1 / (frame.scale * axes.unit(a));
+    }
+    const ScoreSolver solver(axes.components, ridges, job);
+    const Index cost = packed(axes.count + 1) * (axes.dims + axes.count);
+    job.for_blocks(picks.size(), panel_grain(cost) + 3 * panel_rows, [&](Index begin, Index end) {
+        WeightedPanel panel(axes.dims);
+        ScoreSolver::Solution solution(axes.count);
+        for_panels(begin, end, job, [&](Index first, int height) {
+            panel.load(rows, &picks[first], height, frame);
+            solver.solve(panel, false, solution);
+            for (int i = 0; i < height; ++i) {
+                for (Index a = 0; a < axes.count; ++a)
+                    scores[picks[first + i] * axes.count + a] =
+                        solution.scores.row(a)[i] * factors[a];
+            }
+        });
+    });
+}
+
+}  // namespace
+
+template <class T>
+Array<T> pca_scores(MatrixView<T> points, MatrixView<T> errors, const PcaView& model,
+                    const Execution& execution) {
+    Job job(execution);
+    job.stage("Projecting");
+    const Axes axes(model);
+    const Index count = axes.count, dims = axes.dims, height = axes.height();
+    axes.frame.admit_shape(points);
+    const NoisyRows rows(points, errors, job);
+    Array<T> scores(points.rows * count);
+    std::atomic<bool> has_gaps{rows.has_errors()};
+    if (!rows.has_errors()) {
+        Dense<T> across(dims, count);
+        for (Index a = 0; a < count; ++a) {
+            const double factor = std::min<double>(1 / axes.unit(a), std::numeric_limits<T>::max());
+            for (Index j = 0; j < dims; ++j) across.row(j)[a] = axes.components(a, j) * factor;
+        }
+        job.for_blocks(points.rows, axes.grain(), [&](Index begin, Index end) {
+            Dense<T> room(std::min(height, end - begin), dims);
+            for (Index first = begin; first < end; first += height) {
+                const Slab<T> found{&scores[first * count], std::min(height, end - first), count,
+                                    count};
+                load_rows(points, first, found.rows, axes.frame, room.row(0), dims);
+                multiply(found, Update::assign, room.all().some_rows(0, found.rows), across.all());
+                bool finite = true;  // A gap spreads to all of its row's scores.
+                for (Index i = 0; i < found.rows; ++i) finite &= std::isfinite(found(i, 0));
+                if (!finite) has_gaps = true;
+            }
+        });
+    }
+    if (has_gaps) {
+        const auto is_open = [&](Index i) {
+            return rows.has_errors() || !std::isfinite(scores[i * count]);
+        };
+        solve_scores(rows, job.filter<Id>(points.rows, is_open), axes, scores.data(), job);
+    }
+    return scores;
+}
+
+template <class T>
+Array<T> pca_rows(MatrixView<T> scores, const PcaView& model, const Execution& execution) {
+    Job job(execution);
+    job.stage("Rebuilding");
+    const Axes axes(model);
+    const Index dims = axes.dims, height = axes.height();
+    require(scores.cols == axes.count, "the scores have ", scores.cols,
+            " columns, but the model has ", axes.count, " components");
+    require_memory(1.0 * sizeof(T) * scores.rows * dims, "the rows", "rebuild fewer at a time");
+    checked_magnitude(scores, max_magnitude, job);
+    Dense<T> scaled(axes.count, dims), rows(scores.rows, dims);
+    for (Index a = 0; a < axes.count; ++a) {
+        const double unit = axes.unit(a);
+        for (Index j = 0; j < dims; ++j) scaled.row(a)[j] = axes.components(a, j) * unit;
+    }
+    const std::vector<T> mean(model.mean.begin(), model.mean.end());
+    job.for_blocks(scores.rows, axes.grain(), [&](Index begin, Index end) {
+        for (Index first = begin; first < end; first += height) {
+            const Slab<T> block = rows.all().some_rows(first, std::min(height, end - first));
+            for (Index i = 0; i < block.rows; ++i)
+                std::copy(mean.begin(), mean.end(), &block(i, 0));
+            multiply(block, Update::add, {scores.row(first), block.rows, axes.count, axes.count},
+                     scaled.all());
+        }
+    });
+    return std::move(rows.values);
+}
+
+template <class T>
+Array<double> pca_log_density(MatrixView<T> points, const PcaView& model,
+                              const Execution& execution) {
+    Job job(execution);
+    job.stage("Densities");
+    const Axes axes(model);
+    const Index count = axes.count, dims = axes.dims, height = axes.height();
+    axes.frame.admit(points, job);
+    const double noise = model.noise_variance;
+    require(
+        model.variances[count - 1] > 0 && (count == dims || noise > 0),
+        "the model has no variance in some direction, so has no density; keep fewer components");
+    double constant =
+        dims * std::log(6.283185307179586) + (count < dims ? (dims - count) * std::log(noise) : 0);
+    for (const double variance : model.variances) constant += std::log(variance);
+    Array<double> densities(points.rows);
+    job.for_blocks(points.rows, axes.grain(), [&](Index begin, Index end) {
+        Dense<double> room(height, dims), along(height, count);
+        for (Index first = begin; first < end; first += height) {
+            const Slab<double> block = room.all().some_rows(0, std::min(height, end - first));
+            const Slab<double> scores = along.all().some_rows(0, block.rows);
+            load_rows(points, first, block.rows, axes.frame, block.data, dims);
+            multiply(scores, Update::assign, block, axes.components.transposed());
+            if (count < dims) multiply(block, Update::subtract, scores, axes.components);
+            for (Index i = 0; i < block.rows; ++i) {
+                double square = count < dims ? dot(room.row(i), room.row(i), dims) / noise : 0;
+                for (Index a = 0; a < count; ++a)
+                    square += scores(i, a) * scores(i, a) / model.variances[a];
+                densities[first + i] = -(constant + square) / 2;
+            }
+        }
+    });
+    return densities;
+}
+
+#define INSTANTIATE(T)                                                                            \
+    template Array<T> pca_scores(MatrixView<T>, MatrixView<T>, const PcaView&, const Execution&); \
+    template Array<T> pca_rows(MatrixView<T>, const PcaView&, const Execution&);                  \
+    template Array<double> pca_log_density(MatrixView<T>, const PcaView&, const Execution&);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold

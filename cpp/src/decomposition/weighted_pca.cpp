@@ -1,0 +1,271 @@
+// Expectation-maximisation for x = mean + C's + e, with s ~ N(0, diag(variances)) and each cell's
+// e ~ N(0, noise / w). With equal weights its optimum is plain PCA (Tipping & Bishop 1999). The
+// scores' own mean and covariance are refitted too, which speeds it greatly (Liu et al. 1998).
+#include <cmath>
+#include <numeric>
+
+#include "base/instantiate.hpp"
+#include "decomposition/axes.hpp"
+#include "decomposition/score_solver.hpp"
+#include "linalg/eigenpairs.hpp"
+#include "linalg/vectors.hpp"
+
+namespace starfold {
+namespace {
+
+class Climb {
+public:
+    Climb(const NoisyRows& rows, Job& job)
+        : rows_(rows),
+          job_(job),
+          frame_(Frame::of(rows.values, job, Gaps::allowed)),
+          size_(row_count(rows.values)),
+          dims_(frame_.dims()) {
+        const Array<double> sums = job.sum(
+            size_, panel_grain(16 * dims_), 3 * dims_, [&](Index begin, Index end, double* part) {
+                WeightedPanel panel(dims_);
+                for_panels(begin, end, job, [&](Index first, int count) {
+                    panel.load(rows, first, count, frame_);
+                    for (Index j = 0; j < dims_; ++j) {
+                        for (int i = 0; i < count; ++i) {
+                            part[j] += panel.weights.row(j)[i] > 0;
+                            part[dims_ + j] += panel.weights.row(j)[i];
+                            part[2 * dims_ + j] += panel.weighted.row(j)[i];
+                        }
+                    }
+                });
+            });
+        counts_.assign(&sums[0], &sums[dims_]), weights_.assign(&sums[dims_], &sums[2 * dims_]);
+        cells_ = std::accumulate(counts_.begin(), counts_.end(), 0.0);
+        require(cells_ > 0, "X has no values: every cell is a gap");
+        mean_weight_ = std::accumulate(weights_.begin(), weights_.end(), 0.0) / cells_;
+        for (Index j = 0; j < dims_; ++j) {
+            if (!counts_[j]) continue;
+            frame_.origin[j] = frame_.from_frame(sums[2 * dims_ + j] / weights_[j], j);
+            weights_[j] /= counts_[j], ++live_;
+        }
+    }
+
+    Index most_components() const { return std::min(size_, live_); }
+
+    WeightedPca fit(Index count, const WeightedPcaOptions& options, const Execution& execution) {
+        start(count, options.seed, execution);
+        WeightedPca result;
+        for (double before = -infinity; result.steps < options.max_steps && !result.converged;) {
+            job_.stage("Weighted steps", result.steps++, options.max_steps);
+            const double likelihood = step();
+            result.converged =
+                likelihood - std::exchange(before, likelihood) < options.tolerance * cells_;
+        }
+        describe(result);
+        return result;
+    }
+
+private:
+    Slab<const double> axes() const { return {model_.components.data(), count_, dims_, dims_}; }
+
+    /// Plain PCA, with gaps at the mean, and cells that are worse than usual drawn towards it.
+    void start(Index count, std::uint64_t seed, const Execution& execution) {
+        Dense<float> filled(size_, dims_);
+        job_.for_blocks(size_, panel_grain(32 * dims_), [&](Index begin, Index end) {
+            WeightedPanel panel(dims_);
+            for_panels(begin, end, job_, [&](Index first, int height) {
+                panel.load(rows_, first, height, frame_);
+                for (Index j = 0; j < dims_; ++j) {
+                    for (int i = 0; i < height; ++i) {
+                        const double weight = panel.weights.row(j)[i];
+                        const double x = panel.weighted.row(j)[i] /
+                                         std::sqrt(weight * std::max(weight, weights_[j]));
+                        filled.row(first + i)[j] = weight > 0 ? std::clamp(x, -1e18, 1e18) : 0;
+                    }
+                }
+            });
+        });
+        PcaOptions options{{count}};
+        options.seed = seed;
+        model_ = pca(MatrixView<float>{filled.row(0), size_, dims_}, options, execution);
+        count_ = count;
+        least_ = 1e-13 * model_.total_variance / dims_ + 1e-100;
+        noise_ =
+            mean_weight_ * std::max({model_.noise_variance, model_.variances.back() / 100, least_});
+    }
+
+    /// Improves the model, and returns the log-likelihood of the one before, less a constant.
+    double step() {
+        std::vector<double> ridges(count_);
+        double deviance = cells_ * std::log(noise_);
+        for (Index a = 0; a < count_; ++a) {
+            ridges[a] = noise_ / std::max(model_.variances[a], least_);
+            deviance -= size_ * std::log(ridges[a]);
+        }
+        const ScoreSolver solver(axes(), ridges, job_);
+        // With z = (s, 1), a row for each column: the sums of w z z', then of w x z. A last row has
+        // the plain sum of z z', the sum of w x^2, and the deviance.
+        const Index pairs = packed(count_ + 1), width = pairs + count_ + 1;
+        const Index grain = panel_grain(width * (dims_ + 2 * count_)) +
+                            std::min<Index>(size_ / 8, 1024) / panel_rows * panel_rows;
+        Array<double> sums =
+            job_.sum(size_, grain, (dims_ + 1) * width, [&](Index begin, Index end, double* part) {
+                WeightedPanel panel(dims_);
+                ScoreSolver::Solution solution(count_);
+                Dense<double> moments(pairs, panel_rows);
+                for_panels(begin, end, job_, [&](Index first, int height) {
+                    panel.load(rows_, first, height, frame_);
+                    solver.solve(panel, true, solution);
+                    add_moments(panel, solution, height, moments, {part, dims_ + 1, width, width});
+                    if (dims_ * width > 10000) job_.checkpoint();
+                });
+            });
+        const Slab<const double> table{sums.data(), dims_ + 1, width, width};
+        update(table);
+        return -(deviance + table(dims_, pairs + 1)) / 2;
+    }
+
+    void add_moments(const WeightedPanel& panel, const ScoreSolver::Solution& solution, int height,
+                     Dense<double>& moments, Slab<double> table) const {
+        const Index pairs = moments.rows;
+        double misfits[panel_rows];
+        std::copy_n(panel.squares, panel_rows, misfits);
+        for (Index a = 0; a < count_; ++a) {
+            const double* const s = solution.scores.row(a);
+            for (Index b = 0; b <= a; ++b) {
+                const double *const t = solution.scores.row(b), *const inverse =
+                                                                    solution.inverses.row(
+                                                                        packed(a, b));
+                double* const moment = moments.row(packed(a, b));
+                for (int i = 0; i < panel_rows; ++i) moment[i] = s[i] * t[i] + noise_ * inverse[i];
+            }
+            std::copy_n(s, panel_rows, moments.row(packed(count_, a)));
+            for (int i = 0; i < panel_rows; ++i) misfits[i] -= s[i] * solution.sides.row(a)[i];
+        }
+        double* const ones = moments.row(pairs - 1);
+        for (int i = 0; i < panel_rows; ++i) ones[i] = i < height;
+        const Slab<const double> by_row = moments.all().transposed();
+        multiply(table.part(0, 0, dims_, pairs), Update::add, panel.weights.all(), by_row);
+        multiply(table.part(0, pairs, dims_, count_ + 1), Update::add, panel.weighted.all(),
+                 by_row.some_cols(packed(count_), count_ + 1));
+        for (Index p = 0; p < pairs; ++p) table(dims_, p) += dot(moments.row(p), ones, panel_rows);
+        table(dims_, pairs) += dot(panel.squares, ones, panel_rows);
+        table(dims_, pairs + 1) += dot(misfits, ones, panel_rows) / noise_ +
+                                   dot(solution.log_determinants, ones, panel_rows);
+    }
+
+    void update(Slab<const double> table) {
+        const Index pairs = packed(count_ + 1);
+        Dense<double> loadings(count_ + 1, dims_);  // The last row moves the mean.
+        const auto regress = [&](Index begin, Index end) {
+            ScoreSolver::Solution room(count_ + 1);
+            double explained = 0;
+            for (int i = 0; i < panel_rows; ++i) {
+                const Index j = std::min(begin + i, end - 1);
+                for (Index p = 0; p < pairs; ++p) room.inverses.row(p)[i] = table(j, p);
+                for (Index a = 0; a <= count_; ++a) room.sides.row(a)[i] = table(j, pairs + a);
+                // A column seen in few rows would overfit, so takes the prior of a unit vector's
+                // entry.
+                const bool thin = counts_[j] < std::min<double>(3 * count_ + 3, size_ / 2);
+                for (Index a = 0; thin && a < count_; ++a)
+                    room.inverses.row(packed(a, a))[i] += noise_ * live_;
+                room.log_determinants[i] = 0;
+            }
+            solve_panel(room.inverses, room.sides, room.scores, room.log_determinants);
+            for (Index a = 0; a <= count_; ++a) {
+                std::copy_n(room.scores.row(a), end - begin, loadings.row(a) + begin);
+                explained += dot(room.scores.row(a), room.sides.row(a), end - begin);
+            }
+            return explained;
+        };
+        const double explained = job_.reduce(dims_, panel_rows, 0.0, regress, std::plus{});
+        noise_ = std::max((table(dims_, pairs) - explained) / cells_, least_ * mean_weight_);
+
+        const auto mean = [&](Index a, Index b) { return table(dims_, packed(a, b)) / size_; };
+        Dense<double> covariance(count_, count_), scaled(count_, dims_);
+        for (Index a = 0; a < count_; ++a) {
+            for (Index b = 0; b <= a; ++b)
+                covariance.row(a)[b] = mean(a, b) - mean(count_, a) * mean(count_, b);
+            for (Index j = 0; j < dims_; ++j)
+                loadings.row(count_)[j] += mean(count_, a) * loadings.row(a)[j];
+        }
+        for (Index j = 0; j < dims_; ++j)
+            frame_.origin[j] = frame_.from_frame(loadings.row(count_)[j], j);
+        Eigenpairs root = dense_eigenpairs(std::move(covariance), 0, count_, job_);
+        for (Index i = 0; i < count_ * count_; ++i)
+            root.vectors[i] *= std::sqrt(std::max(root.values[i / count_], 0.0));
+        multiply(scaled.all(), Update::assign, {root.vectors.data(), count_, count_, count_},
+                 loadings.all().some_rows(0, count_), job_);
+        model_ = axes_of_rows(scaled, count_, job_);
+    }
+
+    /// In the rows' units, and with the noise in each variance, as plain PCA has it.
+    void describe(WeightedPca& result) const {
+        Pca& model = result.model = model_;
+        const double freedom = size_ / std::max(size_ - 1.0, 1.0), unit = 1 / frame_.scale;
+        const double noise = noise_ / mean_weight_ * freedom * unit * unit;
+        model.total_variance = noise * (live_ - count_);
+        for (double& variance : model.variances) {
+            variance = std::max(variance, 0.0) * freedom * unit * unit + noise;
+            model.total_variance += variance;
+        }
+        model.noise_variance = count_ < live_ ? noise : 0;
+        model.mean.assign(frame_.origin.begin(), frame_.origin.end());
+        result.error_scale = rows_.has_errors() ? noise_ : 1;
+        for (Index j = 0; j < dims_; ++j) {
+            if (!counts_[j]) result.empty_columns.push_back(j);
+        }
+    }
+
+    const NoisyRows& rows_;
+    Job& job_;
+    Frame frame_;  // Its origin is the model's mean.
+    Index size_, dims_, live_ = 0, count_ = 0;
+    std::vector<double> counts_, weights_;  // By column: its cells, and their mean weight.
+    double cells_ = 0, mean_weight_ = 0, noise_ = 0;
+    double least_ = 0;  // Below this, a variance is rounding.
+    Pca model_;
+};
+
+WeightedPca fit_weighted(const Rows& points, const Rows& errors, const WeightedPcaOptions& options,
+                         const Execution& execution) {
+    Job job(execution);
+    require_shape(points);
+    require_at_least("max_iter", options.max_steps, 1);
+    require(options.tolerance >= 0, "tol must not be negative, but is ", options.tolerance);
+    require(!options.keep.by_evidence, "n_components='mle' cannot be used with errors or gaps");
+    const NoisyRows rows(points, errors, job);
+    Climb climb(rows, job);
+    const Index most = components_needed(options.keep, row_count(points), column_count(points));
+    const Index count = options.keep.count ? most : climb.most_components();
+    require(count <= climb.most_components(), "n_components is ", count, ", but only ",
+            climb.most_components(), " columns have values");
+    if (!options.keep.fraction) {
+        require(count <= max_weighted_components,
+                "with errors or gaps, set n_components to at most ", max_weighted_components, "; ",
+                count, " are too many");
+        return climb.fit(count, options, execution);
+    }
+    for (Index tried = std::min<Index>(4, count);; tried = std::min(2 * tried, count)) {
+        const Pca model = climb.fit(tried, options, execution).model;
+        const double sum = std::accumulate(model.variances.begin(), model.variances.end(), 0.0);
+        if (sum > options.keep.fraction * model.total_variance || tried == count) {
+            return climb.fit(
+                count_for_fraction(model.variances, model.total_variance, options.keep.fraction),
+                options, execution);
+        }
+        require(tried < max_weighted_components, "with errors or gaps, at most ", tried,
+                " components can be fitted, and they explain only ", sum / model.total_variance);
+    }
+}
+
+}  // namespace
+
+template <class T>
+WeightedPca weighted_pca(MatrixView<T> points, MatrixView<T> errors,
+                         const WeightedPcaOptions& options, const Execution& execution) {
+    return fit_weighted(points, errors, options, execution);
+}
+
+#define INSTANTIATE(T)                                                                         \
+    template WeightedPca weighted_pca(MatrixView<T>, MatrixView<T>, const WeightedPcaOptions&, \
+                                      const Execution&);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold

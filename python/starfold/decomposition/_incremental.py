@@ -1,0 +1,151 @@
+"""PCA of rows that arrive in batches."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+
+from starfold import _core
+from starfold._columns import Columns, read_points
+from starfold._input import naming_gaps
+from starfold._parameters import flag, integer
+from starfold._types import Data, Floats, Points
+from starfold.decomposition._linear import Keep, LinearEstimator, Sums, attributes, read_count
+
+_NOTHING: Sums = 0, np.empty(0), np.empty(0)
+_BATCH_CELLS = 1 << 25
+
+
+def _derived(name: str) -> Any:
+    return property(lambda model: model._axes()[name])
+
+
+class IncrementalPCA(LinearEstimator):
+    """PCA from the exact scatter matrix, to which batches of any size are added.
+
+    The result equals `PCA` of all the rows, to rounding. The memory is that of n_features squared
+    numbers. The components are found when first used, so a small batch costs little.
+
+    Parameters
+    ----------
+    n_components : int, float, "mle" or None, default=None
+        As in `PCA`. Until as many rows have been seen, there are only as many components as rows.
+    whiten : bool, default=False
+        Give scores in standard deviations.
+    copy : bool, default=True
+        Has no effect: the input is never changed.
+    batch_size : int or None, default=None
+        Has no effect: `fit` reads an array in pieces that suit it.
+    n_jobs : int or None, default=None
+        Threads; None is all that are allowed.
+    verbose : bool, default=False
+        Show a progress bar on long work.
+
+    Attributes
+    ----------
+    components_, explained_variance_, explained_variance_ratio_, singular_values_, mean_, \
+noise_variance_, n_components_, n_features_in_, feature_names_in_
+        As in `PCA`.
+    var_ : ndarray of shape (n_features,)
+        Each column's variance.
+    n_samples_seen_ : int
+    batch_size_ : int
+        After `fit`: `batch_size`, or five times the columns.
+
+    Examples
+    --------
+    >>> model = IncrementalPCA(1).partial_fit([[0, 0]]).partial_fit([[3, 4], [6, 8]])
+    >>> model.components_.round(9).tolist(), model.n_samples_seen_
+    ([[0.6, 0.8]], 3)
+    """
+
+    n_samples_seen_: int
+    _scatter: Floats
+    _wanted: Keep
+
+    components_ = _derived("components_")
+    explained_variance_ = _derived("explained_variance_")
+    explained_variance_ratio_ = _derived("explained_variance_ratio_")
+    singular_values_ = _derived("singular_values_")
+    noise_variance_ = _derived("noise_variance_")
+    n_components_ = _derived("n_components_")
+
+    def __init__(
+        self,
+        n_components: float | str | None = None,
+        *,
+        whiten: bool = False,
+        copy: bool = True,
+        batch_size: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.copy = copy
+        self.batch_size = batch_size
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Data, y: object = None) -> Self:
+        """Start afresh from the rows of `X`. A memory map is never copied whole."""
+        batches = [X]
+        if isinstance(X, np.ndarray) and X.ndim == 2 and X.size > _BATCH_CELLS:
+            batches = np.array_split(X, min(len(X), X.size // _BATCH_CELLS + 1))
+        sums = _NOTHING
+        with naming_gaps(X):
+            for batch in batches:
+                points, columns = read_points(batch, check=False)
+                sums = self._add(points, sums)
+        if read_count(self.n_components)[0] > sums[0]:
+            raise ValueError(f"n_components={self.n_components} is more than n_samples={sums[0]}")
+        size = 5 * columns["count"] if self.batch_size is None else self.batch_size
+        self._keep(columns, sums, batch_size_=integer("batch_size", size, 1))
+        return self
+
+    def partial_fit(self, X: Data, y: object = None, check_input: bool = True) -> Self:
+        """Add the rows of `X`, which are checked whatever `check_input` is."""
+        if hasattr(self, "n_samples_seen_"):
+            points, columns, sums = self._read_new(X, check=False), self._columns, self._sums()
+        else:
+            (points, columns), sums = read_points(X, check=False), _NOTHING
+        with naming_gaps(X):
+            self._keep(columns, self._add(points, sums))
+        return self
+
+    def _add(self, points: Points, sums: Sums) -> Sums:
+        flag("copy", self.copy)
+        if read_count(self.n_components)[0] > points.shape[1]:
+            raise ValueError(
+                f"n_components={self.n_components} is more than n_features={points.shape[1]}"
+            )
+        with self._execution() as execution:
+            return _core.add_to_scatter(points, sums, execution)
+
+    def _keep(self, columns: Columns, sums: Sums, **more: Any) -> None:
+        rows, mean, scatter = sums
+        variances = scatter[:: len(mean) + 1] / rows
+        if not np.isfinite(variances).all():
+            raise ValueError("the values are too large: their sum of squares is not finite")
+        self._set_fit(
+            columns,
+            n_samples_seen_=rows,
+            mean_=mean,
+            var_=variances,
+            _scatter=scatter,
+            _wanted=read_count(self.n_components),
+            **more,
+        )
+
+    def _sums(self) -> Sums:
+        return self.n_samples_seen_, self.mean_, self._scatter
+
+    def _axes(self) -> dict[str, Any]:
+        cache = self._cache
+        if not cache:
+            rows, (count, fraction, likeliest) = self.n_samples_seen_, self._wanted
+            keep = min(count, rows), fraction, likeliest and rows >= self.n_features_in_
+            with self._execution() as execution:
+                cache.update(attributes(_core.pca_of_scatter(self._sums(), keep, execution), rows))
+        return cache

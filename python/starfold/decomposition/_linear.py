@@ -1,0 +1,119 @@
+"""What PCA and IncrementalPCA share: the fitted axes, and the ways to use them."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from starfold import _core
+from starfold._errors import read_errors
+from starfold._estimator import Estimator
+from starfold._input import as_matrix, naming_gaps
+from starfold._parameters import choice, flag, integer, real
+from starfold._types import Data, Floats, Points
+
+# The core's ComponentCount, Pca, PcaView and Scatter, with flat arrays.
+Keep: TypeAlias = tuple[int, float, bool]
+Found: TypeAlias = tuple[Floats, Floats, Floats, float, float]
+Model: TypeAlias = tuple[Floats, Floats, Floats, float, float, bool]
+Sums: TypeAlias = tuple[int, Floats, Floats]
+
+
+def read_count(n_components: object) -> Keep:
+    if n_components is None:
+        return 0, 0.0, False
+    if isinstance(n_components, str):
+        return 0, 0.0, bool(choice("n_components", n_components, ["mle"]))
+    if isinstance(n_components, Integral):
+        return integer("n_components", n_components, 1), 0.0, False
+    if not 0 < (fraction := real("n_components", n_components)) < 1:
+        raise ValueError(f"n_components must be an integer or between 0 and 1, but is {fraction}")
+    return 0, fraction, False
+
+
+def attributes(found: Found, rows: int) -> dict[str, Any]:
+    mean, components, variances, total, noise = found
+    return {
+        "mean_": mean,
+        "components_": components.reshape(len(variances), -1),
+        "n_components_": len(variances),
+        "explained_variance_": variances,
+        "explained_variance_ratio_": variances / (total or 1),
+        "singular_values_": np.sqrt(variances * (rows - 1)),
+        "noise_variance_": noise,
+    }
+
+
+class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """An estimator that describes rows by a mean and orthonormal components."""
+
+    whiten: bool
+    mean_: Floats
+    components_: Floats
+    explained_variance_: Floats
+    noise_variance_: float
+
+    def transform(self, X: Data, X_err: Data = None) -> Points:
+        """Each row's scores. With errors or gaps, they are fitted to the cells by their weights."""
+        points = self._read_new(X, check=False)
+        errors = None if X_err is None else read_errors(X_err, X, points, self._columns)
+        with naming_gaps(X, gaps=True), self._execution() as execution:
+            return _core.pca_scores(points, errors, self._model(), execution).reshape(
+                len(points), -1
+            )
+
+    def inverse_transform(self, X: Data) -> Points:
+        """The rows that the scores stand for, in the fitted units."""
+        check_is_fitted(self)
+        scores = as_matrix(X).values
+        with self._execution() as execution:
+            return _core.pca_rows(scores, self._model(), execution).reshape(len(scores), -1)
+
+    def get_covariance(self) -> Floats:
+        """The model's covariance: its components, and `noise_variance_` in all other directions."""
+        check_is_fitted(self)
+        return self._with_eigenvalues(self.explained_variance_, self.noise_variance_)
+
+    def get_precision(self) -> Floats:
+        """The inverse of `get_covariance`; where that is singular, the pseudo-inverse."""
+        check_is_fitted(self)
+        variances = np.append(self.explained_variance_, self.noise_variance_)
+        inverses = np.divide(1, variances, out=np.zeros_like(variances), where=variances > 0)
+        return self._with_eigenvalues(inverses[:-1], inverses[-1])
+
+    def _with_eigenvalues(self, along: Floats, across: float) -> Floats:
+        size = len(self.mean_)
+        model = np.zeros(size), *self._model()[1:5], False
+        scores = np.ascontiguousarray(self.components_.T * (along - across))
+        with self._execution() as execution:
+            return np.asarray(
+                _core.pca_rows(scores, model, execution).reshape(size, size) + across * np.eye(size)
+            )
+
+    def _model(self) -> Model:
+        mean, components, variances = (
+            np.ascontiguousarray(values, np.float64).ravel()
+            for values in (self.mean_, self.components_, self.explained_variance_)
+        )
+        error_scale = getattr(self, "error_scale_", 1.0)
+        return (
+            mean,
+            components,
+            variances,
+            self.noise_variance_,
+            error_scale,
+            flag("whiten", self.whiten),
+        )
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

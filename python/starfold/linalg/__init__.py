@@ -1,0 +1,5 @@
+"""Eigenvalues and eigenvectors."""
+
+from starfold.linalg._eigsh import NoConvergence, eigsh
+
+__all__ = ["NoConvergence", "eigsh"]
