@@ -36,7 +36,7 @@ Eigenpairs leading_pairs(MatrixView<double> matrix, Index count, Job& job) {
 void refine_faint(MatrixView<double> matrix, Eigenpairs& pairs, Job& job) {
     const Index dims = matrix.rows;
     for (Index first = 0; pairs.values[first] > 0;) {
-        first = count_above(pairs.values, first, faint);
+        first = count_above(pairs.values, first, 1e-4);
         if (first == dims) return;
         const Slab<double> span{&pairs.vectors[first * dims], dims - first, dims, dims};
         Dense<double> products(span.rows, dims), within(span.rows, span.rows);

@@ -40,9 +40,8 @@ public:
         require(cells_ > 0, "X has no values: every cell is a gap");
         mean_weight_ = std::accumulate(weights_.begin(), weights_.end(), 0.0) / cells_;
         for (Index j = 0; j < dims_; ++j) {
-            if (!counts_[j]) continue;
-            frame_.origin[j] = frame_.from_frame(sums[2 * dims_ + j] / weights_[j], j);
-            weights_[j] /= counts_[j], ++live_;
+            frame_.origin[j] = counts_[j] ? frame_.from_frame(sums[2 * dims_ + j] / weights_[j], j) : 0;
+            if (counts_[j]) weights_[j] /= counts_[j], ++live_;
         }
     }
 

@@ -59,7 +59,8 @@ class PCA(LinearEstimator):
     ----------
     components_ : ndarray of shape (n_components_, n_features)
         In float64, like all the attributes, whatever the input.
-    explained_variance_, explained_variance_ratio_, singular_values_ : ndarray of shape (n_components_,)
+    explained_variance_, explained_variance_ratio_, singular_values_ : ndarray
+        One for each component.
     mean_ : ndarray of shape (n_features,)
     noise_variance_ : float
         The mean variance of the components that were left out.
@@ -179,12 +180,12 @@ class PCA(LinearEstimator):
         if len(empty):
             names = [columns["names"][i] if columns["names"] else int(i) for i in empty[:5]]
             warnings.warn(
-                f"{len(empty)} column(s) have no values, so are left out: {names}; see empty_columns_",
+                f"{len(empty)} column(s) have no values, so are left out: {names}",
                 stacklevel=3,
             )
         if not converged:
             warnings.warn(
-                f"the weighted fit has not converged in {steps} steps; raise max_iter or lower n_components",
+                f"the fit has not converged in {steps} steps; raise max_iter or lower n_components",
                 ConvergenceWarning,
                 stacklevel=3,
             )
