@@ -1,0 +1,65 @@
+// Tables with a value for every pair of rows, computed a piece at a time.
+#pragma once
+
+#include <optional>
+
+#include "linalg/dense.hpp"
+#include "linalg/panel.hpp"
+#include "neighbors/space.hpp"
+
+namespace starfold {
+
+/// A value for each query and each reference. It depends on no other row, and is the same with the
+/// two swapped. The rows and the space are borrowed.
+class PairTable {
+public:
+    /// Turns sums into the table's values, in place. Their count is a whole number of vectors.
+    using Finish = std::function<void(double* sums, Index count)>;
+
+    /// Values that are given, a row for each query.
+    explicit PairTable(const Rows& values) : queries_(values), columns_(column_count(values)) {}
+    /// Reduced distances in a frame or, without a norm, dot products.
+    PairTable(const Rows& queries, const Rows& references, Frame frame, std::optional<Norm> norm,
+              Finish finish, Job& job);
+    /// The distances between coordinates of a space or, if `reduced`, what orders as they do.
+    PairTable(const Rows& queries, const Rows& references, const Space& space, bool reduced,
+              Job& job);
+
+    Index rows() const { return row_count(queries_); }
+    Index columns() const { return columns_; }
+    /// The row length that holds whole panels.
+    Index stride() const { return panel_count(columns_) * panel_rows; }
+
+    /// A few queries, ready to be measured.
+    class Strip {
+    public:
+        /// The `count` from `first` on, among all queries or among those that `picks` lists.
+        Strip(const PairTable& table, Index first, Index count, const Index* picks = nullptr);
+
+        /// Writes `width` columns from `left` on, both multiples of the vector length. Those past
+        /// the table's end are zero.
+        void fill(Index left, Index width, double* target, Index stride) const;
+
+    private:
+        void measure(Index left, Index width, double* target, Index stride) const;
+
+        const PairTable& table_;
+        std::vector<Index> rows_;
+        Array<double> coordinates_;
+    };
+
+    /// Calls body(first, count, values), in parallel, on strips of whole rows, stride() apart.
+    void for_strips(Job& job, const std::function<void(Index, Index, double*)>& body) const;
+    Dense<double> written_out(Job& job) const;
+
+private:
+    Rows queries_;
+    Index columns_;
+    Frame frame_;
+    std::optional<Norm> norm_;
+    const double* periods_ = nullptr;
+    Finish finish_;
+    Array<double> panels_;
+};
+
+}  // namespace starfold
