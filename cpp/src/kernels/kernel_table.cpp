@@ -1,0 +1,158 @@
+#include "kernels/kernel_table.hpp"
+
+#include "base/exp_log.hpp"
+#include "base/instantiate.hpp"
+#include "linalg/vectors.hpp"
+
+namespace starfold {
+namespace {
+
+using simd::Doubles;
+
+template <class Function>
+PairTable::Finish each_vector(Function function) {
+    return [function](double* sums, Index count) {
+        for (Index i = 0; i < count; i += simd::lanes<double>)
+            simd::store(sums + i, function(simd::load(sums + i)));
+    };
+}
+
+Doubles power(Doubles base, double exponent) {
+    Doubles result = simd::broadcast(1.0);
+    if (exponent > 1024 || exponent != static_cast<int>(exponent)) {
+        for (int i = 0; i < simd::lanes<double>; ++i) result[i] = std::pow(base[i], exponent);
+        return result;
+    }
+    for (int bits = exponent; bits; bits >>= 1, base *= base) {
+        if (bits & 1) result *= base;
+    }
+    return result;
+}
+
+Doubles hyperbolic_tangent(Doubles x) {
+    const Doubles decay = simd::exp(-2 * simd::abs(x));
+    return (x < 0 ? decay - 1 : 1 - decay) / (1 + decay);
+}
+
+PairTable::Finish finish_of(const Kernel& kernel, Index columns) {
+    const double gamma = kernel.gamma.value_or(1.0 / columns);
+    const double degree = kernel.degree, coef0 = kernel.coef0;
+    switch (kernel.kind) {
+        case KernelKind::polynomial:
+            return each_vector([=](Doubles dot) { return power(gamma * dot + coef0, degree); });
+        case KernelKind::sigmoid:
+            return each_vector(
+                [=](Doubles dot) { return hyperbolic_tangent(gamma * dot + coef0); });
+        case KernelKind::rbf:
+        case KernelKind::laplacian:
+            return each_vector([=](Doubles reduced) { return simd::exp(-gamma * reduced); });
+        default:
+            return {};
+    }
+}
+
+}  // namespace
+
+void check_kernel(const Kernel& kernel) {
+    const double gamma = kernel.gamma.value_or(1);
+    require(gamma >= 0 && gamma < infinity, "gamma must be finite and at least 0, but is ", gamma);
+    require(kernel.degree >= 0 && kernel.degree < infinity,
+            "degree must be finite and at least 0, but is ", kernel.degree);
+    require(std::isfinite(kernel.coef0), "coef0 must be finite, but is ", kernel.coef0);
+}
+
+void require_finite_kernel(double value) {
+    require(std::isfinite(value),
+            "the kernel's values overflow or are not real numbers; lower gamma or degree, or make "
+            "degree a whole number");
+}
+
+Coordinates kernel_rows(KernelKind kind, const Rows& rows, Job& job) {
+    if (kind != KernelKind::cosine) return {rows};
+    const Index size = row_count(rows), dims = column_count(rows);
+    auto storage = std::make_unique<Array<double>>(size * dims);
+    job.for_each(size, grain_for(4 * dims), [&](Index i) {
+        double *const row = storage->data() + i * dims, largest = 0;
+        copy_row(rows, i, row);
+        for (Index j = 0; j < dims; ++j) largest = simd::max(largest, std::abs(row[j]));
+        if (largest == 0) return;
+        for (Index j = 0; j < dims; ++j) row[j] /= largest;
+        const double scale = 1 / std::sqrt(dot(row, row, dims));
+        for (Index j = 0; j < dims; ++j) row[j] *= scale;
+    });
+    return {MatrixView<double>{storage->data(), size, dims}, std::move(storage)};
+}
+
+PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job) {
+    if (row_count(basis) == 0) return PairTable(queries);
+    std::optional<Norm> norm;
+    if (map.kernel.kind == KernelKind::rbf) norm = Norm::euclidean;
+    if (map.kernel.kind == KernelKind::laplacian) norm = Norm::manhattan;
+    return {queries,
+            basis,
+            Frame{map.origin, 1 / map.unit},
+            norm,
+            finish_of(map.kernel, column_count(basis)),
+            job};
+}
+
+Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,
+                        Job& job) {
+    constexpr Index strip_rows = 96, run_length = 256;
+    Dense<double> outputs(table.rows(), weights.cols);
+    const Index strips = grain_for(table.columns() * strip_rows / 4);
+    job.for_blocks(table.rows(), strips * strip_rows, [&](Index begin, Index end) {
+        Dense<double> run(strip_rows, std::min(run_length, simd::padded<double>(table.columns())));
+        for (Index top = begin; top < end; top += strip_rows) {
+            const Index height = std::min(strip_rows, end - top);
+            const Slab<double> target = outputs.all().some_rows(top, height);
+            for (Index i = top; i < top + height; ++i)
+                std::copy(map.intercept.begin(), map.intercept.end(), outputs.row(i));
+            const PairTable::Strip strip(table, top, height);
+            for (Index left = 0; left < table.columns(); left += run_length) {
+                const Index width = std::min(run_length, table.columns() - left);
+                strip.fill(left, simd::padded<double>(width), run.row(0), run.cols);
+                for (Index i = 0; i < height; ++i) {
+                    for (Index j = 0; j < width; ++j) run.row(i)[j] -= map.offsets[left + j];
+                }
+                multiply(target, Update::add, run.all().part(0, 0, height, width),
+                         weights.some_rows(left, width));
+                job.checkpoint();
+            }
+        }
+        const auto is_bad = [](double value) { return !std::isfinite(value); };
+        if (std::any_of(outputs.row(begin), outputs.row(end), is_bad)) require_finite_kernel(NAN);
+    });
+    return outputs;
+}
+
+template <class Basis, class T>
+Array<double> apply_kernel_map(const KernelMap& map, MatrixView<Basis> basis,
+                               MatrixView<double> weights, MatrixView<T> queries,
+                               const Execution& execution) {
+    Job job(execution);
+    check_kernel(map.kernel);
+    require_positive("unit", map.unit);
+    const Frame frame{map.origin};
+    frame.admit(queries, job);
+    if (basis.rows) frame.admit(basis, job);
+    const Index values = basis.rows ? basis.rows : queries.cols;
+    require_size("each column of the weights", weights.rows, values);
+    require_size("the offsets", map.offsets.size(), values);
+    require_size("the intercept", map.intercept.size(), weights.cols);
+    require_memory(8.0 * queries.rows * weights.cols, "the result", "take fewer rows at a time");
+    const Coordinates from = kernel_rows(map.kernel.kind, queries, job);
+    const Coordinates to = kernel_rows(map.kernel.kind, basis, job);
+    job.stage("Placing");
+    return map_table(kernel_table(map, from.rows, to.rows, job), map,
+                     {weights.data, weights.rows, weights.cols, weights.cols}, job)
+        .values;
+}
+
+#define INSTANTIATE_FOR(Basis, T)                                                \
+    template Array<double> apply_kernel_map(const KernelMap&, MatrixView<Basis>, \
+                                            MatrixView<double>, MatrixView<T>, const Execution&);
+#define INSTANTIATE(T) INSTANTIATE_FOR(float, T) INSTANTIATE_FOR(double, T)
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace starfold

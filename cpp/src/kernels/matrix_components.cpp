@@ -1,0 +1,78 @@
+#include <numeric>
+
+#include "kernels/components.hpp"
+#include "kernels/kernel_matrix.hpp"
+#include "linalg/eigenpairs.hpp"
+
+namespace starfold {
+namespace {
+
+/// From this size on, reading the matrix is most of the work, and floats halve it.
+constexpr Index least_for_floats = 4096;
+/// Floats are kept only if their noise is below this share of the last eigenvalue.
+constexpr double float_accuracy = 1e-6;
+constexpr Index default_restarts = 300;
+
+template <class T>
+Eigenpairs iterate(KernelMatrix<T>& matrix, Index size, const WantedComponents& wanted, Job& job) {
+    SymmetricOperator product{size, [&](const double* vectors, Index count, double* products) {
+                                  matrix.apply(vectors, count, products);
+                              }};
+    product.block = matrix.block, product.rounding = matrix.rounding();
+    const double tolerance = std::max(wanted.tolerance, sizeof(T) == 4 ? 1e-7 : 1e-12);
+    job.stage("Eigenvectors");
+    const Index restarts = wanted.max_restarts ? wanted.max_restarts : default_restarts;
+    return lanczos(product, {wanted.count, Spectrum::largest, tolerance, restarts}, job);
+}
+
+KernelComponents from_eigenpairs(const Eigenpairs& pairs, const std::vector<double>& means,
+                                 const WantedComponents& wanted, Job& job) {
+    const Index size = means.size();
+    // The values were rounded before they were centred.
+    const double noise = 1e-15 * std::sqrt(size) * std::abs(means[0]);
+    const Index count = wanted.positive(pairs.values, noise);
+    KernelComponents found{Array<double>(pairs.values.begin(), pairs.values.begin() + count),
+                           {count, size},
+                           {count, size},
+                           means,
+                           pairs.converged};
+    job.for_each(count, grain_for(size), [&](Index c) {
+        const double* const vector = &pairs.vectors[c * size];
+        std::copy_n(vector, size, found.vectors.row(c));
+        // Weights that add up to zero spare a new row's kernel its own centring.
+        const double mean = std::reduce(vector, vector + size) / size;
+        const double scale = 1 / std::sqrt(pairs.values[c]);
+        for (Index i = 0; i < size; ++i) found.weights.row(c)[i] = (vector[i] - mean) * scale;
+    });
+    return found;
+}
+
+}  // namespace
+
+KernelComponents components_of_matrix(const PairTable& kernel, const WantedComponents& wanted,
+                                      Job& job) {
+    const Index size = kernel.rows();
+    const bool whole = wanted.is_most_of(size);
+    const auto reserve = [&](double bytes) {
+        require_memory(bytes + 48.0 * size * wanted.count,
+                       message("kernel PCA of ", size, " rows with ", wanted.count, " components"),
+                       "set n_landmarks, or lower n_components");
+    };
+    if (!whole && size >= least_for_floats) {
+        reserve(SymmetricTiles<float>::bytes(size));
+        KernelMatrix<float> matrix(kernel, job);
+        if (matrix.noise() < infinity) {
+            const Eigenpairs pairs = iterate(matrix, size, wanted, job);
+            if (matrix.noise() <= float_accuracy * pairs.values.back())
+                return from_eigenpairs(pairs, matrix.means(), wanted, job);
+        }
+    }
+    reserve(SymmetricTiles<double>::bytes(size) * (whole ? 5 : 1));
+    KernelMatrix<double> matrix(kernel, job);
+    job.stage("Eigenvectors");
+    const Eigenpairs pairs = whole ? dense_eigenpairs(matrix.written_out(), 0, wanted.count, job)
+                                   : iterate(matrix, size, wanted, job);
+    return from_eigenpairs(pairs, matrix.means(), wanted, job);
+}
+
+}  // namespace starfold
