@@ -1,0 +1,73 @@
+#include "base/random.hpp"
+#include "graph/path_bundle.hpp"
+#include "graph/paths.hpp"
+#include "neighbors/kd_split.hpp"
+
+namespace starfold {
+namespace {
+
+/// The places of the sources in their list, so ordered that those of a bundle are near each other.
+/// Their distances from a few of them serve as coordinates, which a kd-tree cuts into cells.
+Array<Id> nearby_order(SparseView graph, VectorView<Index> sources, Job& job) {
+    static_assert(PathBundle::width == leaf_size);
+    constexpr Index pivots = 8;
+    Array<double> coordinates(sources.size * pivots);
+    job.for_each(pivots, grain_for(edge_count(graph)), [&](Index pivot) {
+        Array<double> distances(graph.size);
+        const Index source = sources[Random(0).below(sources.size, pivot)];
+        Dijkstra(graph, job).search({&source, 1}, distances.data(), nullptr);
+        const double farthest = longest_finite(distances);
+        for (Index i = 0; i < sources.size; ++i) {
+            coordinates[i * pivots + pivot] = std::min(distances[sources[i]] / farthest, 2.0);
+        }
+    });
+    Array<KdTree::Node> nodes;
+    Array<Id> order;
+    split_into_leaves(MatrixView<double>{coordinates.data(), sources.size, pivots}, nodes, order,
+                      job);
+    return order;
+}
+
+}  // namespace
+
+ShortestPaths dijkstra(SparseView graph, VectorView<Index> sources, bool predecessors, Job& job) {
+    constexpr Index width = PathBundle::width;
+    const Index size = graph.size, cells = sources.size * size;
+    ShortestPaths paths{Array<double>(cells), Array<Id>(predecessors ? cells : 0)};
+    const auto search_alone = [&](Dijkstra& search, Index row) {
+        search.search({&sources[row], 1}, &paths.distances[row * size],
+                      predecessors ? &paths.predecessors[row * size] : nullptr);
+    };
+    // Sources that are thinly spread have few paths in common.
+    if (sources.size < std::max(width / 2, size / 64)) {
+        job.for_blocks(sources.size, grain_for(edge_count(graph) + size),
+                       [&](Index begin, Index end) {
+                           Dijkstra search(graph, job);
+                           for (Index row = begin; row < end; ++row) search_alone(search, row);
+                       });
+        return paths;
+    }
+
+    const Array<Id> order = nearby_order(graph, sources, job);
+    // A bundle's rows are scattered. Threads that faulted in the same huge page would both clear
+    // it.
+    job.for_each((cells + 511) / 512, 2048, [&](Index page) { paths.distances[page * 512] = 0; });
+    const Index grain = width * (1 + sources.size / (width * 32));
+    job.for_blocks(sources.size, grain, [&](Index begin, Index end) {
+        PathBundle bundle(graph, predecessors, job);
+        Dijkstra search(graph, job);
+        for (Index first = begin; first < end; first += width) {
+            const VectorView<Id> rows(&order[first], std::min(width, end - first));
+            Index nodes[width];
+            for (Index i = 0; i < rows.size; ++i) nodes[i] = sources[rows[i]];
+            if (bundle.search({nodes, rows.size})) {
+                bundle.write(rows, paths);
+            } else {
+                for (const Id row : rows) search_alone(search, row);
+            }
+        }
+    });
+    return paths;
+}
+
+}  // namespace starfold
