@@ -51,7 +51,7 @@ RACES = [
     Race("Kernel PCA", field, (15_000, 50), RBF, ARPACK, variance),
     Race("Kernel PCA", field, (10_000, 5), RBF, ARPACK, variance, "float32"),
     Race("Kernel PCA", spectra, (5000, 1000), RBF | {"gamma": 0.05}, ARPACK, variance),
-    Race("Kernel PCA", field, (50_000, 10), RBF | {"fitted": 4000}, ARPACK, variance),
+    Race("Kernel PCA", field, (50_000, 10), RBF | {"gamma": 0.1, "fitted": 4000}, ARPACK, variance),
     Race("Kernel PCA", field, (200_000, 10), RBF | {"n_landmarks": 500}, LANDMARKS, variance),
     Race("Kernel PCA", field, (2000, 10), {"kernel": "rbf"}, DEFAULT, variance),
     Race("Kernel PCA", field, (1100, 5), RBF, ARPACK, variance),

@@ -41,6 +41,7 @@ def both(function: Contender) -> dict[str, Contender]:
 
 MAPS, JUDGES, SCORE = both(smacof), both(trustworthiness), "{:.6f}".format
 SAMPLED = {"starfold": JUDGES["starfold"]}
+SAMPLE = {"sample_size": 1000, "random_state": 0}
 
 RACES = [
     Race("MDS", field, (4000, 5), {"metric_mds": True, "steps": 50}, MAPS, stress),
@@ -57,5 +58,5 @@ RACES = [
     Race("MDS", field, (1100, 5), {"metric_mds": True}, MAPS, stress),
     Race("Trustworthiness", field, (8000, 10), {"n_neighbors": 10}, JUDGES, SCORE),
     Race("Trustworthiness", spectra, (3000, 1000), {}, JUDGES, SCORE),
-    Race("Trustworthiness", field, (1_000_000, 10), {"sample_size": 1000}, SAMPLED, SCORE),
+    Race("Trustworthiness", field, (1_000_000, 10), SAMPLE, SAMPLED, SCORE),
 ]

@@ -28,9 +28,9 @@ struct WantedComponents {
     bool is_most_of(Index size) const { return 12 * count > size; }
 };
 
-/// From the kernel of every pair of rows.
-KernelComponents components_of_matrix(const PairTable& kernel, const WantedComponents& wanted,
-                                      Job& job);
+/// From the kernel of every pair of `size` rows. kernel(true) is only to be stored in floats.
+KernelComponents components_of_matrix(Index size, const std::function<PairTable(bool)>& kernel,
+                                      const WantedComponents& wanted, Job& job);
 
 /// From a few features of each row, in one pass to find the axes and one to place the rows.
 /// If the features are kernels with landmarks, `among_landmarks` holds the landmarks' own.

@@ -64,7 +64,7 @@ KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
 
     job.stage("Kernel");
     Array<Doubles> squares(tiles_.panels(), Doubles{});
-    tiles_.for_runs(job, [&](Index down, Index begin, Index end) {
+    for_tile_runs(tiles_.panels(), job, [&](Index down, Index begin, Index end) {
         const Index top = down * panel_rows, count = std::min<Index>(panel_rows, size_ - top);
         const PairTable::Strip strip(table, top, count);
         const double shift = shift_, scale = scale_;
@@ -125,7 +125,7 @@ void KernelMatrix<T>::apply(const double* vectors, Index count, double* products
                 inputs_[i * block + v] = vectors[v * size_ + i] - means[v];
             std::fill_n(&outputs_[i * block], block, 0.0);
         });
-        tiles_.for_runs(job_, [&](Index down, Index begin, Index end) {
+        for_tile_runs(tiles_.panels(), job_, [&](Index down, Index begin, Index end) {
             for (Index across = begin; across < end; ++across) {
                 multiply_tile(tiles_.tile(down, across), &inputs_[down * panel],
                               &inputs_[across * panel], &outputs_[down * panel],

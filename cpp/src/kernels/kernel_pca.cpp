@@ -53,6 +53,17 @@ Array<double> as_columns(const Dense<double>& rows, Index width, const Source& s
     return columns;
 }
 
+/// A map with its origin and unit set.
+KernelMap framed_map(const Rows& rows, const Kernel& kernel, Job& job) {
+    KernelMap map{kernel, std::vector<double>(column_count(rows)), 1, {}, {}};
+    if (kernel.kind == KernelKind::precomputed) return map;
+    if (!kernel.gamma && !is_linear(kernel.kind))
+        std::tie(map.origin, map.unit) = mean_and_spread(rows, job);
+    else if (kernel.kind != KernelKind::polynomial && kernel.kind != KernelKind::sigmoid)
+        map.origin = Frame::of(rows, job).origin;  // It changes no component, and aids precision.
+    return map;
+}
+
 KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options, Job& job) {
     const KernelKind kind = options.kernel.kind;
     const Coordinates coordinates = kernel_rows(kind, given, job);
@@ -64,13 +75,7 @@ KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options, 
                                   options.max_restarts};
     KernelPcaResult result;
     auto& [map, basis, weights] = result.forward;
-    map = {options.kernel, std::vector<double>(dims), 1, {}, {}};
-    // Moving the origin changes no linear component, and keeps the products small.
-    if (is_linear(kind))
-        map.origin = mean_and_spread(rows, job).first;
-    else if (kind != KernelKind::precomputed && !options.kernel.gamma)
-        std::tie(map.origin, map.unit) = mean_and_spread(rows, job);
-
+    map = framed_map(rows, options.kernel, job);
     const bool by_columns =
         is_linear(kind) && dims < size && (4 * dims < size || wanted.is_most_of(size));
     const bool by_landmarks = !is_linear(kind) && options.landmarks && options.landmarks < size;
@@ -85,8 +90,13 @@ KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options, 
     } else if (by_columns) {
         found = components_of_features(PairTable(rows), nullptr, wanted, job);
     } else {
-        found = components_of_matrix(
-            basis.empty() ? PairTable(rows) : kernel_table(map, rows, rows, job), wanted, job);
+        const auto kernel = [&](bool in_floats) {
+            if (kind == KernelKind::precomputed) return PairTable(rows);
+            // Products of doubles may be large beside what is left of them after centring.
+            const bool rough = is_single || (in_floats && kind == KernelKind::rbf);
+            return kernel_table(result.forward.map, rows, rows, job, rough);
+        };
+        found = components_of_matrix(size, kernel, wanted, job);
     }
 
     const Index count =

@@ -34,8 +34,7 @@ Doubles hyperbolic_tangent(Doubles x) {
     return (x < 0 ? decay - 1 : 1 - decay) / (1 + decay);
 }
 
-PairTable::Finish finish_of(const Kernel& kernel, Index columns) {
-    const double gamma = kernel.gamma.value_or(1.0 / columns);
+PairTable::Finish finish_of(const Kernel& kernel, double gamma) {
     const double degree = kernel.degree, coef0 = kernel.coef0;
     switch (kernel.kind) {
         case KernelKind::polynomial:
@@ -83,17 +82,19 @@ Coordinates kernel_rows(KernelKind kind, const Rows& rows, Job& job) {
     return {MatrixView<double>{storage->data(), size, dims}, std::move(storage)};
 }
 
-PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job) {
+PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
+                       bool rough) {
     if (row_count(basis) == 0) return PairTable(queries);
     std::optional<Norm> norm;
     if (map.kernel.kind == KernelKind::rbf) norm = Norm::euclidean;
     if (map.kernel.kind == KernelKind::laplacian) norm = Norm::manhattan;
-    return {queries,
-            basis,
-            Frame{map.origin, 1 / map.unit},
-            norm,
-            finish_of(map.kernel, column_count(basis)),
-            job};
+    const Kernel& kernel = map.kernel;
+    const double gamma = kernel.gamma.value_or(1.0 / column_count(basis));
+    PairTable table(queries, basis, Frame{map.origin, 1 / map.unit}, norm, finish_of(kernel, gamma),
+                    job);
+    // Far from the origin, floats could not tell apart the rows within the kernel's width.
+    if (rough) table.prefer_floats(norm ? 16 / std::sqrt(gamma) : infinity);
+    return table;
 }
 
 Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,
@@ -144,8 +145,8 @@ Array<double> apply_kernel_map(const KernelMap& map, MatrixView<Basis> basis,
     const Coordinates from = kernel_rows(map.kernel.kind, queries, job);
     const Coordinates to = kernel_rows(map.kernel.kind, basis, job);
     job.stage("Placing");
-    return map_table(kernel_table(map, from.rows, to.rows, job), map,
-                     {weights.data, weights.rows, weights.cols, weights.cols}, job)
+    return map_table(kernel_table(map, from.rows, to.rows, job, sizeof(Basis) + sizeof(T) == 8),
+                     map, {weights.data, weights.rows, weights.cols, weights.cols}, job)
         .values;
 }
 

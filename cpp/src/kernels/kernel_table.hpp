@@ -17,7 +17,9 @@ void require_finite_kernel(double value);
 Coordinates kernel_rows(KernelKind kind, const Rows& rows, Job& job);
 
 /// k(x), as in KernelMap, for queries and a basis that have been through kernel_rows.
-PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job);
+/// A `rough` table need be no better than float32.
+PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
+                       bool rough = false);
 
 /// The outputs of a map whose k(x) is in `table`.
 Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,

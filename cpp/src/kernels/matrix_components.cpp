@@ -49,9 +49,8 @@ KernelComponents from_eigenpairs(const Eigenpairs& pairs, const std::vector<doub
 
 }  // namespace
 
-KernelComponents components_of_matrix(const PairTable& kernel, const WantedComponents& wanted,
-                                      Job& job) {
-    const Index size = kernel.rows();
+KernelComponents components_of_matrix(Index size, const std::function<PairTable(bool)>& kernel,
+                                      const WantedComponents& wanted, Job& job) {
     const bool whole = wanted.is_most_of(size);
     const auto reserve = [&](double bytes) {
         require_memory(bytes + 48.0 * size * wanted.count,
@@ -60,7 +59,7 @@ KernelComponents components_of_matrix(const PairTable& kernel, const WantedCompo
     };
     if (!whole && size >= least_for_floats) {
         reserve(SymmetricTiles<float>::bytes(size));
-        KernelMatrix<float> matrix(kernel, job);
+        KernelMatrix<float> matrix(kernel(true), job);
         if (matrix.noise() < infinity) {
             const Eigenpairs pairs = iterate(matrix, size, wanted, job);
             if (matrix.noise() <= float_accuracy * pairs.values.back())
@@ -68,7 +67,7 @@ KernelComponents components_of_matrix(const PairTable& kernel, const WantedCompo
         }
     }
     reserve(SymmetricTiles<double>::bytes(size) * (whole ? 5 : 1));
-    KernelMatrix<double> matrix(kernel, job);
+    KernelMatrix<double> matrix(kernel(false), job);
     job.stage("Eigenvectors");
     const Eigenpairs pairs = whole ? dense_eigenpairs(matrix.written_out(), 0, wanted.count, job)
                                    : iterate(matrix, size, wanted, job);

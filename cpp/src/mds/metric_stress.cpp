@@ -24,7 +24,7 @@ Doubles find_ratios(const double* cells, double scale, const double* rows, const
         Doubles squares[height];
         STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
             squares[i] = simd::broadcast(least_square);
-            __builtin_prefetch(cells + (i + 2 * height) * panel_rows + j);
+            __builtin_prefetch(cells + 16 * panel_rows + j * height + i * lanes);
         }
         for (Index axis = 0; axis < dims * panel_rows; axis += panel_rows) {
             const Doubles others = simd::load(columns + axis + j);
@@ -80,7 +80,7 @@ class MetricStress : public Stress {
 public:
     MetricStress(const PairTable& table, Job& job) : tiles_(table.rows()), job_(job) {
         Array<Doubles> largest(tiles_.panels(), simd::broadcast(1e-300));
-        tiles_.for_runs(job, [&](Index down, Index begin, Index end) {
+        for_tile_runs(tiles_.panels(), job, [&](Index down, Index begin, Index end) {
             const Index top = down * panel_rows;
             const Index count = std::min<Index>(panel_rows, table.rows() - top);
             const PairTable::Strip strip(table, top, count);
@@ -107,7 +107,7 @@ public:
                                 Frame{std::vector<double>(dims)}, job_);
         Array<double> sums(places.size(), 0.0), stress(tiles_.panels(), 0.0);
         const auto side = [&](Index i) { return Side{&places[i * panel], &sums[i * panel]}; };
-        tiles_.for_runs(job_, [&](Index down, Index begin, Index end) {
+        for_tile_runs(tiles_.panels(), job_, [&](Index down, Index begin, Index end) {
             for (Index across = begin; across < end; ++across) {
                 stress[down] +=
                     push_tile(tiles_.tile(down, across), 1 / unit_, side(down), side(across), dims);

@@ -3,28 +3,10 @@
 #include "base/instantiate.hpp"
 #include "base/subset.hpp"
 #include "mds/dissimilarities.hpp"
+#include "mds/neighbor_ranks.hpp"
 
 namespace starfold {
 namespace {
-
-constexpr int lanes = simd::lanes<double>;
-constexpr Index strip_rows = 48, run_length = 512;
-
-/// A neighbour on the map, and the rows found so far that are nearer in the data.
-struct Suspect {
-    Index row;
-    double distance;
-    Index nearer = 0;
-
-    /// Counts a run of distances, to the rows from `left` on.
-    void meet(const double* distances, Index left, Index size) {
-        const Index before = std::clamp<Index>(row - left, 0, size);
-        Index count = 0;
-        for (Index j = 0; j < before; ++j) count += distances[j] <= distance;
-        for (Index j = before; j < size; ++j) count += distances[j] < distance;
-        nearer += count;
-    }
-};
 
 /// The k nearest others of each judged row, in any order.
 Array<Index> map_neighbors(MatrixView<double> map, const Array<Index>& judged, Index k,
@@ -45,35 +27,6 @@ Array<Index> map_neighbors(MatrixView<double> map, const Array<Index>& judged, I
     return others;
 }
 
-/// How far past k the map neighbours of these rows rank in the data, added up.
-double excess_rank(const PairTable& table, const Index* rows, Index count, const Index* neighbors,
-                   Index k, Job& job) {
-    Array<double> run(count * run_length);
-    std::vector<Suspect> suspects;
-    for (Index i = 0; i < count; ++i) {
-        // Their distances come from the same arithmetic as those that they are compared with.
-        const PairTable::Strip one(table, rows[i], 1);
-        for (const Index other : VectorView<Index>(neighbors + i * k, k)) {
-            one.fill(other / lanes * lanes, lanes, run.data(), 0);
-            suspects.push_back({other, run[other % lanes]});
-        }
-    }
-    const PairTable::Strip strip(table, 0, count, rows);
-    for (Index left = 0; left < table.columns(); left += run_length) {
-        const Index size = std::min(run_length, table.columns() - left);
-        strip.fill(left, simd::padded<double>(size), run.data(), run_length);
-        for (Index i = 0; i < count; ++i) {
-            double* const distances = &run[i * run_length];
-            if (rows[i] >= left && rows[i] < left + size) distances[rows[i] - left] = NAN;
-            for (Index j = 0; j < k; ++j) suspects[i * k + j].meet(distances, left, size);
-        }
-        job.checkpoint();
-    }
-    double excess = 0;
-    for (const Suspect& suspect : suspects) excess += std::max<Index>(suspect.nearer + 1 - k, 0);
-    return excess;
-}
-
 double judge(const PairTable& table, MatrixView<double> map, const TrustworthinessOptions& options,
              const Execution& execution, Job& job) {
     const Index size = table.rows(), k = options.neighbors;
@@ -83,13 +36,13 @@ double judge(const PairTable& table, MatrixView<double> map, const Trustworthine
     require_at_least("the size of the sample", options.sample, 0);
     const Array<Index> judged =
         random_subset(size, options.sample ? options.sample : size, Random(options.seed));
-    const Array<Index> neighbors = map_neighbors(map, judged, k, execution);
+    NeighborRanks ranking(table, judged, map_neighbors(map, judged, k, execution), job);
     job.stage("Ranking");
-    const auto excess_of = [&](Index first, Index end) {
-        return excess_rank(table, &judged[first], end - first, &neighbors[first * k], k, job);
-    };
-    const double excess = job.reduce(judged.size(), strip_rows, 0.0, excess_of, std::plus{});
-    return 1 - 2 * excess / (1.0 * judged.size() * k * (2 * size - 3 * k - 1));
+    if (static_cast<Index>(judged.size()) == size && table.dims() > 16 + 4 * k)
+        ranking.count_by_pairs();
+    else
+        ranking.count_by_rows();
+    return 1 - 2 * ranking.mean_excess() / (2 * size - 3 * k - 1);
 }
 
 }  // namespace

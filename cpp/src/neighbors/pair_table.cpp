@@ -7,7 +7,27 @@ namespace {
 
 using simd::Doubles;
 constexpr int lanes = simd::lanes<double>;
-constexpr Index axes_at_once = 64;  // So that a tile's part of a panel stays in the first cache.
+
+/// for_products of whole rows with a panel, over so few axes at a time that the panel's part stays
+/// in the first cache. The sink is also told whether an earlier part has been.
+template <class W, class Step, class Sink>
+void sum_by_parts(Strided<W> rows, Index height, const W* panel, Index width, const Step& step,
+                  const Sink& sink) {
+    constexpr Index part = 64;
+    for (Index axis = 0; axis < rows.stride; axis += part) {
+        for_products<W>({rows.data + axis, rows.stride}, height,
+                        {panel + axis * panel_rows, panel_rows}, width,
+                        std::min(part, rows.stride - axis), step,
+                        [=](Index i, Index j, auto sums) { sink(i, j, sums, axis > 0); });
+    }
+}
+
+Array<float> to_floats(const Array<double>& values, double unit) {
+    Array<float> floats(values.size());
+    std::transform(values.begin(), values.end(), floats.begin(),
+                   [scale = 1 / unit](double value) { return value * scale; });
+    return floats;
+}
 
 /// Calls body(Geometry<norm, false>{}).
 template <class Body>
@@ -38,45 +58,74 @@ PairTable::PairTable(const Rows& queries, const Rows& references, const Space& s
         finish_ = [&space](double* sums, Index count) { space.to_distances(sums, count, sums); };
 }
 
+void PairTable::prefer_floats(double limit) {
+    if (dims() < 32 || norm_.value_or(Norm::euclidean) != Norm::euclidean || periods_) return;
+    Doubles sizes{};
+    for (std::size_t i = 0; i < panels_.size(); i += lanes)
+        sizes = simd::max(sizes, simd::abs(simd::load(&panels_[i])));
+    const double largest =
+        simd::fold<double>(sizes, [](auto a, auto b) { return simd::max(a, b); });
+    if (largest > limit || largest < 1e-150) return;
+    float_unit_ = std::ldexp(1.0, std::ilogb(largest));
+    floats_ = to_floats(panels_, float_unit_);
+}
+
 PairTable::Strip::Strip(const PairTable& table, Index first, Index count, const Index* picks)
-    : table_(table), rows_(count), coordinates_(count * table.frame_.dims()) {
-    const Index dims = table.frame_.dims();
+    : table_(table), rows_(count), coordinates_(count * table.dims()) {
+    const Index dims = table.dims();
     for (Index i = 0; i < count; ++i) {
         rows_[i] = picks ? picks[first + i] : first + i;
         if (dims) load_rows(table.queries_, rows_[i], 1, table.frame_, &coordinates_[i * dims], 0);
     }
+    if (!table.floats_.empty()) floats_ = to_floats(coordinates_, table.float_unit_);
 }
 
 void PairTable::Strip::fill(Index left, Index width, double* target, Index stride) const {
     const Index real = std::clamp<Index>(table_.columns_ - left, 0, width);
-    const bool given = coordinates_.empty();
-    for (Index j = 0, step; j < real && !given; j += step) {
+    for (Index j = 0, step; j < real && !table_.is_given(); j += step) {
         step = std::min(width - j, panel_rows - (left + j) % panel_rows);
-        measure(left + j, step, target + j, stride);
+        if (!floats_.empty() && step == panel_rows)
+            measure_floats(left + j, target + j, stride);
+        else
+            measure(left + j, step, target + j, stride);
     }
     for (const Index row : rows_) {
         const auto copy = [&](auto view) { std::copy_n(view.row(row) + left, real, target); };
-        if (given) std::visit(copy, table_.queries_);
+        if (table_.is_given()) std::visit(copy, table_.queries_);
         if (table_.finish_) table_.finish_(target, simd::padded<double>(real));
         std::fill(target + real, target + width, 0.0);
         target += stride;
     }
 }
 
-/// For columns that lie in one panel.
+void PairTable::Strip::measure_floats(Index left, double* target, Index stride) const {
+    const Index dims = table_.dims();
+    const double unit = table_.float_unit_ * table_.float_unit_;
+    const auto add_up = [&](const auto& step) {
+        sum_by_parts<float>({floats_.data(), dims}, rows_.size(), &table_.floats_[left * dims],
+                            panel_rows, step, [=](Index i, Index j, simd::Floats sums, bool more) {
+                                float parts[2 * lanes];
+                                simd::store(parts, sums);
+                                for (const int half : {0, lanes}) {
+                                    double* const cells = target + i * stride + j + half;
+                                    simd::store(cells, simd::load_widened(parts + half) * unit +
+                                                           (more ? simd::load(cells) : Doubles{}));
+                                }
+                            });
+    };
+    table_.norm_ ? add_up(add_square_difference) : add_up(add_product);
+}
+
 void PairTable::Strip::measure(Index left, Index width, double* target, Index stride) const {
-    const Index dims = table_.frame_.dims(), height = rows_.size();
+    const Index dims = table_.dims(), height = rows_.size();
     const double* const panel = &table_.panels_[left / panel_rows * panel_rows * dims];
     const Strided<double> across{panel + left % panel_rows, panel_rows};
     const auto add_up = [&](const auto& step, const auto& merge) {
-        for (Index axis = 0; axis < dims; axis += axes_at_once) {
-            for_products<double>(
-                {&coordinates_[axis], dims}, height, {across.row(axis), panel_rows}, width,
-                std::min(axes_at_once, dims - axis), step, [=](Index i, Index j, Doubles sums) {
-                    double* const cells = target + i * stride + j;
-                    simd::store(cells, axis ? merge(simd::load(cells), sums) : sums);
-                });
-        }
+        sum_by_parts<double>({coordinates_.data(), dims}, height, across.data, width, step,
+                             [=](Index i, Index j, Doubles sums, bool more) {
+                                 double* const cells = target + i * stride + j;
+                                 simd::store(cells, more ? merge(simd::load(cells), sums) : sums);
+                             });
     };
     if (!table_.norm_) return add_up(add_product, std::plus{});
     with_norm(*table_.norm_, [&](auto geometry) {

@@ -25,6 +25,15 @@ public:
     PairTable(const Rows& queries, const Rows& references, const Space& space, bool reduced,
               Job& job);
 
+    /// Trades accuracy for twice the speed, by taking short sums in float, if there are enough
+    /// axes for that to pay and no reference is further out than `limit` along any.
+    void prefer_floats(double limit);
+
+    bool is_given() const { return panels_.empty(); }
+    double given(Index row, Index column) const {
+        return std::visit([=](auto view) -> double { return view.row(row)[column]; }, queries_);
+    }
+    Index dims() const { return frame_.dims(); }
     Index rows() const { return row_count(queries_); }
     Index columns() const { return columns_; }
     /// The row length that holds whole panels.
@@ -41,11 +50,14 @@ public:
         void fill(Index left, Index width, double* target, Index stride) const;
 
     private:
+        /// For columns that lie in one panel, and for a whole one.
         void measure(Index left, Index width, double* target, Index stride) const;
+        void measure_floats(Index left, double* target, Index stride) const;
 
         const PairTable& table_;
         std::vector<Index> rows_;
         Array<double> coordinates_;
+        Array<float> floats_;
     };
 
     /// Calls body(first, count, values), in parallel, on strips of whole rows, stride() apart.
@@ -60,6 +72,8 @@ private:
     const double* periods_ = nullptr;
     Finish finish_;
     Array<double> panels_;
+    Array<float> floats_;  // The panels over a power of two, `float_unit_`.
+    double float_unit_ = 1;
 };
 
 }  // namespace starfold
