@@ -1,6 +1,7 @@
 #pragma once
 
 #include "starfold/execution.hpp"
+#include "starfold/search_options.hpp"
 #include "starfold/views.hpp"
 
 namespace starfold {
@@ -47,6 +48,17 @@ STARFOLD_API Scaling classical_mds(DistanceMatrix<T> distances, const ScalingOpt
 /// The positions of new objects, from their dense distances to the fitted ones.
 template <class T>
 STARFOLD_API Array<double> classical_mds_transform(const ScalingView&, DistanceMatrix<T> distances,
+                                                   const Execution& = {});
+
+/// The same two steps for points. Under the Euclidean metric with no box, they take linear memory:
+/// the axes are then the principal ones, and multiply a point's offset from the first fitted one.
+/// @throws OutOfMemory if the distances under another metric would not fit.
+template <class T>
+STARFOLD_API Scaling classical_mds(MatrixView<T> points, const SearchOptions& = {},
+                                   const ScalingOptions& = {}, const Execution& = {});
+template <class Fitted, class T>
+STARFOLD_API Array<double> classical_mds_transform(const ScalingView&, MatrixView<Fitted> fitted,
+                                                   MatrixView<T> queries, const SearchOptions& = {},
                                                    const Execution& = {});
 
 }  // namespace starfold

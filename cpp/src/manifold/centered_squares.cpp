@@ -86,9 +86,10 @@ void for_rows(const CenteredSquares& matrix, Job& job, const Body& body) {
 
 }  // namespace
 
-void subtract_mean(double* values, Index size) {
+double subtract_mean(double* values, Index size) {
     const double mean = std::reduce(values, values + size) / size;
     for (Index i = 0; i < size; ++i) values[i] -= mean;
+    return mean;
 }
 
 void CenteredSquares::apply(const double* vectors, Index count, double* products, Job& job) const {

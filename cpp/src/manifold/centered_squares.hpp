@@ -5,7 +5,8 @@
 
 namespace starfold {
 
-void subtract_mean(double* values, Index size);
+/// Returns the mean.
+double subtract_mean(double* values, Index size);
 
 /// The inner products that symmetric distances imply, -J (D / unit)^2 J / 2, where J subtracts the
 /// mean. Its products square the distances as they read them, so it takes no memory of its own.

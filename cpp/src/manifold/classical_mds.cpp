@@ -1,4 +1,5 @@
 #include "base/instantiate.hpp"
+#include "linalg/symmetry.hpp"
 #include "manifold/scaling.hpp"
 #include "neighbors/precomputed.hpp"
 
@@ -12,22 +13,6 @@ MatrixView<T> checked_table(DistanceMatrix<T> distances, Diagonal diagonal, Job&
     return {distances.values, distances.rows, distances.cols};
 }
 
-template <class T>
-void require_symmetric(MatrixView<T> table, double longest, Job& job) {
-    constexpr Index side = 32;
-    const double allowed = longest * std::sqrt(std::numeric_limits<T>::epsilon());
-    job.for_blocks(table.rows, side, [&](Index top, Index bottom) {
-        for (Index j = 0; j < bottom; ++j) {
-            for (Index i = top; i < bottom; ++i) {
-                if (std::abs(table.row(i)[j] - table.row(j)[i]) <= allowed) continue;
-                throw std::invalid_argument(
-                    message("precomputed distances must be symmetric, but (", i, ", ", j, ") is ",
-                            table.row(i)[j], " and (", j, ", ", i, ") is ", table.row(j)[i]));
-            }
-        }
-    });
-}
-
 }  // namespace
 
 template <class T>
@@ -36,11 +21,8 @@ Scaling classical_mds(DistanceMatrix<T> distances, const ScalingOptions& options
     Job job(execution);
     check_options(options);
     const MatrixView<T> table = checked_table(distances, Diagonal::skip, job);
-    const double longest = checked_magnitude(table, max_magnitude, job);
-    require_symmetric(table, longest, job);
-    Scaling scaling = find_axes(table, unit_near(longest), options, job);
-    set_embedding(scaling, place_rows(scaling.view(), table, job));
-    return scaling;
+    checked_symmetric(table, "precomputed distances", job);
+    return scale_table(table, options, job);
 }
 
 template <class T>

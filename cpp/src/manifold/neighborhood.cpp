@@ -1,7 +1,11 @@
 #include "manifold/neighborhood.hpp"
 
+#include "base/instantiate.hpp"
 #include "base/union_find.hpp"
+#include "graph/adjacency.hpp"
 #include "graph/boruvka.hpp"
+#include "manifold/precomputed_links.hpp"
+#include "starfold/spanning_tree.hpp"
 
 namespace starfold {
 namespace {
@@ -85,5 +89,51 @@ Neighborhood find_neighborhood(const Rows& rows, const NeighborhoodOptions& opti
             [&] { return boruvka(index.tree(), 1, 1, job).edges; });
     return found;
 }
+
+template <class T>
+Neighborhood find_neighborhood(DistanceMatrix<T> distances, const NeighborhoodOptions& options,
+                               const Execution& execution, std::optional<double> radius) {
+    Job job(execution);
+    job.stage("Nearest neighbours");
+    check_distances(distances, Diagonal::skip, job);
+    if (!radius) check_neighbor_count(options.n_neighbors, distances.rows);
+    Neighborhood found{distinct_objects(distances, job)};
+    const Array<Id>& points = found.distinct.points;
+    found.graph = collect_links(found.distinct.size(), row_grain(distances), job, [&](Id point) {
+        return near_entries(distances, found.distinct.first_rows[point], points, point,
+                            options.n_neighbors, radius);
+    });
+    connect(found, options.disconnected, job, [&] {
+        const SpanningTree tree = minimum_spanning_tree(distances, {}, execution);
+        Array<Edge> edges(tree.weights.size());
+        for (std::size_t i = 0; i < edges.size(); ++i) {
+            edges[i] = {tree.weights[i], points[tree.edges[2 * i]], points[tree.edges[2 * i + 1]]};
+        }
+        return edges;
+    });
+    return found;
+}
+
+NeighborGraph link_queries(const NeighborIndex& index, const Rows& queries, Index k,
+                           std::optional<double> radius, const Execution& execution) {
+    const auto link = [&](auto view) {
+        const Index count = radius ? 1 : std::min<Index>(k, index.tree().size());
+        NeighborGraph nearest = as_graph(index.nearest(view, count, execution), view.rows);
+        if (!radius) return nearest;
+        Array<Edge> strays;
+        for (Id i = 0; i < view.rows; ++i) {
+            if (nearest.distances[i] <= *radius) continue;
+            strays.push_back({nearest.distances[i], i, static_cast<Id>(nearest.indices[i])});
+        }
+        Job job(execution);
+        return with_edges(view_of(index.within(view, {*radius, true}, execution)), strays, job);
+    };
+    return std::visit(link, queries);
+}
+
+#define INSTANTIATE(T)                                                                     \
+    template Neighborhood find_neighborhood(DistanceMatrix<T>, const NeighborhoodOptions&, \
+                                            const Execution&, std::optional<double>);
+STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace starfold

@@ -27,4 +27,14 @@ struct Neighborhood {
 Neighborhood find_neighborhood(const Rows& rows, const NeighborhoodOptions& options,
                                const Execution& execution, std::optional<double> radius = {});
 
+/// The same from distances. A row with too few of them has fewer neighbours.
+template <class T>
+Neighborhood find_neighborhood(DistanceMatrix<T> distances, const NeighborhoodOptions& options,
+                               const Execution& execution, std::optional<double> radius = {});
+
+/// The neighbours of new rows among the points of an index. One that has none within the radius
+/// gets the nearest.
+NeighborGraph link_queries(const NeighborIndex& index, const Rows& queries, Index k,
+                           std::optional<double> radius, const Execution& execution);
+
 }  // namespace starfold

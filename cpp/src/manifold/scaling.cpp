@@ -1,6 +1,7 @@
 #include "manifold/scaling.hpp"
 
 #include "linalg/eigenpairs.hpp"
+#include "linalg/vectors.hpp"
 #include "manifold/centered_squares.hpp"
 
 namespace starfold {
@@ -59,10 +60,7 @@ void place(const ScalingView& model, double* distances, double* position) {
     const double scale = 1 / model.unit;
     for (Index j = 0; j < size; ++j) distances[j] = (distances[j] * scale) * (distances[j] * scale);
     for (Index c = 0; c < model.axes.rows; ++c) {
-        simd::Doubles sums{};
-        simd::for_vectors(distances, model.axes.row(c), size,
-                          [&](Index, auto a, auto b) { sums = simd::fma(a, b, sums); });
-        position[c] = model.unit * simd::sum(sums) - model.offsets[c];
+        position[c] = model.unit * dot(distances, model.axes.row(c), size) - model.offsets[c];
         require(std::isfinite(position[c]), "a row is too far from the fitted ones to be placed");
     }
 }
@@ -82,14 +80,26 @@ Array<double> place_rows(const ScalingView& model, const Rows& distances, Job& j
 
 void set_embedding(Scaling& scaling, Array<double> positions) {
     const Index count = scaling.offsets.size(), rows = positions.size() / count;
+    const Index length = scaling.axes.size() / count;
     const Slab<double> cells{positions.data(), rows, count, count};
     for (Index c = 0; c < count; ++c) {
-        double total = 0;
-        for (Index i = 0; i < rows; ++i) total += cells(i, c);
-        scaling.offsets[c] = total / rows;
-        for (Index i = 0; i < rows; ++i) cells(i, c) -= scaling.offsets[c];
+        Array<double> column(rows);
+        for (Index i = 0; i < rows; ++i) column[i] = cells(i, c);
+        const double mean = subtract_mean(column.data(), rows);
+        const auto is_nearer = [](double a, double b) { return std::abs(a) < std::abs(b); };
+        const double sign = *std::max_element(column.begin(), column.end(), is_nearer) < 0 ? -1 : 1;
+        for (Index i = 0; i < rows; ++i) cells(i, c) = sign * column[i];
+        for (Index j = c * length; j < (c + 1) * length; ++j) scaling.axes[j] *= sign;
+        scaling.offsets[c] = sign * mean;
     }
     scaling.embedding = std::move(positions);
+}
+
+Scaling scale_table(const Rows& distances, const ScalingOptions& options, Job& job) {
+    const double unit = unit_near(checked_magnitude(distances, max_magnitude, job));
+    Scaling scaling = find_axes(distances, unit, options, job);
+    set_embedding(scaling, place_rows(scaling.view(), distances, job));
+    return scaling;
 }
 
 }  // namespace starfold

@@ -1,5 +1,4 @@
-// Classical scaling, the last step of both classical MDS and Isomap. The public classical_mds() is
-// these steps in turn, after checking the distances.
+// Classical scaling, the last step of both classical MDS and Isomap.
 #pragma once
 
 #include "base/rows.hpp"
@@ -26,7 +25,11 @@ void place(const ScalingView& model, double* distances, double* position);
 /// The positions of all the rows of a table of distances.
 Array<double> place_rows(const ScalingView& model, const Rows& distances, Job& job);
 
-/// Takes the positions of the fitted objects under zero offsets, and centres them.
+/// Takes the positions of the fitted objects under zero offsets, centres them, and turns each
+/// coordinate so that its farthest object is on the positive side.
 void set_embedding(Scaling& scaling, Array<double> positions);
+
+/// All these steps in turn. Throws if a distance is not finite.
+Scaling scale_table(const Rows& distances, const ScalingOptions& options, Job& job);
 
 }  // namespace starfold

@@ -86,8 +86,8 @@ def _read_graph(csgraph: Data) -> Distances:
     if hasattr(type(csgraph), "tocsr"):
         rows = csgraph.tocsr()
         offsets, columns = (np.ascontiguousarray(a, np.int64) for a in (rows.indptr, rows.indices))
-        weights = as_numbers(rows.data, "csgraph").astype(np.float64, copy=False)
-        return Distances(weights, shape, offsets, columns)
+        stored = as_numbers(rows.data, "csgraph").astype(np.float64, copy=False)
+        return Distances(stored, shape, offsets, columns)
     weights = as_numbers(csgraph, "csgraph").reshape(-1)
     is_edge = np.isfinite(weights)
     if not (isinstance(csgraph, np.ndarray) and hasattr(csgraph, "mask")):
