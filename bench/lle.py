@@ -17,14 +17,11 @@ _FITTED = 2000  # The rows of the model that places the others.
 _MODELS: dict[str, Any] = {}
 
 
-def estimator(library: str, k: int, method: str = "standard") -> Any:
+def fit(library: str, X: Points, k: int, method: str = "standard") -> Any:
     warnings.filterwarnings("ignore", "the neighbour graph")
     kind = import_module(f"{library}.manifold").LocallyLinearEmbedding
-    return kind(n_neighbors=k, method=method, random_state=0, n_jobs=-1)
-
-
-def fit(library: str, X: Points, **settings: Any) -> Any:
-    return estimator(library, **settings).fit(X)
+    jobs = -1 if len(X) >= _FITTED else None  # scikit-learn's threads only slow a small fit.
+    return kind(n_neighbors=k, method=method, random_state=0, n_jobs=jobs).fit(X)
 
 
 def transform(library: str, X: Points, k: int) -> Any:

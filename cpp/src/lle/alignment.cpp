@@ -89,4 +89,18 @@ Alignment Alignment::of(const Patches& patches, const std::vector<Penalty>& pena
     return matrix;
 }
 
+Alignment Alignment::mirrored() const {
+    const auto gather = [&](auto pick) {
+        return Lists<decltype(pick(0, 0.0))>::collect(size(), [&](const auto& add) {
+            for_lower_entries(view(), [&](Index row, Index column, double value) {
+                add(row, pick(column, value));
+                if (column != row) add(column, pick(row, value));
+            });
+        });
+    };
+    Lists<Index> pattern = gather([](Index column, double) { return column; });
+    return {std::move(pattern.starts), std::move(pattern.items),
+            gather([](Index, double value) { return value; }).items};
+}
+
 }  // namespace starfold

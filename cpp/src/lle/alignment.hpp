@@ -6,11 +6,16 @@
 
 namespace starfold {
 
+/// In compressed sparse rows.
 struct Alignment {
     Array<Index> offsets, columns;
     Array<double> values;
 
+    /// The lower triangle only.
     static Alignment of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job);
+
+    /// With both triangles.
+    Alignment mirrored() const;
 
     Index size() const { return offsets.size() - 1; }
     SparseView view() const { return {values.data(), size(), offsets.data(), columns.data()}; }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "linalg/eigenpairs.hpp"
+#include "linalg/operators.hpp"
 #include "lle/alignment.hpp"
 #include "sparse/factorization.hpp"
 
@@ -10,23 +11,51 @@ namespace {
 /// Entries are of the order of 1, so this lifts the null space just clear of their rounding.
 constexpr double lift = 1e-13;
 
+/// Lanczos on the matrix itself, for a quarter of the time that factorising it would take. With
+/// many intrinsic dimensions the factor is nearly dense, but the eigenvalues may be well apart.
+Eigenpairs without_factor(const Alignment& alignment, double operations, LleMethod method,
+                          LanczosOptions wanted, Job& job) {
+    constexpr double operations_per_entry = 20, most_products = 20'000;
+    wanted.which = Spectrum::smallest, wanted.basis = 2 * wanted.count + 40;
+    const double entries = alignment.values.size() + 1.0 * wanted.basis * alignment.size();
+    const double products =
+        std::min(operations / 4 / (operations_per_entry * entries), most_products);
+    // The standard method's eigenvalues crowd towards zero.
+    if (products < (method == LleMethod::standard ? 3000 : 300)) return {{}, {}, {}, false};
+    wanted.max_restarts = 1 + 2 * products / wanted.basis;
+    job.stage("Eigenvectors");
+    const Alignment whole = alignment.mirrored();
+    return lanczos(sparse_operator(whole.view(), job), wanted, job);
+}
+
+/// Lanczos on the inverse, whose largest eigenvalues stand far apart.
+Eigenpairs with_factor(const Alignment& alignment, FrontTree tree, const LanczosOptions& wanted,
+                       Job& job) {
+    require_memory(tree.bytes, "the factor of the alignment matrix",
+                   "fit a sample of the rows and transform the rest, or take fewer neighbours");
+    const SymmetricFactorization factor(alignment.view(), std::move(tree), -lift, job);
+    SymmetricOperator inverse{alignment.size()};
+    inverse.apply = [&](const double* vectors, Index count, double* products) {
+        factor.solve(vectors, count, products, job);
+    };
+    inverse.cost = 20.0 * alignment.values.size();
+    job.stage("Eigenvectors");
+    Eigenpairs pairs = lanczos(inverse, wanted, job);
+    for (double& value : pairs.values) value = 1 / value - lift;
+    return pairs;
+}
+
 }  // namespace
 
 Eigenpairs cheapest_maps(const Alignment& alignment, Index count, const LleOptions& options,
                          Job& job) {
-    const Index size = alignment.size();
-    const SymmetricFactorization factor(alignment.view(), -lift, job);
-    SymmetricOperator inverse{size};
-    inverse.apply = [&](const double* vectors, Index number, double* products) {
-        factor.solve(vectors, number, products, job);
-    };
-    inverse.cost = 200.0 * size;
+    const Array<double> constant(alignment.size(), 1 / std::sqrt(alignment.size()));
     LanczosOptions wanted{count, Spectrum::largest, options.tolerance, options.max_restarts};
-    const Array<double> constant(size, 1 / std::sqrt(size));
     wanted.seed = options.seed, wanted.known = constant;
-    Eigenpairs pairs = lanczos(inverse, wanted, job);
-    for (double& value : pairs.values) value = 1 / value - lift;
-    return pairs;
+    FrontTree tree = FrontTree::of(alignment.view(), job);
+    Eigenpairs pairs = without_factor(alignment, tree.operations, options.method, wanted, job);
+    if (pairs.converged) return pairs;
+    return with_factor(alignment, std::move(tree), wanted, job);
 }
 
 }  // namespace starfold

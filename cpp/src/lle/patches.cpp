@@ -3,17 +3,12 @@
 namespace starfold {
 namespace {
 
-template <class Visit>
-void for_members(const Patches& patches, const Visit& visit) {
-    for (Id owner = 0; owner < patches.size(); ++owner) {
-        for (const Id member : patches[owner]) visit(owner, member);
-    }
-}
-
 /// For each point, the owners of the patches that hold it.
 Lists<Id> holders_of(const Patches& patches) {
     return Lists<Id>::collect(patches.size(), [&](const auto& add) {
-        for_members(patches, [&](Id owner, Id member) { add(member, owner); });
+        for (Id owner = 0; owner < patches.size(); ++owner) {
+            for (const Id member : patches[owner]) add(member, owner);
+        }
     });
 }
 
@@ -39,27 +34,46 @@ struct Found {
     std::vector<Id> points;
 };
 
+/// Up to `count` of the `allowed` points, as few links as possible from `start`.
+std::vector<Id> points_around(Id start, std::size_t count, const Found& allowed,
+                              const Patches& patches, const Lists<Id>& holders) {
+    std::vector<Id> near{start};
+    for (std::size_t next = 0; next < near.size() && near.size() < count; ++next) {
+        for (const VectorView<Id> linked : {patches[near[next]], holders[near[next]]}) {
+            for (const Id point : linked) {
+                if (near.size() < count && allowed.has[point] &&
+                    std::count(near.begin(), near.end(), point) == 0)
+                    near.push_back(point);
+            }
+        }
+    }
+    return near;
+}
+
 /// Makes a chain of patches lead from every point to `root`. The graph is connected, so while some
-/// points have no such chain, one that has holds one of them, and can join its patch in return.
+/// points have no such chain, one that has holds one of them, whose patch can take in the points
+/// around that holder. The holder alone would get next to no weight in a tight clump.
 void lead_to(Id root, Patches& patches, const Lists<Id>& holders) {
     Found leading(patches.size());
     leading.add_upstream(root, holders);
-    std::vector<Id> extra(patches.size(), -1);
+    std::vector<std::vector<Id>> added(patches.size());
     for (std::size_t next = 0; next < leading.points.size();) {
         std::vector<Id> opened;
         for (; next < leading.points.size(); ++next) {
-            for (const Id member : patches[leading.points[next]]) {
-                if (leading.has[member] || extra[member] >= 0) continue;
-                extra[member] = leading.points[next];
-                opened.push_back(member);
+            const Id holder = leading.points[next];
+            for (const Id point : patches[holder]) {
+                if (leading.has[point] || !added[point].empty()) continue;
+                added[point] =
+                    points_around(holder, patches[point].size, leading, patches, holders);
+                opened.push_back(point);
             }
         }
         for (const Id point : opened) leading.add_upstream(point, holders);
     }
     patches = Patches::collect(patches.size(), [&](const auto& add) {
-        for_members(patches, add);
         for (Id point = 0; point < patches.size(); ++point) {
-            if (extra[point] >= 0) add(point, extra[point]);
+            for (const Id member : patches[point]) add(point, member);
+            for (const Id member : added[point]) add(point, member);
         }
     });
 }
@@ -107,15 +121,19 @@ void open_closed_groups(Patches& patches) {
 
 std::vector<bool> tie_loose_points(Patches& patches, Index dimensions) {
     constexpr Index most_seeds = 16;
+    const Index size = patches.size();
     const Lists<Id> holders = holders_of(patches);
-    Found largest(patches.size());
+    Found largest(size);
     for (Index i = 0; i < most_seeds && 2 * largest.points.size() <= largest.has.size(); ++i) {
-        Found body = body_of(i * patches.size() / most_seeds, patches, holders, dimensions);
+        Found body = body_of(i * size / most_seeds, patches, holders, dimensions);
         if (body.points.size() > largest.points.size()) largest = std::move(body);
     }
-    if (!largest.is_everything()) lead_to(largest.points[0], patches, holders);
-    largest.has.flip();
-    return std::move(largest.has);
+    std::vector<bool> loose(size, false);
+    if (largest.is_everything()) return loose;
+    for (Id point = 0; point < size; ++point)
+        loose[point] = !largest.has[point] || 2 * holders[point].size < patches[point].size;
+    lead_to(largest.points[0], patches, holders);
+    return loose;
 }
 
 }  // namespace starfold

@@ -15,13 +15,14 @@ using Patches = Lists<Id>;
 Patches patches_of(const Neighborhood& neighborhood);
 
 /// For methods that rebuild each point from its patch. A closed group, whose patches hold only its
-/// own points, is free unless it is the only one. If there are several, some patches get one more
-/// point, so that one is left.
+/// own points, is free unless it is the only one. If there are several, some patches take in points
+/// outside their groups, so that one is left.
 void open_closed_groups(Patches& patches);
 
 /// For methods that align the patches' tangent planes. Patches that share more points than the
-/// planes have `dimensions` move as one body. Flags the points outside the largest body found, and
-/// extends patches until those all lead to it: rebuilding them from their patches then ties them.
+/// planes have `dimensions` move as one body. If that leaves points out, this flags them, and those
+/// that few patches hold, which are then nearly as free. It extends patches until all lead to the
+/// body, so that rebuilding the flagged points from their patches ties them to it.
 std::vector<bool> tie_loose_points(Patches& patches, Index dimensions);
 
 }  // namespace starfold

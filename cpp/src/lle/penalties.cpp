@@ -102,6 +102,8 @@ std::vector<Penalty> penalties_of(const Rows& points, Patches& patches, const Ll
         return each([&](Id point, LocalGeometry& geometry, Job& serial) {
             Penalty penalty;
             if (loose[point]) penalty.residual = rebuild(point, geometry);
+            // As firmly as a typical point is held, by about as many patches as it has neighbours.
+            for (double& weight : penalty.residual) weight *= std::sqrt(patches[point].size);
             geometry.measure(patches[point], points, patches[point][0]);
             geometry.center();
             penalty.free =
@@ -109,7 +111,10 @@ std::vector<Penalty> penalties_of(const Rows& points, Patches& patches, const Ll
             return penalty;
         });
     }
-    open_closed_groups(patches);
+    // Several sets of weights tie a closed group through the patches that reach into it.
+    if (options.method == LleMethod::standard ||
+        options.neighborhood.n_neighbors <= options.n_components + 1)
+        open_closed_groups(patches);
     if (options.method == LleMethod::standard)
         return each([&](Id point, LocalGeometry& geometry, Job&) {
             return Penalty{rebuild(point, geometry), {}};
