@@ -64,7 +64,10 @@ def test_shift_invert(form, which):
 
 
 def wilkinson(size):
-    return sparse.diags_array([np.ones(size - 1), abs(np.arange(size) - size // 2.0), np.ones(size - 1)], offsets=[-1, 0, 1]).toarray()
+    return sparse.diags_array(
+        [np.ones(size - 1), abs(np.arange(size) - size // 2.0), np.ones(size - 1)],
+        offsets=[-1, 0, 1],
+    ).toarray()
 
 
 HARD = {
@@ -99,7 +102,9 @@ def test_every_copy_of_a_repeated_value_is_found(copies, spread):
     check(matrix, eigsh(matrix, copies + 3), spectrum[-copies - 3 :])
 
 
-@pytest.mark.parametrize("settings", [{"which": "SA"}, {"which": "SM"}, {"sigma": 0}, {"sigma": -1e-9}])
+@pytest.mark.parametrize(
+    "settings", [{"which": "SA"}, {"which": "SM"}, {"sigma": 0}, {"sigma": -1e-9}]
+)
 @pytest.mark.parametrize(("side", "dims"), [(30, 2), (9, 3)])
 def test_laplacians_with_a_null_space_and_repeats(settings, side, dims):
     matrix, spectrum = grid_laplacian(side, dims)
@@ -133,7 +138,11 @@ def test_a_start_that_is_itself_an_eigenvector_does_not_mislead():
 
 def test_single_precision_lists_and_values_alone():
     single = MATRIX.astype(np.float32)
-    check(single.astype(float), eigsh(single, 3, which="LA"), np.linalg.eigvalsh(single.astype(float))[-3:])
+    check(
+        single.astype(float),
+        eigsh(single, 3, which="LA"),
+        np.linalg.eigvalsh(single.astype(float))[-3:],
+    )
     assert_allclose(eigsh([[2, 1], [1, 2]], 1, return_eigenvectors=False), [3])
 
 
@@ -179,3 +188,13 @@ def test_an_operators_own_error_reaches_the_caller():
 def test_mistakes_are_named(matrix, settings, cause):
     with pytest.raises(ValueError, match=cause):
         eigsh(matrix, **settings)
+
+
+@pytest.mark.parametrize("which", ["LA", "SA", "LM", "BE"])
+@pytest.mark.parametrize("ends", [(-1, 1), (-1, 0.2), (-0.3, 1), (5, 6), (-1e-17, 0)])
+def test_crowded_ends_of_large_sparse_spectra(which, ends):
+    spectrum = np.sort(np.random.default_rng(0).uniform(*ends, 2000))
+    matrix = sparse.diags_array(spectrum)
+    check(matrix, eigsh(matrix, 5, which=which), wanted(spectrum, 5, which))
+    values, vectors = eigsh(matrix, 5, which=which, tol=1e-5)
+    assert all(np.linalg.norm(matrix @ vectors - vectors * values, axis=0) <= 1e-5 * abs(values))

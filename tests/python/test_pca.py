@@ -8,7 +8,14 @@ from sklearn.exceptions import ConvergenceWarning
 from starfold import PCA, IncrementalPCA
 from starfold.decomposition import _incremental
 
-ATTRIBUTES = ["components_", "explained_variance_", "explained_variance_ratio_", "singular_values_", "mean_", "noise_variance_"]
+ATTRIBUTES = [
+    "components_",
+    "explained_variance_",
+    "explained_variance_ratio_",
+    "singular_values_",
+    "mean_",
+    "noise_variance_",
+]
 
 
 def decaying(rows, columns, seed=0, rate=0.7, noise=0.01):
@@ -23,7 +30,9 @@ def exact(X, count=None, **settings):
 
 def assert_same_fit(model, peer, tolerance):
     for name in ATTRIBUTES:
-        assert_allclose(getattr(model, name), getattr(peer, name), tolerance, tolerance, err_msg=name)
+        assert_allclose(
+            getattr(model, name), getattr(peer, name), tolerance, tolerance, err_msg=name
+        )
 
 
 def outside(components, truth):
@@ -33,7 +42,9 @@ def outside(components, truth):
 
 class TestPlain:
     @pytest.mark.kernels
-    @pytest.mark.parametrize("shape", [(50, 1), (5001, 7), (4500, 70), (4200, 401), (60, 333), (520, 610)])
+    @pytest.mark.parametrize(
+        "shape", [(50, 1), (5001, 7), (4500, 70), (4200, 401), (60, 333), (520, 610)]
+    )
     @pytest.mark.parametrize("dtype", ["f8", "f4"])
     def test_every_solver_equals_the_svd(self, shape, dtype):
         X = decaying(*shape).astype(dtype)
@@ -45,7 +56,20 @@ class TestPlain:
         scores = model.transform(X)
         assert scores.dtype == dtype
         assert_allclose(scores, peer.transform(X), atol=100 * tolerance)
-        assert_allclose(model.inverse_transform(scores), peer.inverse_transform(peer.transform(X)), atol=100 * tolerance)
+        assert_allclose(
+            model.inverse_transform(scores),
+            peer.inverse_transform(peer.transform(X)),
+            atol=100 * tolerance,
+        )
+
+    @pytest.mark.parametrize("rate", [0.7, 0.01, 0])
+    def test_tall_wide_doubles_keep_their_precision(self, rate):
+        X = decaying(5600, 350, rate=rate, noise=0.01 if rate else 1e-9) * 1e-17
+        model, peer = PCA(3).fit(X), PCA(3, svd_solver="full").fit(X)
+        assert_allclose(
+            model.explained_variance_ratio_, peer.explained_variance_ratio_, 1e-9, 1e-14
+        )
+        assert_allclose(model.components_, peer.components_, atol=1e-9)
 
     @pytest.mark.parametrize("shape", [(300, 40), (40, 300), (1, 4), (2, 2)])
     def test_all_the_components_are_orthonormal_and_lose_nothing(self, shape):
@@ -65,7 +89,9 @@ class TestPlain:
         X = decaying(400, 6)
         model, peer = PCA(count, whiten=True).fit(X), exact(X, count)
         assert_allclose(np.cov(model.transform(X).T), np.eye(count), atol=1e-9)
-        assert_allclose(model.inverse_transform(model.transform(X)), peer.inverse_transform(peer.transform(X)))
+        assert_allclose(
+            model.inverse_transform(model.transform(X)), peer.inverse_transform(peer.transform(X))
+        )
         assert_allclose(model.score_samples(X), peer.score_samples(X))
         assert_allclose(model.get_covariance(), peer.get_covariance())
         assert_allclose(model.get_precision(), peer.get_precision())
@@ -162,7 +188,9 @@ class TestWeighted:
     def test_it_finds_components_that_noise_hides_from_plain_pca(self):
         X, errors, _, axes = observed()
         model = PCA(3).fit(X, X_err=errors)
-        assert outside(model.components_, axes) < 0.06 < 0.3 < outside(PCA(3).fit(X).components_, axes)
+        assert (
+            outside(model.components_, axes) < 0.06 < 0.3 < outside(PCA(3).fit(X).components_, axes)
+        )
         assert_allclose(model.explained_variance_, [9, 4, 1], rtol=0.15)
         assert model.error_scale_ == pytest.approx(1, abs=0.03)
 
@@ -206,7 +234,9 @@ class TestWeighted:
 
     def test_errors_with_units(self):
         X, errors, *_ = observed(200)
-        assert_same_fit(PCA(2).fit(X * u.Jy, X_err=1000 * errors * u.mJy), PCA(2).fit(X, X_err=errors), 1e-6)
+        assert_same_fit(
+            PCA(2).fit(X * u.Jy, X_err=1000 * errors * u.mJy), PCA(2).fit(X, X_err=errors), 1e-6
+        )
 
     def test_rows_and_columns_with_few_cells_stay_tame(self):
         X = decaying(300, 60, noise=0.1)
@@ -214,7 +244,9 @@ class TestWeighted:
         holed[:30, 3:], holed[:297, -5:] = np.nan, np.nan
         model = PCA(8).fit(holed)
         assert abs(model.fill(holed) - X.mean(axis=0)).max() < 1.5 * abs(X - X.mean(axis=0)).max()
-        assert model.explained_variance_[0] == pytest.approx(exact(X).explained_variance_[0], rel=0.25)
+        assert model.explained_variance_[0] == pytest.approx(
+            exact(X).explained_variance_[0], rel=0.25
+        )
 
     def test_with_all_components_gaps_get_their_conditional_mean(self):
         X = decaying(3000, 4, noise=0.3)
@@ -222,7 +254,9 @@ class TestWeighted:
         holed[::5, 0] = np.nan
         design = np.c_[X[:, 1:], np.ones(len(X))]
         expected = design @ np.linalg.lstsq(design, X[:, 0])[0]
-        assert_allclose(PCA().fit(holed).fill(holed)[::5, 0], expected[::5], atol=0.05 * X[:, 0].std())
+        assert_allclose(
+            PCA().fit(holed).fill(holed)[::5, 0], expected[::5], atol=0.05 * X[:, 0].std()
+        )
 
     def test_the_same_bits_at_any_thread_count(self):
         X, errors, *_ = observed(5000)
@@ -251,7 +285,9 @@ class TestMiles:
         return flux / np.median(flux, axis=1, keepdims=True)
 
     def test_the_variance_ratios(self, flux):
-        assert_allclose(PCA(3).fit(flux).explained_variance_ratio_, [0.7152, 0.2366, 0.0238], atol=1e-4)
+        assert_allclose(
+            PCA(3).fit(flux).explained_variance_ratio_, [0.7152, 0.2366, 0.0238], atol=1e-4
+        )
 
     def test_hidden_runs_are_filled_far_better_than_by_the_mean(self, flux):
         runs = np.random.default_rng(0).random((len(flux), 43)) < 0.2

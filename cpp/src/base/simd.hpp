@@ -243,6 +243,21 @@ inline Ints multiply_pairs(Ints a, Ints b) {
 #endif
 }
 
+/// Calls body(step), where step(sum, a, b) is sum + multiply_pairs(a, b). That is one instruction
+/// on all CPUs with AVX-512 but the first, and gives the same integers.
+template <class Body>
+void with_pair_products(const Body& body) {
+#if defined(__AVX512F__)
+    if (__builtin_cpu_supports("avx512vnni")) {
+        return body([](Ints sum, Ints a, Ints b) {
+            asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+            return sum;
+        });
+    }
+#endif
+    body([](Ints sum, Ints a, Ints b) { return sum + multiply_pairs(a, b); });
+}
+
 /// The bits of b that are set in `mask`, and those of a elsewhere.
 inline Ints splice(Ints a, Ints b, std::int32_t mask) {
 #if defined(__AVX512F__)

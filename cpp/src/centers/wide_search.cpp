@@ -151,9 +151,11 @@ void WideSearch::search(Standing* standings, Index count, Scratch& scratch) cons
         const auto keep = [&](Index i, Index left, Ints products) {
             simd::store(standings[i].lower + first + left, (Floats)products);
         };
-        for_products<std::int32_t>(
-            {scratch.codes.data(), pairs}, count, {&codes_[first * pairs], panel_rows},
-            std::min<Index>(panel_rows, count_ - first), pairs, add_pair_products, keep);
+        simd::with_pair_products([&](auto step) {
+            for_products<std::int32_t>(
+                {scratch.codes.data(), pairs}, count, {&codes_[first * pairs], panel_rows},
+                std::min<Index>(panel_rows, count_ - first), pairs, step, keep);
+        });
     }
     const float shrink = 1 - 3 * rounding(stride_);
     for (Index i = 0; i < count; ++i) {

@@ -54,6 +54,14 @@ public:
 
     /// Adds the products of a strip's columns with all from its first on, over `blocks`.
     void add_products(Index left, Index blocks, Index dims, double* sums) {
+        simd::with_pair_products([&](auto step) { add_products(left, blocks, dims, sums, step); });
+    }
+
+    const Index width;
+
+private:
+    template <class Step>
+    void add_products(Index left, Index blocks, Index dims, double* sums, const Step& step) {
         Dense<float> products(width - left, strip);
         std::fill(products.values.begin(), products.values.end(), 0.0f);
         for (Index block = 0; block < blocks; ++block) {
@@ -64,7 +72,7 @@ public:
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i)
                     starts[i] = column(block, top) + i;
                 sweep_tile(found, starts, Strided<std::int32_t>{column(block, left), strip}, pairs,
-                           add_pair_products, strip);
+                           step, strip);
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
                     STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
                         float* const cells = products.row(top + i - left) + v * lanes;
@@ -82,9 +90,6 @@ public:
         }
     }
 
-    const Index width;
-
-private:
     std::int32_t* column(Index block, Index j) {
         return &codes_[(block * width + j - j % strip) * pairs + j % strip];
     }

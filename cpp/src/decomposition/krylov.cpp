@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/random.hpp"
+#include "decomposition/scatter.hpp"
 #include "linalg/eigenpairs.hpp"
 #include "linalg/panel.hpp"
 #include "linalg/vectors.hpp"
@@ -42,7 +43,7 @@ void apply_scatter(const Rows& rows, const Frame& frame, Slab<const double> vect
 }  // namespace
 
 Centering::Centering(const Rows& rows, Index sketch_rows, std::uint64_t seed, Job& job)
-    : frame(Frame::of(rows, job)) {
+    : frame(guess_frame(rows, job)) {
     const Index size = row_count(rows), dims = frame.dims(), width = dims + 2;
     const Random random(seed);
     // Each row joins one of the sums, followed by a count and its square. Its sign comes later.
@@ -56,9 +57,14 @@ Centering::Centering(const Rows& rows, Index sketch_rows, std::uint64_t seed, Jo
             sum[dims] += 1, sum[dims + 1] += dot(x.data(), x.data(), dims);
         }
     };
-    Array<double> sums = job.sum(size, size / 8 + grain_for(dims), buckets * width, add_rows);
+    const auto add_all = [&] {
+        Array<double> sums = job.sum(size, size / 8 + grain_for(dims), buckets * width, add_rows);
+        for (Index i = 0; i < last; ++i) sums[last + i % width] += sums[i];
+        return sums;
+    };
+    Array<double> sums = add_all();
+    if (!is_good_guess(sums.back())) frame = Frame::of(rows, job), sums = add_all();
     double* const total = &sums[last];
-    for (Index i = 0; i < last; ++i) total[i % width] += sums[i];
     for (Index j = 0; j < dims; ++j) total[j] /= size;
     const double spread = std::max(total[dims + 1] - size * dot(total, total, dims), 0.0);
     require(spread / frame.scale / frame.scale < infinity,
@@ -112,6 +118,41 @@ Pca krylov_axes(const Rows& rows, const PcaOptions& options, Job& job) {
             std::move(pairs.vectors),
             std::move(pairs.values),
             centering.squares};
+}
+
+// Within the leading rough axes, the exact products give the exact answer (Rayleigh-Ritz). Along
+// each other axis u, v then moves by u'(S v - lambda v) / (lambda - lambda_u), which squares its
+// error.
+std::optional<Pca> polished_axes(const Rows& rows, const Scatter& rough, Index count, Job& job) {
+    const Index dims = column_count(rows), block = (count + 11) / 8 * 8, rest = dims - block;
+    job.stage("Eigenvectors");
+    const Eigenpairs all = dense_eigenpairs(copy_of({rough.sums.data(), dims, dims}), 0, dims, job);
+    if (!(all.values[count - 1] > 1e-7 * all.values[0])) return {};
+    const Slab<const double> leading{all.vectors.data(), block, dims, dims};
+    const Slab<const double> others{&all.vectors[block * dims], rest, dims, dims};
+    job.stage("Polishing");
+    const Centering centering(rows, 0, 0, job);
+    const Frame frame{centering.frame.origin};
+    Dense<double> products(block, dims), within(block, block), axes(count, dims),
+        misses(count, dims);
+    apply_scatter<double>(rows, frame, leading, products.row(0), job);
+    multiply(within.all(), Update::assign, products.all(), leading.transposed());
+    Eigenpairs pairs = dense_eigenpairs(std::move(within), 0, count, job);
+    const Slab<const double> turn{pairs.vectors.data(), count, block, block};
+    multiply(axes.all(), Update::assign, turn, leading);
+    multiply(misses.all(), Update::assign, turn, products.all());
+    Dense<double> moves(count, rest);
+    multiply(moves.all(), Update::assign, misses.all(), others.transposed(), job);
+    for (Index i = 0; i < count; ++i) {
+        for (Index j = 0; j < rest; ++j) moves.row(i)[j] /= pairs.values[i] - all.values[block + j];
+        if (!(dot(moves.row(i), moves.row(i), rest) < 1e-9)) return {};
+    }
+    multiply(axes.all(), Update::add, moves.all(), others, job);
+    for (Index i = 0; i < count; ++i) fix_sign(axes.row(i), dims);
+    return Pca{{frame.origin.begin(), frame.origin.end()},
+               std::move(axes.values),
+               std::move(pairs.values),
+               centering.squares};
 }
 
 }  // namespace starfold

@@ -1,4 +1,7 @@
+// Principal axes from passes over the rows.
 #pragma once
+
+#include <optional>
 
 #include "linalg/frame.hpp"
 #include "starfold/pca.hpp"
@@ -20,5 +23,9 @@ Index krylov_block(const Rows& rows, const PcaOptions& options);
 
 /// The leading axes by Lanczos on X'X, which is never formed; with their sums of squares.
 Pca krylov_axes(const Rows& rows, const PcaOptions& options, Job& job);
+
+/// Brings the leading axes of a scatter matrix that is only good to float32 up to double precision,
+/// in one pass over the rows. Nothing, if they were too far out for that.
+std::optional<Pca> polished_axes(const Rows& rows, const Scatter& rough, Index count, Job& job);
 
 }  // namespace starfold

@@ -23,6 +23,13 @@ bool suits_passes(const Rows& rows, const PcaOptions& options, Index count) {
     return width * (size * dims * (single ? 1 : 2) + 4 * width * (dims + width)) < exact;
 }
 
+/// Whether 16-bit products and a pass that corrects them cost less than products in double.
+bool suits_polishing(const Rows& rows, Index count) {
+    const Index dims = column_count(rows);
+    return std::holds_alternative<MatrixView<double>>(rows) && dims >= 300 + 12 * count &&
+           row_count(rows) >= 16 * dims;
+}
+
 Pca axes_of(ScatterView scatter, Index count, Job& job) {
     const Index dims = scatter.mean.size;
     Pca found = axes_of_scatter({scatter.sums.data, dims, dims}, count, job);
@@ -54,8 +61,13 @@ Pca find_axes(const Rows& rows, const PcaOptions& options, Job& job) {
     const Index count = components_needed(options.keep, row_count(rows), column_count(rows));
     if (suits_passes(rows, options, count)) return krylov_axes(rows, options, job);
     if (row_count(rows) < column_count(rows)) return axes_of_few_rows(rows, count, job);
-    const bool coded = options.solver != PcaSolver::exact && suits_codes(rows);
-    return axes_of(scatter_of(rows, coded, job), count, job);
+    if (options.solver == PcaSolver::exact)
+        return axes_of(scatter_of(rows, false, job), count, job);
+    if (suits_polishing(rows, count)) {
+        if (auto found = polished_axes(rows, scatter_of(rows, true, job), count, job))
+            return *found;
+    }
+    return axes_of(scatter_of(rows, suits_codes(rows), job), count, job);
 }
 
 }  // namespace

@@ -60,7 +60,13 @@ Array<double> moments(const Rows& rows, const Frame& frame, Job& job) {
     return sums;
 }
 
-/// A frame from a few of the rows, which spares a pass over all.
+void require_sound(ScatterView scatter) {
+    require_at_least("the number of rows", scatter.rows, 0);
+    require_size("the scatter matrix", scatter.sums.size, scatter.mean.size * scatter.mean.size);
+}
+
+}  // namespace
+
 Frame guess_frame(const Rows& rows, Job& job) {
     const Index size = row_count(rows);
     Dense<double> few(std::min<Index>(size, 15), column_count(rows));
@@ -68,13 +74,6 @@ Frame guess_frame(const Rows& rows, Job& job) {
     for (double& value : few.values) value = std::abs(value) <= max_magnitude ? value : 0;
     return Frame::of(MatrixView<double>{few.row(0), few.rows, few.cols}, job);
 }
-
-void require_sound(ScatterView scatter) {
-    require_at_least("the number of rows", scatter.rows, 0);
-    require_size("the scatter matrix", scatter.sums.size, scatter.mean.size * scatter.mean.size);
-}
-
-}  // namespace
 
 bool suits_codes(const Rows& rows) {
     return std::holds_alternative<MatrixView<float>>(rows) && column_count(rows) > 48 &&
@@ -90,7 +89,7 @@ Scatter scatter_of(const Rows& rows, bool coded, Job& job) {
     Array<double> sums = (coded ? coded_moments : moments)(rows, frame, job);
     double trace = 0;
     for (Index j = 0; j < dims; ++j) trace += sums[j * dims + j];
-    if (!(trace > 1e-10 && trace < 1e200)) {  // A value is bad, or the few rows were not typical.
+    if (!is_good_guess(trace)) {
         frame = Frame::of(rows, job);
         sums = moments(rows, frame, job);
     }

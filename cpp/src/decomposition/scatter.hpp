@@ -6,6 +6,12 @@
 
 namespace starfold {
 
+/// A frame from a few of the rows, which spares a pass over all. It checks nothing.
+Frame guess_frame(const Rows& rows, Job& job);
+
+/// From the rows' sum of squares in that frame. If not, a value is bad or the few were not typical.
+inline bool is_good_guess(double squares) { return squares > 1e-10 && squares < 1e200; }
+
 /// Whether the products of the columns can be taken in 16 bits, and still be as good as the rows.
 bool suits_codes(const Rows& rows);
 

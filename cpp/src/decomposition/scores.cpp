@@ -31,7 +31,9 @@ struct Axes {
     }
 
     /// Rows in a block that stays in the cache.
-    Index height() const { return std::clamp<Index>((1 << 16) / (dims + count) / 6 * 6, 96, 510); }
+    Index height() const {
+        return std::clamp<Index>((1 << 16) / dims / 6 * 6, count > 64 ? 252 : 96, 510);
+    }
     Index grain() const {
         return height() * (grain_for(dims * (count / 16 + 2)) * 4 / height() + 1);
     }

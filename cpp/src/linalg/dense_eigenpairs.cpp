@@ -40,13 +40,4 @@ Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job&
     return {std::move(values), std::move(vectors.values), Array<double>(count, 0.0)};
 }
 
-void fix_sign(double* vector, Index size) {
-    double largest = 0;
-    for (Index i = 0; i < size; ++i) largest = std::max(largest, std::abs(vector[i]));
-    // Symmetric data make entries of equal size, between which rounding must not choose.
-    const auto is_large = [&](double entry) { return std::abs(entry) >= largest * (1 - 1e-9); };
-    const double* const first = std::find_if(vector, vector + size, is_large);
-    if (first != vector + size && *first < 0) std::transform(vector, vector + size, vector, std::negate{});
-}
-
 }  // namespace starfold

@@ -16,6 +16,13 @@ Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job&
 Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& options, Job& job,
                    const SymmetricOperator* metric = nullptr);
 
+/// Sets each value to its vector's Rayleigh quotient, and each residual to the true one.
+void measure(Eigenpairs& pairs, const SymmetricOperator& matrix, const SymmetricOperator* metric,
+             Job& job);
+
+/// Higher for a value that is more wanted.
+double merit(Spectrum which, double value);
+
 /// The `count` most wanted pairs, in that order.
 Eigenpairs best_of(const Eigenpairs& pairs, Spectrum which, Index count);
 

@@ -1,219 +1,110 @@
-// Block Lanczos with thick restarts (Wu & Simon 2000), which equal ARPACK's implicit ones.
-#include <cmath>
-#include <numeric>
-
+// What surrounds the Lanczos runs: the search for repeated values, and the polynomial filter.
 #include "base/check.hpp"
-#include "linalg/basis.hpp"
-#include "linalg/eigenpairs.hpp"
+#include "linalg/chebyshev.hpp"
+#include "linalg/lanczos_solver.hpp"
 #include "linalg/vectors.hpp"
 
 namespace starfold {
 namespace {
 
-/// Higher for a value that is more wanted.
-double merit(Spectrum which, double value) {
-    if (which == Spectrum::largest_magnitude) return std::abs(value);
-    if (which == Spectrum::smallest_magnitude) return -std::abs(value);
-    return which == Spectrum::largest ? value : -value;
+// A block finds only as many copies of a value as it has vectors. If it found that many, fresh
+// blocks search what is orthogonal to the answer, until they bring nothing better.
+Eigenpairs with_all_copies(Eigenpairs pairs, LanczosSolver& solver, LanczosOptions options,
+                           Index block) {
+    const Index count = options.count, size = pairs.vectors.size() / count;
+    const auto is_apart = [&](double better, double worse) {
+        return merit(options.which, better) - merit(options.which, worse) >
+               10 * solver.allowance(options, better);
+    };
+    bool in_doubt = false;
+    for (Index i = 0; i + block < count && !solver.was_whole(); ++i) {
+        in_doubt |= !is_apart(pairs.values[i], pairs.values[i + block - 1]) &&
+                    is_apart(pairs.values[i], pairs.values.back());
+    }
+    const VectorView<double> given = options.known;
+    for (; in_doubt && pairs.converged; block = std::min(2 * block, count)) {
+        Array<double> known(given.begin(), given.end());
+        known.insert(known.end(), pairs.vectors.begin(), pairs.vectors.end());
+        options.known = known, options.start = {}, options.basis = 0, ++options.seed;
+        options.count = std::min<Index>(block, size - known.size() / size);
+        const double last = pairs.values.back();
+        const Eigenpairs more = solver.iterate(options, block, merit(options.which, last));
+        const auto is_better = [&](double value) { return is_apart(value, last); };
+        append(pairs, best_of(more, options.which,
+                              std::count_if(more.values.begin(), more.values.end(), is_better)));
+        pairs = best_of(pairs, options.which, count);
+        in_doubt = is_apart(more.values.back(), pairs.values.back());
+    }
+    return pairs;
 }
 
-class Solver {
-public:
-    Solver(const SymmetricOperator& matrix, const SymmetricOperator* metric, Job& job)
-        : matrix_(matrix), metric_(metric), size_(matrix.size), job_(job) {}
+/// A filter that damps all but a few more eigenvalues than are wanted, if that would pay. The Ritz
+/// values are the nodes of a Gauss quadrature of the spectrum, whose weights, the squared parts of
+/// a random start, count the eigenvalues beyond each.
+std::optional<Chebyshev> plan_filter(const Eigenpairs& ritz, const LanczosOptions& options,
+                                     Index size, Index block) {
+    const Index nodes = ritz.values.size();
+    Index cut = 0;
+    for (double beyond = 0; cut < nodes / 2 && beyond < 3 * options.count + 20; ++cut)
+        beyond += size * std::pow(ritz.vectors[cut * nodes + block - 1], 2);
+    const double residual = *std::max_element(&ritz.residuals[0], &ritz.residuals[options.count]);
+    const auto [low, high] = std::minmax_element(ritz.values.begin(), ritz.values.end());
+    const double best = ritz.values[0], margin = (best == *high ? 0.02 : -0.02) * (*high - *low);
+    if (cut == nodes / 2 || residual < 0.01 * std::abs(margin)) return {};
+    double near = ritz.values[cut], far = (best == *high ? *low : *high) - margin;
+    if (options.which == Spectrum::largest_magnitude && std::abs(far) >= std::abs(near))
+        near = std::copysign(near, best), far = -near;
+    const Chebyshev filter(far, near, best + margin / 4);
+    return filter.degree() >= 5 ? std::optional(filter) : std::nullopt;
+}
 
-    /// The wanted pairs, with every copy of a repeated value.
-    Eigenpairs solve(LanczosOptions options) {
-        Index block = std::max<Index>(matrix_.block, 2);
-        const Index count = options.count;
-        const auto merit_of = [&](double value) { return merit(options.which, value); };
-        Eigenpairs pairs = iterate(options, block, -infinity);
-        if (is_whole_ || !pairs.converged) return pairs;
-        // A block finds only as many copies of a value as it has vectors. If it found that many,
-        // fresh blocks search what is orthogonal to the answer, until they bring nothing better.
-        const auto is_apart = [&](double better, double worse) {
-            return merit_of(better) - merit_of(worse) > 10 * allowance(options, better);
+Eigenpairs solve(const SymmetricOperator& matrix, const LanczosOptions& options,
+                 const SymmetricOperator* metric, Job& job) {
+    const Index size = matrix.size, count = options.count, block = std::max<Index>(matrix.block, 2);
+    LanczosSolver solver(matrix, metric, job);
+    std::optional<Chebyshev> filter;
+    LanczosSolver::Verdict gives_way;
+    if (matrix.cost > 0 && matrix.cost < 200 * size && !metric &&
+        options.start.size < block * size && options.which != Spectrum::smallest_magnitude) {
+        gives_way = [&](const Eigenpairs& ritz) {
+            return bool(filter = plan_filter(ritz, options, size, block));
         };
-        bool in_doubt = false;
-        for (Index i = 0; i + block < count; ++i) {
-            in_doubt |= !is_apart(pairs.values[i], pairs.values[i + block - 1]) &&
-                        is_apart(pairs.values[i], pairs.values.back());
-        }
-        const Array<double> given(options.known.begin(), options.known.end());
-        for (; in_doubt && pairs.converged; block = std::min(2 * block, count)) {
-            Array<double> known = given;
-            known.insert(known.end(), pairs.vectors.begin(), pairs.vectors.end());
-            options.known = known, options.start = {}, options.basis = 0;
-            options.count = std::min<Index>(block, size_ - known.size() / size_), ++options.seed;
-            const Eigenpairs more = iterate(options, block, merit_of(pairs.values.back()));
-            Eigenpairs better{{}, {}, {}, more.converged, more.products};
-            for (Index i = 0; i < options.count && is_apart(more.values[i], pairs.values.back());
-                 ++i) {
-                better = best_of(more, options.which, i + 1);
-            }
-            append(pairs, better);
-            pairs = best_of(pairs, options.which, count);
-            in_doubt = is_apart(more.values.back(), pairs.values.back());
-        }
-        return pairs;
     }
+    Eigenpairs pairs = solver.iterate(options, block, -infinity, gives_way);
+    if (!filter) return with_all_copies(std::move(pairs), solver, options, block);
 
-private:
-    double allowance(const LanczosOptions& options, double value) const {
-        return std::max(options.tolerance * std::abs(value), matrix_.rounding * norm_);
-    }
-
-    /// Multiplies, and if squares of the products could overflow or vanish, scales them.
-    void apply(const double* vectors, Index count, double* products) {
-        matrix_.apply(vectors, count, products);
-        if (scale_ == 0) {
-            double largest = 0;
-            for (Index i = 0; i < count * size_; ++i)
-                largest = std::max(largest, std::abs(products[i]));
-            const bool extreme = largest > 1e60 || (largest < 1e-60 && largest > 1e-300);
-            scale_ = extreme ? std::ldexp(1.0, -std::ilogb(largest)) : 1;
-        }
-        for (Index i = 0; scale_ != 1 && i < count * size_; ++i) products[i] *= scale_;
-    }
-
-    /// The eigenpairs of the first `count` rows and columns of V'AV, most wanted first.
-    Eigenpairs ritz_pairs(const Dense<double>& projected, Index count, Spectrum which) {
-        Dense<double> corner(count, count);
-        for (Index i = 0; i < count; ++i) std::copy_n(projected.row(i), i + 1, corner.row(i));
-        Eigenpairs pairs = dense_eigenpairs(std::move(corner), 0, count, job_);
-        for (double& value : pairs.values) norm_ = std::max(norm_, std::abs(value /= scale_));
-        return best_of(pairs, which, count);
-    }
-
-    /// Values that are plainly of less merit than `bar` need not converge.
-    Eigenpairs iterate(const LanczosOptions& options, Index block, double bar) {
-        const Index count = options.count, known = options.known.size / size_;
-        Index most = std::max({2 * count + 4 * block, count + 10 * block, Index{36}});
-        if (options.basis) most = std::max(options.basis, count + 2 * block);
-        is_whole_ = most + block + (options.basis ? 0 : most / 2) >= size_ - known;
-        if (is_whole_) block = most = size_ - known;
-        Basis basis(known + most + block, size_, metric_, Random(options.seed), job_);
-        std::copy(options.known.begin(), options.known.end(), basis.row(0));
-        start(basis, options, block);
-
-        Dense<double> projected(most, most);
-        const Index max_restarts = options.max_restarts ? options.max_restarts : 10 * size_;
-        const double cost = matrix_.cost ? matrix_.cost : 0.25 * size_ * size_;
-        double work = 0;
-        for (Index done = 0, near = 0, fills = 0, products = 0;;) {
-            const Index first = known + done, next = first + block;
-            apply(basis.row(first), block, basis.row(next));
-            products += block;
-            if (is_whole_) return finish(basis, whole_pairs(basis, options), options, products);
-            const Dense<double> parts = basis.orthonormalize(next, block, known + near);
-            for (Index v = 0; v < block; ++v)
-                std::copy_n(parts.row(v) + known, done + v + 1, projected.row(done + v));
-            near = done, done += block;
-
-            // Convergence is tested when that costs less than the steps since the last test.
-            const bool is_full = done + block > most;
-            work += block * (cost + 1.0 * size_ * done);
-            if (!is_full && (done < count || work < 3.0 * done * done * (done + 300))) continue;
-            work = 0;
-            Eigenpairs ritz = ritz_pairs(projected, done, options.which);
-            for (Index i = 0; i < count; ++i) {
-                // A V y - lambda V y is what the last block's products have in the new block.
-                double square = 0;
-                for (Index j = 0; j < block; ++j) {
-                    double part = 0;
-                    for (Index v = j; v < block; ++v)
-                        part += ritz.vectors[i * done + near + v] * parts.row(v)[next + j];
-                    square += part * part;
-                }
-                ritz.residuals[i] = std::sqrt(square) / scale_;
-                const double shortfall = bar - merit(options.which, ritz.values[i]);
-                ritz.converged &= ritz.residuals[i] <=
-                                  std::max(allowance(options, ritz.values[i]), 1e-3 * shortfall);
-            }
-            if (ritz.converged || (is_full && ++fills >= max_restarts))
-                return finish(basis, std::move(ritz), options, products);
-            if (!is_full) continue;
-
-            const Index kept = count + (most - block - count) * 2 / 5;
-            basis.combine(known, {ritz.vectors.data(), kept, done, done});
-            std::copy_n(basis.row(next), block * size_, basis.row(known + kept));
-            for (Index i = 0; i < kept; ++i) {
-                std::fill_n(projected.row(i), i, 0.0);
-                projected.row(i)[i] = ritz.values[i] * scale_;
-            }
-            near = 0, done = kept;
-        }
-    }
-
-    void start(Basis& basis, const LanczosOptions& options, Index block) {
-        const Index known = options.known.size / size_;
-        if (block == size_ && !metric_) {
-            std::fill_n(basis.row(0), size_ * size_, 0.0);
-            for (Index i = 0; i < size_; ++i) basis.row(i)[i] = 1;
-            return;
-        }
-        const Index given = std::min(block, options.start.size / size_);
-        std::copy_n(options.start.data, given * size_, basis.row(known));
-        for (Index v = given; v < block; ++v) basis.randomize(known + v);
-        basis.orthonormalize(known, block, known);
-    }
-
-    /// For a first block that spans the whole space, and is followed by its products.
-    Eigenpairs whole_pairs(Basis& basis, const LanczosOptions& options) {
-        const Index known = options.known.size / size_, rest = size_ - known;
-        Dense<double> projected;
-        projected.rows = projected.cols = rest;
-        projected.values = known || metric_ ? basis.inner_products(basis.rows(size_, rest),
-                                                                   basis.rows(known, rest))
-                                            : Array<double>(basis.row(size_), basis.row(2 * size_));
-        return ritz_pairs(projected, rest, options.which);
-    }
-
-    Eigenpairs finish(Basis& basis, Eigenpairs ritz, const LanczosOptions& options,
-                      Index products) {
-        const Index known = options.known.size / size_, count = options.count;
-        const Index done = ritz.values.size();
-        basis.combine(known, {ritz.vectors.data(), count, done, done});
-        ritz.vectors.assign(basis.row(known), basis.row(known + count));
-        ritz.values.resize(count), ritz.residuals.resize(count), ritz.products = products;
-        job_.for_each(count, grain_for(size_),
-                      [&](Index i) { fix_sign(&ritz.vectors[i * size_], size_); });
-        return ritz;
-    }
-
-    const SymmetricOperator& matrix_;
-    const SymmetricOperator* metric_;
-    Index size_;
-    Job& job_;
-    double scale_ = 0, norm_ = 0;
-    bool is_whole_ = false;
-};
+    const SymmetricOperator filtered = filter->of(matrix, job);
+    LanczosSolver inner(filtered, nullptr, job);
+    LanczosOptions rest = options;
+    rest.which = options.which == Spectrum::largest_magnitude ? options.which : Spectrum::largest;
+    rest.start = pairs.vectors, rest.start.size = std::min(block, count) * size;
+    // A tolerance carries over only where the wanted values are sure to be large.
+    const bool outwards = merit(options.which, pairs.values.back()) > 0;
+    rest.tolerance *= outwards ? 0.1 * std::abs(pairs.values.back()) / filter->width() : 0;
+    const Index spent = pairs.products;
+    pairs = with_all_copies(inner.iterate(rest, block, -infinity), inner, rest, block);
+    if (pairs.converged && merit(rest.which, pairs.values.back()) <= 1)  // The count was misjudged.
+        return with_all_copies(solver.iterate(options, block, -infinity), solver, options, block);
+    pairs.products = spent + pairs.products * filter->degree();
+    measure(pairs, matrix, nullptr, job);
+    return best_of(pairs, options.which, count);
+}
 
 }  // namespace
 
-Eigenpairs best_of(const Eigenpairs& pairs, Spectrum which, Index count) {
-    std::vector<Index> order(pairs.values.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
-        return merit(which, pairs.values[a]) > merit(which, pairs.values[b]);
+void measure(Eigenpairs& pairs, const SymmetricOperator& matrix, const SymmetricOperator* metric,
+             Job& job) {
+    const Index size = matrix.size, count = pairs.values.size();
+    Array<double> products(count * size), weighed(metric ? count * size : 0);
+    matrix.apply(pairs.vectors.data(), count, products.data());
+    if (metric) metric->apply(pairs.vectors.data(), count, weighed.data());
+    job.for_each(count, grain_for(size), [&](Index v) {
+        double* const miss = &products[v * size];
+        const double* const scaled = &(metric ? weighed : pairs.vectors)[v * size];
+        pairs.values[v] = dot(miss, &pairs.vectors[v * size], size);
+        for (Index i = 0; i < size; ++i) miss[i] -= pairs.values[v] * scaled[i];
+        pairs.residuals[v] = std::sqrt(dot(miss, miss, size));
     });
-    if (which == Spectrum::both_ends)  // These are in ascending order, so the middle goes.
-        order.erase(order.begin() + count / 2, order.end() - (count + 1) / 2);
-    const Index size = pairs.vectors.size() / pairs.values.size();
-    Eigenpairs best{Array<double>(count), Array<double>(count * size), Array<double>(count),
-                    pairs.converged, pairs.products};
-    for (Index i = 0; i < count; ++i) {
-        best.values[i] = pairs.values[order[i]], best.residuals[i] = pairs.residuals[order[i]];
-        std::copy_n(&pairs.vectors[order[i] * size], size, &best.vectors[i * size]);
-    }
-    return best;
-}
-
-void append(Eigenpairs& pairs, const Eigenpairs& more) {
-    for (const auto part : {&Eigenpairs::values, &Eigenpairs::vectors, &Eigenpairs::residuals})
-        (pairs.*part).insert((pairs.*part).end(), (more.*part).begin(), (more.*part).end());
-    pairs.converged &= more.converged;
-    pairs.products += more.products;
 }
 
 Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& options, Job& job,
@@ -230,15 +121,14 @@ Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& option
     require_at_least("the size of the basis", options.basis, 0);
     LanczosOptions part = options;
     part.basis = std::min(options.basis, size);
-    Solver solver(matrix, metric, job);
-    if (options.which != Spectrum::both_ends) return solver.solve(part);
+    if (options.which != Spectrum::both_ends) return solve(matrix, part, metric, job);
 
     part.which = Spectrum::largest, part.count = (options.count + 1) / 2;
-    Eigenpairs pairs = solver.solve(part);
+    Eigenpairs pairs = solve(matrix, part, metric, job);
     Array<double> known(options.known.begin(), options.known.end());
     known.insert(known.end(), pairs.vectors.begin(), pairs.vectors.end());
     part.which = Spectrum::smallest, part.count = options.count / 2, part.known = known;
-    if (part.count) append(pairs, solver.solve(part));
+    if (part.count) append(pairs, solve(matrix, part, metric, job));
     return pairs;
 }
 

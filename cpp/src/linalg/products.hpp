@@ -21,9 +21,6 @@ enum class Part { whole, lower };
 
 /// The usual steps of a sum over pairs.
 inline constexpr auto add_product = [](auto sum, auto a, auto b) { return simd::fma(a, b, sum); };
-inline constexpr auto add_pair_products = [](simd::Ints sum, simd::Ints a, simd::Ints b) {
-    return sum + simd::multiply_pairs(a, b);
-};
 inline constexpr auto add_square_difference = [](auto sum, auto a, auto b) {
     return simd::fma(a - b, a - b, sum);
 };

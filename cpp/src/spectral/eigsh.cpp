@@ -2,7 +2,6 @@
 
 #include "base/check.hpp"
 #include "linalg/eigenpairs.hpp"
-#include "linalg/vectors.hpp"
 #include "spectral/inverse.hpp"
 
 namespace starfold {
@@ -32,6 +31,7 @@ public:
         require(std::isfinite(options.shift.value_or(0)), "sigma must be finite");
     }
 
+    /// The right vectors, with the values of whichever operator found them.
     Eigenpairs solve() {
         LanczosOptions wanted = options_.lanczos;
         if (options_.shift) return near(*options_.shift, options_.inverse, wanted);
@@ -49,17 +49,9 @@ public:
         return near(0, {}, wanted);
     }
 
-    /// Replaces the estimates by the true residuals.
-    void measure(Eigenpairs& pairs) {
-        const Index size = plain_.size, count = pairs.values.size();
-        Array<double> products(count * size), weighed = pairs.vectors;
-        plain_.apply(pairs.vectors.data(), count, products.data());
-        if (mass_) mass_->apply(pairs.vectors.data(), count, weighed.data());
-        job_.for_each(count, grain_for(size), [&](Index v) {
-            double* const miss = &products[v * size];
-            for (Index i = 0; i < size; ++i) miss[i] -= pairs.values[v] * weighed[v * size + i];
-            pairs.residuals[v] = std::sqrt(dot(miss, miss, size));
-        });
+    Eigenpairs measured(Eigenpairs pairs) {
+        measure(pairs, plain_, mass_ ? &*mass_ : nullptr, job_);
+        return pairs;
     }
 
 private:
@@ -118,9 +110,7 @@ private:
                                ? wanted.count - loud
                                : std::min(count, room - loud);
         }
-        found = best_of(found, wanted.which, count);
-        for (double& value : found.values) value = shift + 1 / value;
-        return found;
+        return best_of(found, wanted.which, count);
     }
 
     const SymmetricMatrix& matrix_;
@@ -136,9 +126,7 @@ Eigenpairs eigsh(const SymmetricMatrix& matrix, const EigshOptions& options,
                  const Execution& execution) {
     Job job(execution);
     Problem problem(matrix, options, job);
-    Eigenpairs pairs = best_of(problem.solve(), Spectrum::smallest, options.lanczos.count);
-    problem.measure(pairs);
-    return pairs;
+    return best_of(problem.measured(problem.solve()), Spectrum::smallest, options.lanczos.count);
 }
 
 }  // namespace starfold
