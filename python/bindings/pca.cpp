@@ -8,7 +8,7 @@ namespace {
 using Values = VectorView<double>;
 // From starfold.decomposition._linear.
 using Keep = std::tuple<Index, double, bool>;
-using Model = std::tuple<Values, Values, Values, double, double, bool>;
+using Model = std::tuple<Values, Values, Values, double, double, bool, bool>;
 using Sums = std::tuple<Index, Values, Values>;
 
 ComponentCount count_of(const Keep& keep) {
@@ -17,8 +17,8 @@ ComponentCount count_of(const Keep& keep) {
 }
 
 PcaView view_of(const Model& model) {
-    const auto& [mean, components, variances, noise, error_scale, whiten] = model;
-    return {mean, components, variances, noise, error_scale, whiten};
+    const auto& [mean, components, variances, noise, error_scale, whiten, takes_gaps] = model;
+    return {mean, components, variances, noise, error_scale, whiten, takes_gaps};
 }
 
 auto parts(Pca model) {

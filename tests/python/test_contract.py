@@ -285,7 +285,7 @@ class TestProcess:
         assert pickle.dumps(state(model)) == before
         assert_array_equal(case.apply(model, HELD_OUT), expected)
 
-    @pytest.mark.parametrize("rows", [np.zeros((50, 2)), np.eye(50), np.full((50, 1), 5e-324)])
+    @pytest.mark.parametrize("rows", [np.zeros((50, 2)), np.eye(50), np.full((50, 2), 5e-324)])
     @pytest.mark.filterwarnings("ignore:.*too few distinct")
     def test_degenerate_data_give_an_answer(self, case, rows):
         where = placed(case, case.make(), rows, rows)

@@ -269,7 +269,7 @@ class TestWeighted:
             PCA(2).fit(X, X_err=errors * np.arange(150))
         with pytest.raises(ValueError, match="n_components to at most 128"):
             PCA().fit(X, X_err=errors)
-        with pytest.raises(ValueError, match="every cell is a gap"):
+        with pytest.raises(ValueError, match="X has no values"):
             PCA(2).fit(X * np.nan)
         with pytest.raises(ValueError, match="pass errors by name"):
             PCA(2).fit(X, errors)

@@ -95,7 +95,8 @@ STARFOLD_API WeightedPca weighted_pca(MatrixView<T> points, MatrixView<T> errors
 struct PcaView {
     VectorView<double> mean, components, variances;
     double noise_variance = 0, error_scale = 1;
-    bool whiten = false;  ///< Whether scores are in standard deviations.
+    bool whiten = false;     ///< Whether scores are in standard deviations.
+    bool takes_gaps = true;  ///< Whether NaN in a row is a gap, or a mistake.
 };
 
 inline PcaView view_of(const Pca& model) {

@@ -51,7 +51,7 @@ void solve_scores(const NoisyRows& rows, const Array<Id>& picks, const Axes& axe
     Frame frame = axes.frame;
     if (axes.model.variances[0] > 0)
         frame.scale = std::ldexp(1.0, -std::ilogb(axes.variance(0)) / 2);
-    frame.admit(rows.values, job, Gaps::allowed);
+    frame.admit(rows.values, job, axes.model.takes_gaps ? Gaps::allowed : Gaps::refused);
     const double square = frame.scale * frame.scale, last = axes.variance(axes.count - 1);
     const double noise = rows.has_errors()
                              ? axes.model.error_scale

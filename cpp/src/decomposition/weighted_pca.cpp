@@ -37,10 +37,11 @@ public:
             });
         counts_.assign(&sums[0], &sums[dims_]), weights_.assign(&sums[dims_], &sums[2 * dims_]);
         cells_ = std::accumulate(counts_.begin(), counts_.end(), 0.0);
-        require(cells_ > 0, "X has no values: every cell is a gap");
+        require(cells_ > 0, "X has no values: every cell, from column 0 on, is a gap");
         mean_weight_ = std::accumulate(weights_.begin(), weights_.end(), 0.0) / cells_;
         for (Index j = 0; j < dims_; ++j) {
-            frame_.origin[j] = counts_[j] ? frame_.from_frame(sums[2 * dims_ + j] / weights_[j], j) : 0;
+            frame_.origin[j] =
+                counts_[j] ? frame_.from_frame(sums[2 * dims_ + j] / weights_[j], j) : 0;
             if (counts_[j]) weights_[j] /= counts_[j], ++live_;
         }
     }

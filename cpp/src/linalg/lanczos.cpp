@@ -1,7 +1,7 @@
 // What surrounds the Lanczos runs: the search for repeated values, and the polynomial filter.
 #include "base/check.hpp"
-#include "linalg/chebyshev.hpp"
 #include "linalg/lanczos_solver.hpp"
+#include "linalg/sparse_product.hpp"
 #include "linalg/vectors.hpp"
 
 namespace starfold {
@@ -54,8 +54,12 @@ std::optional<Chebyshev> plan_filter(const Eigenpairs& ritz, const LanczosOption
     double near = ritz.values[cut], far = (best == *high ? *low : *high) - margin;
     if (options.which == Spectrum::largest_magnitude && std::abs(far) >= std::abs(near))
         near = std::copysign(near, best), far = -near;
-    const Chebyshev filter(far, near, best + margin / 4);
-    return filter.degree() >= 5 ? std::optional(filter) : std::nullopt;
+    // An odd degree keeps whatever lies beyond `far` unwanted. Much growth would cost precision.
+    Chebyshev filter{(near + far) / 2, (near - far) / 2};
+    const double growth =
+        std::acosh(std::abs((best + margin / 4 - filter.middle) / filter.half_width));
+    while (filter.degree < 19 && (filter.degree + 2) * growth < 6) filter.degree += 2;
+    return filter.degree >= 3 ? std::optional(filter) : std::nullopt;
 }
 
 Eigenpairs solve(const SymmetricOperator& matrix, const LanczosOptions& options,
@@ -64,8 +68,10 @@ Eigenpairs solve(const SymmetricOperator& matrix, const LanczosOptions& options,
     LanczosSolver solver(matrix, metric, job);
     std::optional<Chebyshev> filter;
     LanczosSolver::Verdict gives_way;
-    if (matrix.cost > 0 && matrix.cost < 200 * size && !metric &&
-        options.start.size < block * size && options.which != Spectrum::smallest_magnitude) {
+    // Where a product costs less than keeping a vector orthogonal, several do for one step.
+    const auto* const sparse = matrix.apply.target<SparseProduct>();
+    if (sparse && matrix.cost < 400 * size && !metric && options.start.size < block * size &&
+        options.which != Spectrum::smallest_magnitude) {
         gives_way = [&](const Eigenpairs& ritz) {
             return bool(filter = plan_filter(ritz, options, size, block));
         };
@@ -73,19 +79,21 @@ Eigenpairs solve(const SymmetricOperator& matrix, const LanczosOptions& options,
     Eigenpairs pairs = solver.iterate(options, block, -infinity, gives_way);
     if (!filter) return with_all_copies(std::move(pairs), solver, options, block);
 
-    const SymmetricOperator filtered = filter->of(matrix, job);
+    SparseProduct product = *sparse;
+    product.polynomial = *filter;
+    const SymmetricOperator filtered{size, product, block, matrix.cost * filter->degree};
     LanczosSolver inner(filtered, nullptr, job);
     LanczosOptions rest = options;
     rest.which = options.which == Spectrum::largest_magnitude ? options.which : Spectrum::largest;
     rest.start = pairs.vectors, rest.start.size = std::min(block, count) * size;
     // A tolerance carries over only where the wanted values are sure to be large.
     const bool outwards = merit(options.which, pairs.values.back()) > 0;
-    rest.tolerance *= outwards ? 0.1 * std::abs(pairs.values.back()) / filter->width() : 0;
+    rest.tolerance *= outwards ? 0.05 * std::abs(pairs.values.back() / filter->half_width) : 0;
     const Index spent = pairs.products;
     pairs = with_all_copies(inner.iterate(rest, block, -infinity), inner, rest, block);
     if (pairs.converged && merit(rest.which, pairs.values.back()) <= 1)  // The count was misjudged.
         return with_all_copies(solver.iterate(options, block, -infinity), solver, options, block);
-    pairs.products = spent + pairs.products * filter->degree();
+    pairs.products = spent + pairs.products * filter->degree;
     measure(pairs, matrix, nullptr, job);
     return best_of(pairs, options.which, count);
 }

@@ -69,7 +69,7 @@ private:
     SymmetricOperator inverse_of(const SymmetricMatrix& matrix, double shift,
                                  const SymmetricMatrix* mass,
                                  const std::optional<SymmetricMatrix>& given) {
-        if (!given) return shifted_inverse(matrix, shift, mass, job_);
+        if (!given) return shifted_inverse(matrix, shift, mass, plain_.size, job_);
         // Rounding can leave the inverse of a nearly singular matrix far from symmetric.
         const auto* const unchecked = std::get_if<SymmetricOperator>(&*given);
         const SymmetricOperator inverse =

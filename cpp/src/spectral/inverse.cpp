@@ -113,9 +113,7 @@ SymmetricOperator checked_operator(const SymmetricMatrix& matrix, const char* na
 }
 
 SymmetricOperator shifted_inverse(const SymmetricMatrix& matrix, double shift,
-                                  const SymmetricMatrix* mass, Job& job) {
-    SymmetricOperator shifted = as_operator(matrix, job);
-    const Index size = shifted.size;
+                                  const SymmetricMatrix* mass, Index size, Job& job) {
     if (!std::holds_alternative<SymmetricOperator>(matrix) &&
         !(mass && std::holds_alternative<SymmetricOperator>(*mass))) {
         job.stage("Factorising");
@@ -127,6 +125,7 @@ SymmetricOperator shifted_inverse(const SymmetricMatrix& matrix, double shift,
                 },
                 4};
     }
+    SymmetricOperator shifted = as_operator(matrix, job);
     shifted.apply = [=, plain = shifted.apply,
                      weigh = mass ? as_operator(*mass, job).apply : nullptr](const double* x, Index,
                                                                              double* product) {

@@ -10,6 +10,6 @@ SymmetricOperator checked_operator(const SymmetricMatrix& matrix, const char* na
 
 /// The inverse of matrix - shift * mass, for checked matrices. No mass is the identity.
 SymmetricOperator shifted_inverse(const SymmetricMatrix& matrix, double shift,
-                                  const SymmetricMatrix* mass, Job& job);
+                                  const SymmetricMatrix* mass, Index size, Job& job);
 
 }  // namespace starfold

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -19,7 +19,7 @@ from starfold._types import Data, Floats, Points
 # The core's ComponentCount, Pca, PcaView and Scatter, with flat arrays.
 Keep: TypeAlias = tuple[int, float, bool]
 Found: TypeAlias = tuple[Floats, Floats, Floats, float, float]
-Model: TypeAlias = tuple[Floats, Floats, Floats, float, float, bool]
+Model: TypeAlias = tuple[Floats, Floats, Floats, float, float, bool, bool]
 Sums: TypeAlias = tuple[int, Floats, Floats]
 
 
@@ -51,6 +51,7 @@ def attributes(found: Found, rows: int) -> dict[str, Any]:
 class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """An estimator that describes rows by a mean and orthonormal components."""
 
+    _takes_gaps: ClassVar[bool] = False
     whiten: bool
     mean_: Floats
     components_: Floats
@@ -61,7 +62,7 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         """Each row's scores. With errors or gaps, they are fitted to the cells by their weights."""
         points = self._read_new(X, check=False)
         errors = None if X_err is None else read_errors(X_err, X, points, self._columns)
-        with naming_gaps(X, gaps=True), self._execution() as execution:
+        with naming_gaps(X, self._takes_gaps), self._execution() as execution:
             return _core.pca_scores(points, errors, self._model(), execution).reshape(
                 len(points), -1
             )
@@ -87,7 +88,7 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
 
     def _with_eigenvalues(self, along: Floats, across: float) -> Floats:
         size = len(self.mean_)
-        model = np.zeros(size), *self._model()[1:5], False
+        model = np.zeros(size), *self._model()[1:5], False, False
         scores = np.ascontiguousarray(self.components_.T * (along - across))
         with self._execution() as execution:
             return np.asarray(
@@ -99,15 +100,8 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
             np.ascontiguousarray(values, np.float64).ravel()
             for values in (self.mean_, self.components_, self.explained_variance_)
         )
-        error_scale = getattr(self, "error_scale_", 1.0)
-        return (
-            mean,
-            components,
-            variances,
-            self.noise_variance_,
-            error_scale,
-            flag("whiten", self.whiten),
-        )
+        noise = self.noise_variance_, getattr(self, "error_scale_", 1.0)
+        return mean, components, variances, *noise, flag("whiten", self.whiten), self._takes_gaps
 
     @property
     def _n_features_out(self) -> int:
@@ -116,4 +110,5 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.allow_nan = self._takes_gaps
         return tags

@@ -81,6 +81,7 @@ class PCA(LinearEstimator):
     ([[0.6, 0.8]], [[9.0, 12.0]])
     """
 
+    _takes_gaps = True
     empty_columns_: Indices
 
     def __init__(
@@ -195,8 +196,3 @@ class PCA(LinearEstimator):
     def _keep(self, columns: Columns, state: dict[str, Any], rows: int) -> None:
         plain = {"error_scale_": 1.0, "empty_columns_": np.empty(0, np.int64), "n_iter_": 1}
         self._set_fit(columns, **plain | state, n_samples_=rows)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
