@@ -75,13 +75,34 @@ def test_precomputed_and_laplacian_kernels():
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize(("columns", "gamma"), [(20, None), (20, 1e-7), (1, 1e-3)])
+@pytest.mark.parametrize(("columns", "gamma"), [(20, None), (40, 1e-7), (1, 1e-3)])
 def test_a_large_kernel_is_kept_in_floats_only_where_that_is_accurate(columns, gamma):
     rows = z_scored(blobs(4200, columns))
     model = KernelPCA(3, kernel="rbf", gamma=gamma)
     places = model.fit_transform(rows)
     # Only eigenvectors transform to themselves, and transform works in double.
     assert_close(model.transform(rows[::9]) / places.std(0), places[::9] / places.std(0), 1e-6)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("kernel", "gap"), [("rbf", 0), ("rbf", 1e5), ("poly", 0), ("linear", 0)])
+def test_wide_float32_rows(kernel, gap):
+    """A gap between two halves is more than short sums in float32 can bear."""
+    rows = 1e-17 * (blobs(510, 530) + gap * (np.arange(510)[:, None] % 2))
+    rows = rows.astype(np.float32)
+    single, double = (KernelPCA(3, kernel=kernel, gamma=1e30) for _ in "ab")
+    expected = double.fit_transform(rows.astype(float))
+    assert_close(single.fit_transform(rows), expected, 1e-5)
+    assert_close(single.transform(rows), expected, 1e-5)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("settings", [{}, {"n_components": 2}, {"n_landmarks": 3}])
+@pytest.mark.parametrize("size", [1, 99])
+def test_rows_with_no_variance(kernel, settings, size):
+    model = KernelPCA(kernel=kernel, **settings)
+    assert not model.fit_transform(np.full((size, 3), 0.1)).any()
+    assert not model.transform([[1, 2, 3]]).any()
 
 
 @pytest.mark.parametrize("kernel", KERNELS[:4])

@@ -43,8 +43,9 @@ def test_metrics(name):
 
 
 @pytest.mark.parametrize("sample", [lattice, piles])
-def test_ties_rank_in_row_order(sample):
-    rows = sample(600, 3).astype(np.float32)
+@pytest.mark.parametrize("columns", [3, 40])
+def test_ties_rank_in_row_order(sample, columns):
+    rows = sample(600, columns).astype(np.float32)
     expected = by_definition(pairwise(rows), rows[:, :2], 5)
     assert trustworthiness(rows, rows[:, :2]) == pytest.approx(expected, abs=1e-12)
     assert trustworthiness(rows, rows) == trustworthiness(rows, rows, sample_size=99) == 1

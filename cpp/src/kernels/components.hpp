@@ -1,4 +1,4 @@
-// The two routes to the leading components: through the kernel matrix, and through features.
+// The routes to the leading components: through the kernel matrix, landmarks or plain PCA.
 #pragma once
 
 #include "kernels/kernel_table.hpp"
@@ -32,9 +32,16 @@ struct WantedComponents {
 KernelComponents components_of_matrix(Index size, const std::function<PairTable(bool)>& kernel,
                                       const WantedComponents& wanted, Job& job);
 
-/// From a few features of each row, in one pass to find the axes and one to place the rows.
-/// If the features are kernels with landmarks, `among_landmarks` holds the landmarks' own.
-KernelComponents components_of_features(const PairTable& features, const PairTable* among_landmarks,
-                                        const WantedComponents& wanted, Job& job);
+/// The scatter matrix of a table's rows about their means, which are also set.
+Dense<double> scatter_of(const PairTable& features, std::vector<double>& means, Job& job);
+
+/// From each row's kernel with a few landmarks, and the landmarks' own.
+KernelComponents components_of_landmarks(const PairTable& features,
+                                         const PairTable& among_landmarks,
+                                         const WantedComponents& wanted, Job& job);
+
+/// For the linear kernel, whose features are the columns.
+KernelComponents components_of_columns(const Rows& rows, const WantedComponents& wanted,
+                                       const Execution& execution, Job& job);
 
 }  // namespace starfold

@@ -1,5 +1,6 @@
 #include "kernels/components.hpp"
 #include "linalg/eigenpairs.hpp"
+#include "starfold/pca.hpp"
 
 namespace starfold {
 namespace {
@@ -7,57 +8,6 @@ namespace {
 /// Landmark directions with less than this share of the largest eigenvalue would, once whitened,
 /// magnify the rounding of the scatter matrix into components of their own.
 constexpr double least_landmark_share = 1e-10;
-
-/// The lower triangle of the features' scatter about their means, which are also set.
-Dense<double> scatter_of(const PairTable& features, std::vector<double>& means, Job& job) {
-    constexpr Index strip_rows = 48, chunk_rows = 10 * strip_rows, sample_rows = 32;
-    const Index size = features.rows(), width = features.columns();
-    const Index stride = simd::padded<double>(width + 1);
-    // Sums are taken about a rough mean, and a last column of ones gives the correction.
-    Dense<double> sample(sample_rows, stride);
-    Index picks[sample_rows];
-    for (Index i = 0; i < sample_rows; ++i) picks[i] = i * size / sample_rows;
-    PairTable::Strip(features, 0, sample_rows, picks).fill(0, stride, sample.row(0), stride);
-    means.assign(sample.row(0), sample.row(0) + width);
-    for (Index j = 0; j < width; ++j) {
-        double sum = 0;
-        for (Index i = 1; i < sample_rows; ++i) sum += sample.row(i)[j] - means[j];
-        means[j] += sum / sample_rows;
-    }
-
-    const auto add_rows = [&](Index begin, Index end, double* sums) {
-        Dense<double> chunk(std::min(chunk_rows, end - begin), stride);
-        for (Index top = begin; top < end; top += chunk_rows) {
-            const Index height = std::min(chunk_rows, end - top);
-            for (Index i = 0; i < height; i += strip_rows) {
-                PairTable::Strip(features, top + i, std::min(strip_rows, height - i))
-                    .fill(0, stride, chunk.row(i), stride);
-                job.checkpoint();
-            }
-            for (Index i = 0; i < height; ++i) {
-                for (Index j = 0; j < width; ++j) chunk.row(i)[j] -= means[j];
-                chunk.row(i)[width] = 1;
-            }
-            const Slab<double> rows = chunk.all().part(0, 0, height, width + 1);
-            multiply({sums, width + 1, width + 1, width + 1}, Update::add, rows.transposed(), rows,
-                     Part::lower);
-        }
-    };
-    job.stage("Scatter");
-    const Index grain = chunk_rows * grain_for(chunk_rows * width / 2);
-    const Array<double> sums = job.sum(size, grain, (width + 1) * (width + 1), add_rows);
-    const double* const totals = &sums[width * (width + 1)];
-    Dense<double> scatter(width, width);
-    for (Index i = 0; i < width; ++i) {
-        for (Index j = 0; j <= i; ++j) {
-            scatter.row(j)[i] = scatter.row(i)[j] =
-                sums[i * (width + 1) + j] - totals[i] / size * totals[j];
-        }
-        require_finite_kernel(scatter.row(i)[i]);
-        means[i] += totals[i] / size;
-    }
-    return scatter;
-}
 
 /// Rows W for which the kernel of x and y is about (W k(x)).(W k(y)) (Williams & Seeger 2001).
 Dense<double> whitening_of(const PairTable& among_landmarks, Job& job) {
@@ -78,31 +28,9 @@ Dense<double> product(Slab<const double> a, Slab<const double> b, Job& job) {
     return result;
 }
 
-}  // namespace
-
-KernelComponents components_of_features(const PairTable& features, const PairTable* among_landmarks,
-                                        const WantedComponents& wanted, Job& job) {
-    const Index size = features.rows(), width = features.columns();
-    require_memory(96.0 * width * width + 32.0 * size * std::min(wanted.count, width),
-                   message("kernel PCA of ", size, " rows through ", width, " features"),
-                   "lower n_landmarks or n_components");
-    KernelComponents found;
-    Dense<double> scatter = scatter_of(features, found.offsets, job), whitening;
-    job.stage("Eigenvectors");
-    if (among_landmarks) {
-        whitening = whitening_of(*among_landmarks, job);
-        const Dense<double> half = product(whitening.all(), scatter.all(), job);
-        scatter = product(half.all(), whitening.all().transposed(), job);
-    }
-    const Index rank = scatter.rows;
-    Eigenpairs axes;
-    if (rank) axes = dense_eigenpairs(std::move(scatter), 0, std::min(wanted.count, rank), job);
-    const Index count = wanted.positive(axes.values);
-    found.values.assign(axes.values.begin(), axes.values.begin() + count);
-    found.weights = Dense<double>(count, rank);
-    std::copy_n(axes.vectors.begin(), count * rank, found.weights.values.begin());
-    if (among_landmarks) found.weights = product(found.weights.all(), whitening.all(), job);
-
+/// Sets the vectors from the weights, and turns both to the usual sign.
+void project(const PairTable& features, KernelComponents& found, Job& job) {
+    const Index size = features.rows(), width = features.columns(), count = found.values.size();
     job.stage("Placing");
     const KernelMap map{{}, {}, 1, found.offsets, std::vector<double>(count)};
     const Dense<double> places = map_table(features, map, found.weights.all().transposed(), job);
@@ -117,6 +45,56 @@ KernelComponents components_of_features(const PairTable& features, const PairTab
             agreement = vector[i] * (places.row(i)[c] * scale);
         for (Index j = 0; j < width && agreement < 0; ++j) found.weights.row(c)[j] *= -1;
     });
+}
+
+/// The positive ones among these axes of the features, as weights.
+KernelComponents from_axes(const Array<double>& values, const Array<double>& axes, Index width,
+                           const WantedComponents& wanted) {
+    const Index count = wanted.positive(values);
+    KernelComponents found{
+        Array<double>(values.begin(), values.begin() + count), {}, {count, width}, {}};
+    std::copy_n(axes.begin(), count * width, found.weights.values.begin());
+    return found;
+}
+
+}  // namespace
+
+KernelComponents components_of_landmarks(const PairTable& features,
+                                         const PairTable& among_landmarks,
+                                         const WantedComponents& wanted, Job& job) {
+    const Index size = features.rows(), width = features.columns();
+    require_memory(96.0 * width * width + 32.0 * size * std::min(wanted.count, width),
+                   message("kernel PCA of ", size, " rows through ", width, " landmarks"),
+                   "lower n_landmarks or n_components");
+    std::vector<double> means;
+    const Dense<double> scatter = scatter_of(features, means, job);
+    job.stage("Eigenvectors");
+    const Dense<double> whitening = whitening_of(among_landmarks, job);
+    const Dense<double> half = product(whitening.all(), scatter.all(), job);
+    const Index rank = whitening.rows;
+    Eigenpairs axes;
+    if (rank) {
+        axes = dense_eigenpairs(product(half.all(), whitening.all().transposed(), job), 0,
+                                std::min(wanted.count, rank), job);
+    }
+    KernelComponents found = from_axes(axes.values, axes.vectors, rank, wanted);
+    found.weights = product(found.weights.all(), whitening.all(), job);
+    found.offsets = std::move(means);
+    project(features, found, job);
+    return found;
+}
+
+KernelComponents components_of_columns(const Rows& rows, const WantedComponents& wanted,
+                                       const Execution& execution, Job& job) {
+    const Index size = row_count(rows), width = column_count(rows), rank = std::min(size, width);
+    const bool whole = wanted.is_most_of(rank) || rank < 500;
+    const PcaOptions options{{std::min(wanted.count, rank)},
+                             whole ? PcaSolver::exact : PcaSolver::converged};
+    Pca fit = std::visit([&](auto view) { return pca(view, options, execution); }, rows);
+    for (double& variance : fit.variances) variance *= size - 1;
+    KernelComponents found = from_axes(fit.variances, fit.components, width, wanted);
+    found.offsets.assign(fit.mean.begin(), fit.mean.end());
+    project(PairTable(rows), found, job);
     return found;
 }
 

@@ -8,8 +8,6 @@
 namespace starfold {
 namespace {
 
-bool is_linear(KernelKind kind) { return kind == KernelKind::linear || kind == KernelKind::cosine; }
-
 /// The mean of the rows, and the root of their columns' mean variance, or 1 if that is zero.
 std::pair<std::vector<double>, double> mean_and_spread(const Rows& rows, Job& job) {
     const Frame frame = Frame::of(rows, job);
@@ -56,39 +54,41 @@ Array<double> as_columns(const Dense<double>& rows, Index width, const Source& s
 /// A map with its origin and unit set.
 KernelMap framed_map(const Rows& rows, const Kernel& kernel, Job& job) {
     KernelMap map{kernel, std::vector<double>(column_count(rows)), 1, {}, {}};
-    if (kernel.kind == KernelKind::precomputed) return map;
-    if (!kernel.gamma && !is_linear(kernel.kind))
+    const bool by_distance = kernel.kind == KernelKind::rbf || kernel.kind == KernelKind::laplacian;
+    const bool by_product =
+        kernel.kind == KernelKind::polynomial || kernel.kind == KernelKind::sigmoid;
+    if (!kernel.gamma && (by_distance || by_product))
         std::tie(map.origin, map.unit) = mean_and_spread(rows, job);
-    else if (kernel.kind != KernelKind::polynomial && kernel.kind != KernelKind::sigmoid)
-        map.origin = Frame::of(rows, job).origin;  // It changes no component, and aids precision.
+    else if (by_distance)
+        map.origin = Frame::of(rows, job).origin;  // Floats need it; it changes no distance.
     return map;
 }
 
-KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options, Job& job) {
+KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options,
+                            const Execution& execution, Job& job) {
     const KernelKind kind = options.kernel.kind;
     const Coordinates coordinates = kernel_rows(kind, given, job);
     const Rows& rows = coordinates.rows;
-    const Index size = row_count(rows), dims = column_count(rows);
+    const Index size = row_count(rows);
     const bool is_single = std::holds_alternative<MatrixView<float>>(given);
-    const WantedComponents wanted{options.components ? std::min(options.components, size) : size,
-                                  is_single ? 2e-7 : 1e-12, options.tolerance,
-                                  options.max_restarts};
+    const WantedComponents wanted{
+        options.components ? std::min(options.components, size) : size, is_single ? 2e-7 : 1e-12,
+        std::max(options.tolerance, is_single ? 1e-9 : 1e-12), options.max_restarts};
     KernelPcaResult result;
     auto& [map, basis, weights] = result.forward;
     map = framed_map(rows, options.kernel, job);
-    const bool by_columns =
-        is_linear(kind) && dims < size && (4 * dims < size || wanted.is_most_of(size));
-    const bool by_landmarks = !is_linear(kind) && options.landmarks && options.landmarks < size;
+    const bool by_columns = kind == KernelKind::linear || kind == KernelKind::cosine;
+    const bool by_landmarks = !by_columns && options.landmarks && options.landmarks < size;
     if (!by_columns && kind != KernelKind::precomputed)
         basis = random_subset(size, by_landmarks ? options.landmarks : size, Random(options.seed));
     KernelComponents found;
     if (by_landmarks) {
         const Dense<double> landmarks = gather(rows, basis);
         const PairTable among = kernel_table(map, view_of(landmarks), view_of(landmarks), job);
-        found = components_of_features(kernel_table(map, rows, view_of(landmarks), job), &among,
-                                       wanted, job);
+        found = components_of_landmarks(kernel_table(map, rows, view_of(landmarks), job), among,
+                                        wanted, job);
     } else if (by_columns) {
-        found = components_of_features(PairTable(rows), nullptr, wanted, job);
+        found = components_of_columns(rows, wanted, execution, job);
     } else {
         const auto kernel = [&](bool in_floats) {
             if (kind == KernelKind::precomputed) return PairTable(rows);
@@ -169,7 +169,7 @@ KernelPcaResult kernel_pca(MatrixView<T> rows, const KernelPcaOptions& options,
     } else {
         checked_magnitude(rows, max_magnitude, job);
     }
-    KernelPcaResult result = fit_forward(rows, options, job);
+    KernelPcaResult result = fit_forward(rows, options, execution, job);
     if (options.inverse_penalty) result.inverse = fit_inverse(rows, result, options, job);
     return result;
 }

@@ -19,7 +19,7 @@ Eigenpairs iterate(KernelMatrix<T>& matrix, Index size, const WantedComponents& 
                                   matrix.apply(vectors, count, products);
                               }};
     product.block = matrix.block, product.rounding = matrix.rounding();
-    const double tolerance = std::max(wanted.tolerance, sizeof(T) == 4 ? 1e-7 : 1e-12);
+    const double tolerance = std::max(wanted.tolerance, sizeof(T) == 4 ? 1e-7 : 0);
     job.stage("Eigenvectors");
     const Index restarts = wanted.max_restarts ? wanted.max_restarts : default_restarts;
     return lanczos(product, {wanted.count, Spectrum::largest, tolerance, restarts}, job);

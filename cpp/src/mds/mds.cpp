@@ -23,7 +23,7 @@ void check_options(const MdsOptions& options, Index rows, Job& job) {
         require_shape(options.start);
         checked_magnitude(options.start, max_magnitude, job);
     }
-    const double per_pair = !options.metric ? 32 : options.classical_start ? 16 : 8;
+    const double per_pair = !options.metric ? 40 : options.classical_start ? 16 : 8;
     require_memory(rows * (0.5 * per_pair * rows + 40.0 * options.components),
                    message("MDS of ", rows, " rows"),
                    "fit a sample and transform the rest, or use Isomap with n_landmarks");

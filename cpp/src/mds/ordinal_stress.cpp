@@ -59,6 +59,7 @@ public:
         for (Index i = zeros_; i < size; ++i) {
             sum += at(i) / at(size - 1);
             if (pairs_[i].ends_tie) given_.push_back({i + 1.0, sum});
+            if (i % (64 * light_grain) == 0) job.checkpoint();
         }
         normalize(given_);
         for (Index point = 0; point <= curve_points && zeros_ < size; ++point) {
