@@ -85,7 +85,7 @@ def test_a_large_kernel_is_kept_in_floats_only_where_that_is_accurate(columns, g
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize(("kernel", "gap"), [("rbf", 0), ("rbf", 1e5), ("poly", 0), ("linear", 0)])
+@pytest.mark.parametrize(("kernel", "gap"), [("rbf", 0), ("rbf", 1e5), ("poly", 0), ("cosine", 0)])
 def test_wide_float32_rows(kernel, gap):
     """A gap between two halves is more than short sums in float32 can bear."""
     rows = 1e-17 * (blobs(510, 530) + gap * (np.arange(510)[:, None] % 2))
@@ -114,6 +114,20 @@ def test_defaults_follow_the_data_there_and_back(kernel, scale, offset):
     assert_close(found / (scale if kernel == "linear" else 1), expected, 1e-7)
     back = (moved.inverse_transform(found) - offset) / scale
     assert_close(back, plain.inverse_transform(expected), 1e-7)
+
+
+def test_far_clumps_lose_no_digits_to_dot_products():
+    near = np.round(blobs(200, 40) * 64) / 64
+    side = np.arange(200)[:, None] % 2
+    fits = (KernelPCA(3, kernel="rbf", gamma=0.01).fit(near + gap * side) for gap in (30, 1e9))
+    assert_close(*(fit.eigenvalues_ for fit in fits), 1e-11)
+
+
+def test_the_cosine_ignores_each_rows_length():
+    lengths = 10.0 ** np.random.default_rng(0).uniform(-300, 140, (300, 1))
+    model = KernelPCA(3, kernel="cosine")
+    assert_close(model.fit_transform(X * lengths), model.fit_transform(X))
+    assert_close(model.transform(0 * NEW), Peer(3, kernel="cosine").fit(X).transform(0 * NEW))
 
 
 def test_components_past_the_rank_are_zero_or_removed():

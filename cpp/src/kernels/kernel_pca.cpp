@@ -60,14 +60,14 @@ KernelMap framed_map(const Rows& rows, const Kernel& kernel, Job& job) {
     if (!kernel.gamma && (by_distance || by_product))
         std::tie(map.origin, map.unit) = mean_and_spread(rows, job);
     else if (by_distance)
-        map.origin = Frame::of(rows, job).origin;  // Floats need it; it changes no distance.
+        map.origin = Frame::of(rows, job).origin;  // Products need it; it changes no distance.
     return map;
 }
 
 KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options,
                             const Execution& execution, Job& job) {
     const KernelKind kind = options.kernel.kind;
-    const Coordinates coordinates = kernel_rows(kind, given, job);
+    const KernelRows coordinates(kind, given, job);
     const Rows& rows = coordinates.rows;
     const Index size = row_count(rows);
     const bool is_single = std::holds_alternative<MatrixView<float>>(given);
@@ -140,7 +140,7 @@ FittedKernelMap fit_inverse(const Rows& rows, const KernelPcaResult& fit,
         for (Index j = 0; j < dims; ++j) targets.row(i)[j] -= map.intercept[j];
     }
     job.stage("Inverse");
-    const Coordinates seen = kernel_rows(map.kernel.kind, view_of(places), job);
+    const KernelRows seen(map.kernel.kind, view_of(places), job);
     solve_ridge(kernel_table(map, seen.rows, seen.rows, job).written_out(job),
                 *options.inverse_penalty, targets, job);
     weights = std::move(targets.values);

@@ -17,6 +17,24 @@ PairTable::Finish each_vector(Function function) {
     };
 }
 
+template <class T>
+MatrixView<T> to_directions(MatrixView<T> rows, Array<T>& storage, Job& job) {
+    storage.resize(rows.rows * rows.cols);
+    job.for_blocks(rows.rows, grain_for(rows.cols), [&](Index begin, Index end) {
+        Array<double> row(rows.cols);
+        for (Index i = begin; i < end; ++i) {
+            std::copy_n(rows.row(i), rows.cols, row.data());
+            if (dot(row.data(), row.data(), rows.cols) < 1e-250) {  // Lifted clear of underflow.
+                for (double& value : row) value *= 0x1p700;
+            }
+            const double length = std::sqrt(dot(row.data(), row.data(), rows.cols));
+            const double scale = length > 0 ? 1 / length : 0;
+            for (Index j = 0; j < rows.cols; ++j) storage[i * rows.cols + j] = row[j] * scale;
+        }
+    });
+    return {storage.data(), rows.rows, rows.cols};
+}
+
 Doubles power(Doubles base, double exponent) {
     Doubles result = simd::broadcast(1.0);
     if (exponent > 1024 || exponent != static_cast<int>(exponent)) {
@@ -66,20 +84,14 @@ void require_finite_kernel(double value) {
             "degree a whole number");
 }
 
-Coordinates kernel_rows(KernelKind kind, const Rows& rows, Job& job) {
-    if (kind != KernelKind::cosine) return {rows};
-    const Index size = row_count(rows), dims = column_count(rows);
-    auto storage = std::make_unique<Array<double>>(size * dims);
-    job.for_each(size, grain_for(4 * dims), [&](Index i) {
-        double *const row = storage->data() + i * dims, largest = 0;
-        copy_row(rows, i, row);
-        for (Index j = 0; j < dims; ++j) largest = simd::max(largest, std::abs(row[j]));
-        if (largest == 0) return;
-        for (Index j = 0; j < dims; ++j) row[j] /= largest;
-        const double scale = 1 / std::sqrt(dot(row, row, dims));
-        for (Index j = 0; j < dims; ++j) row[j] *= scale;
-    });
-    return {MatrixView<double>{storage->data(), size, dims}, std::move(storage)};
+KernelRows::KernelRows(KernelKind kind, const Rows& given, Job& job) : rows(given) {
+    if (kind != KernelKind::cosine) return;
+    std::visit(
+        [&](auto view) {
+            rows = to_directions(view, storage_.emplace<Array<simd::Scalar<decltype(view.data)>>>(),
+                                 job);
+        },
+        given);
 }
 
 PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
@@ -92,8 +104,7 @@ PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& ba
     const double gamma = kernel.gamma.value_or(1.0 / column_count(basis));
     PairTable table(queries, basis, Frame{map.origin, 1 / map.unit}, norm, finish_of(kernel, gamma),
                     job);
-    // Far from the origin, floats could not tell apart the rows within the kernel's width.
-    if (rough) table.prefer_floats(norm ? 16 / std::sqrt(gamma) : infinity);
+    table.favor_speed(rough, 1 / gamma);
     return table;
 }
 
@@ -142,8 +153,8 @@ Array<double> apply_kernel_map(const KernelMap& map, MatrixView<Basis> basis,
     require_size("the offsets", map.offsets.size(), values);
     require_size("the intercept", map.intercept.size(), weights.cols);
     require_memory(8.0 * queries.rows * weights.cols, "the result", "take fewer rows at a time");
-    const Coordinates from = kernel_rows(map.kernel.kind, queries, job);
-    const Coordinates to = kernel_rows(map.kernel.kind, basis, job);
+    const KernelRows from(map.kernel.kind, queries, job);
+    const KernelRows to(map.kernel.kind, basis, job);
     job.stage("Placing");
     return map_table(kernel_table(map, from.rows, to.rows, job, sizeof(Basis) + sizeof(T) == 8),
                      map, {weights.data, weights.rows, weights.cols, weights.cols}, job)

@@ -12,11 +12,19 @@ void check_kernel(const Kernel& kernel);
 /// Throws unless a sum or product of kernel values is finite.
 void require_finite_kernel(double value);
 
-/// The rows at length 1, but for those of zeros, if the kernel is the cosine; otherwise as they
-/// are.
-Coordinates kernel_rows(KernelKind kind, const Rows& rows, Job& job);
+/// Rows as a kernel reads them: as they are or, for the cosine, at length 1 unless they are zero.
+class KernelRows {
+public:
+    KernelRows(KernelKind kind, const Rows& given, Job& job);
+    KernelRows(const KernelRows&) = delete;
 
-/// k(x), as in KernelMap, for queries and a basis that have been through kernel_rows.
+    Rows rows;
+
+private:
+    std::variant<Array<float>, Array<double>> storage_;
+};
+
+/// k(x), as in KernelMap, for queries and a basis given as KernelRows.
 /// A `rough` table need be no better than float32.
 PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
                        bool rough = false);

@@ -1,6 +1,6 @@
 #include "neighbors/pair_table.hpp"
 
-#include "linalg/products.hpp"
+#include "linalg/vectors.hpp"
 
 namespace starfold {
 namespace {
@@ -58,16 +58,22 @@ PairTable::PairTable(const Rows& queries, const Rows& references, const Space& s
         finish_ = [&space](double* sums, Index count) { space.to_distances(sums, count, sums); };
 }
 
-void PairTable::prefer_floats(double limit) {
+void PairTable::favor_speed(bool rough, double square) {
     if (dims() < 32 || norm_.value_or(Norm::euclidean) != Norm::euclidean || periods_) return;
-    Doubles sizes{};
-    for (std::size_t i = 0; i < panels_.size(); i += lanes)
-        sizes = simd::max(sizes, simd::abs(simd::load(&panels_[i])));
-    const double largest =
-        simd::fold<double>(sizes, [](auto a, auto b) { return simd::max(a, b); });
-    if (largest > limit || largest < 1e-150) return;
-    float_unit_ = std::ldexp(1.0, std::ilogb(largest));
-    floats_ = to_floats(panels_, float_unit_);
+    Array<double> squares(stride(), 0.0);
+    for (Index left = 0; left < columns_; left += panel_rows) {
+        const double* values = &panels_[left * dims()];
+        for (Index axis = 0; axis < dims(); ++axis, values += panel_rows) {
+            for (int j = 0; j < panel_rows; ++j) squares[left + j] += values[j] * values[j];
+        }
+    }
+    const double largest = *std::max_element(squares.begin(), squares.end());
+    if (largest < 1e-300 || (norm_ && largest > 1e4 * square)) return;
+    if (rough && (!norm_ || largest < 256 * square)) {
+        float_unit_ = std::ldexp(1.0, std::ilogb(largest) / 2);
+        floats_ = to_floats(panels_, float_unit_);
+    }
+    if (norm_) squares_ = std::move(squares), norm_.reset();
 }
 
 PairTable::Strip::Strip(const PairTable& table, Index first, Index count, const Index* picks)
@@ -76,6 +82,8 @@ PairTable::Strip::Strip(const PairTable& table, Index first, Index count, const 
     for (Index i = 0; i < count; ++i) {
         rows_[i] = picks ? picks[first + i] : first + i;
         if (dims) load_rows(table.queries_, rows_[i], 1, table.frame_, &coordinates_[i * dims], 0);
+        if (!table.squares_.empty())
+            squares_.push_back(dot(&coordinates_[i * dims], &coordinates_[i * dims], dims));
     }
     if (!table.floats_.empty()) floats_ = to_floats(coordinates_, table.float_unit_);
 }
@@ -89,9 +97,13 @@ void PairTable::Strip::fill(Index left, Index width, double* target, Index strid
         else
             measure(left + j, step, target + j, stride);
     }
-    for (const Index row : rows_) {
-        const auto copy = [&](auto view) { std::copy_n(view.row(row) + left, real, target); };
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+        const auto copy = [&](auto view) { std::copy_n(view.row(rows_[i]) + left, real, target); };
         if (table_.is_given()) std::visit(copy, table_.queries_);
+        for (Index j = 0; j < real && !squares_.empty(); j += lanes) {
+            const Doubles both = squares_[i] + simd::load(&table_.squares_[left + j]);
+            simd::store(target + j, simd::max(both - 2 * simd::load(target + j), Doubles{}));
+        }
         if (table_.finish_) table_.finish_(target, simd::padded<double>(real));
         std::fill(target + real, target + width, 0.0);
         target += stride;
@@ -101,19 +113,17 @@ void PairTable::Strip::fill(Index left, Index width, double* target, Index strid
 void PairTable::Strip::measure_floats(Index left, double* target, Index stride) const {
     const Index dims = table_.dims();
     const double unit = table_.float_unit_ * table_.float_unit_;
-    const auto add_up = [&](const auto& step) {
-        sum_by_parts<float>({floats_.data(), dims}, rows_.size(), &table_.floats_[left * dims],
-                            panel_rows, step, [=](Index i, Index j, simd::Floats sums, bool more) {
-                                float parts[2 * lanes];
-                                simd::store(parts, sums);
-                                for (const int half : {0, lanes}) {
-                                    double* const cells = target + i * stride + j + half;
-                                    simd::store(cells, simd::load_widened(parts + half) * unit +
-                                                           (more ? simd::load(cells) : Doubles{}));
-                                }
-                            });
+    const auto widen = [=](Index i, Index j, simd::Floats sums, bool more) {
+        float parts[2 * lanes];
+        simd::store(parts, sums);
+        for (const int half : {0, lanes}) {
+            double* const cells = target + i * stride + j + half;
+            const Doubles before = more ? simd::load(cells) : Doubles{};
+            simd::store(cells, before + simd::load_widened(parts + half) * unit);
+        }
     };
-    table_.norm_ ? add_up(add_square_difference) : add_up(add_product);
+    sum_by_parts<float>({floats_.data(), dims}, rows_.size(), &table_.floats_[left * dims],
+                        panel_rows, add_product, widen);
 }
 
 void PairTable::Strip::measure(Index left, Index width, double* target, Index stride) const {

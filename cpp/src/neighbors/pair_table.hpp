@@ -9,8 +9,8 @@
 
 namespace starfold {
 
-/// A value for each query and each reference. It depends on no other row, and is the same with the
-/// two swapped. The rows and the space are borrowed.
+/// A value for each query and each reference. It depends on no other query, and is the same with
+/// the two swapped. The rows and the space are borrowed.
 class PairTable {
 public:
     /// Turns sums into the table's values, in place. Their count is a whole number of vectors.
@@ -25,9 +25,10 @@ public:
     PairTable(const Rows& queries, const Rows& references, const Space& space, bool reduced,
               Job& job);
 
-    /// Trades accuracy for twice the speed, by taking short sums in float, if there are enough
-    /// axes for that to pay and no reference is further out than `limit` along any.
-    void prefer_floats(double limit);
+    /// With many axes, takes squared distances from dot products, and if `rough` takes the short
+    /// sums of those in float: each is up to twice as fast. Either is passed over if its rounding
+    /// would be large beside `square`, the least squared distance that matters.
+    void favor_speed(bool rough, double square);
 
     bool is_given() const { return panels_.empty(); }
     double given(Index row, Index column) const {
@@ -56,7 +57,7 @@ public:
 
         const PairTable& table_;
         std::vector<Index> rows_;
-        Array<double> coordinates_;
+        Array<double> coordinates_, squares_;
         Array<float> floats_;
     };
 
@@ -72,6 +73,8 @@ private:
     const double* periods_ = nullptr;
     Finish finish_;
     Array<double> panels_;
+    Array<double>
+        squares_;  // The squared lengths of the references, if distances come from products.
     Array<float> floats_;  // The panels over a power of two, `float_unit_`.
     double float_unit_ = 1;
 };
