@@ -168,6 +168,15 @@ class TestLandmarks:
         assert_close(model.transform(NEW * scale), full.transform(NEW * scale), 1e-6)
         assert model.reconstruction_error() == pytest.approx(full.reconstruction_error(), rel=1e-4)
 
+    def test_a_remote_row_moves_no_other(self):
+        with pytest.warns(UserWarning, match="451, 1 rows"):
+            model = Isomap(n_neighbors=None, radius=5, n_landmarks=20).fit(np.r_[X, [[1e30, 0, 0]]])
+        assert 451 not in model.landmarks_
+        assert 20 < model.embedding_[:451, 0].std() < 30
+
+    def test_identical_rows_keep_every_coordinate(self):
+        assert_array_equal(Isomap(n_landmarks=9).fit_transform(np.ones((30, 2))), np.zeros((30, 2)))
+
     def test_a_few_unroll_many_rows(self, tmp_path):
         rows, angle = make_swiss_roll(31_000, random_state=0)
         length = (angle * np.hypot(1, angle) + np.arcsinh(angle)) / 2

@@ -8,10 +8,9 @@
 namespace starfold {
 namespace {
 
-/// Whether the graph has this edge, or a lighter one between its ends. A long list is not searched:
-/// an edge too many costs less.
-bool has_edge(SparseView graph, Edge edge) {
-    constexpr Index longest_searched = 128;
+/// Whether the graph has this edge or a lighter one between its ends, in a list that is not too
+/// long.
+bool has_edge(SparseView graph, Edge edge, Index longest_searched) {
     if (graph.offsets[edge.a + 1] - graph.offsets[edge.a] > longest_searched) return false;
     Index matches = 0;
     for_edges(graph, edge.a,
@@ -56,7 +55,7 @@ NeighborGraph with_edges(SparseView graph, const Array<Edge>& added, Job& job) {
     return all;
 }
 
-NeighborGraph both_ways(SparseView graph, Job& job) {
+NeighborGraph both_ways(SparseView graph, Index searches, Job& job) {
     constexpr Index ahead = 16;
     const Index grain = node_grain(graph), last = edge_count(graph) - 1;
     const auto later = [&](Index i) { return graph.offsets + graph.columns[std::min(i, last)]; };
@@ -70,7 +69,7 @@ NeighborGraph both_ways(SparseView graph, Job& job) {
                 simd::prefetch(graph.columns + *later(i + ahead), 9);
                 simd::prefetch(graph.values + *later(i + ahead), 9);
                 missing[count] = {graph.values[i], static_cast<Id>(graph.columns[i]), a};
-                count += !has_edge(graph, missing[count]);
+                count += !has_edge(graph, missing[count], 32 + 4 * searches);
             }
         }
         parts[begin / grain].assign(missing.begin(), missing.begin() + count);

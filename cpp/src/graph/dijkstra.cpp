@@ -1,9 +1,25 @@
 #include "graph/dijkstra.hpp"
 
+#include "base/masks.hpp"
 #include "base/prefetch.hpp"
 #include "starfold/shortest_path.hpp"
 
 namespace starfold {
+namespace {
+
+/// Calls body(i) for each i below `count` that passes. Testing 64 ahead of any store keeps the
+/// loads of the tests independent, and spares them a branch.
+template <class Test, class Body>
+void for_passing(Index count, const Test& test, const Body& body) {
+    for (Index first = 0; first < count; first += 64) {
+        simd::Mask passed = 0;
+        for (Index i = std::min(first + 64, count) - 1; i >= first; --i)
+            passed = 2 * passed + test(i);
+        simd::for_bits(passed, [&](int i) { body(first + i); });
+    }
+}
+
+}  // namespace
 
 void Dijkstra::search(VectorView<Index> sources, double* distances, Id* predecessors) {
     distances_ = distances;
@@ -40,18 +56,16 @@ double Dijkstra::threshold() const {
 
 Index Dijkstra::take_nearest(double limit) {
     if (nearest_.size() < frontier_.size()) nearest_ = Array<Label>(frontier_.size());
-    Label *near = nearest_.data(), *far = frontier_.data();
-    for (const Label label : VectorView<Label>(frontier_.data(), size_)) {
-        *near = *far = label;
-        near += label.distance <= limit;
-        far += label.distance > limit;
-    }
-    size_ = far - frontier_.data();
-    Index count = 0;
-    for (const Label label : VectorView<Label>(nearest_.data(), near - nearest_.data())) {
-        nearest_[count] = label;
-        count += label.distance == distances_[label.node];
-    }
+    // From the last backwards, so that the label which fills a gap has been tested.
+    Label* const last = &frontier_[size_ - 1];
+    Index taken = 0, count = 0;
+    for_passing(
+        size_, [&](Index i) { return last[-i].distance <= limit; },
+        [&](Index i) { nearest_[taken] = std::exchange(last[-i], last[-taken]), ++taken; });
+    size_ -= taken;
+    for_passing(
+        taken, [&](Index i) { return nearest_[i].distance <= distances_[nearest_[i].node]; },
+        [&](Index i) { nearest_[count++] = nearest_[i]; });
     return count;
 }
 
@@ -74,12 +88,15 @@ Index Dijkstra::scan(Label label) {
     const Index degree = graph_.offsets[label.node + 1] - graph_.offsets[label.node];
     if (size_ + degree > Index(frontier_.size())) frontier_.resize(2 * (size_ + degree));
     Label* next = frontier_.data() + size_;
-    for_edges(graph_, label.node, [&](Id target, double weight) {
-        const double offer = label.distance + weight, known = distances[target];
-        distances[target] = std::min(offer, known);
-        *next = {offer, target, label.node};
-        next += offer < known;
-    });
+    const Index* const targets = graph_.columns + graph_.offsets[label.node];
+    const double* const weights = graph_.values + graph_.offsets[label.node];
+    for_passing(
+        degree, [&](Index i) { return label.distance + weights[i] < distances[targets[i]]; },
+        [&](Index i) {
+            const double offer = label.distance + weights[i];
+            distances[targets[i]] = std::min(offer, distances[targets[i]]);
+            *next++ = {offer, static_cast<Id>(targets[i]), label.node};
+        });
     size_ = next - frontier_.data();
     return degree + 1;
 }

@@ -45,6 +45,7 @@ Index PathBundle::sweep(Index horizon) {
     const Id* const ranks = ranks_.data();
     Index work = 0;
     for (Index rank = 0; rank < horizon; ++rank) {
+        if (rank % 1024 == 0) job_.checkpoint();
         if (!pending[rank]) continue;
         pending[rank] = false;
         const Index node = order_[rank];
@@ -89,7 +90,6 @@ bool PathBundle::search(VectorView<Index> sources) {
         const Index work = predecessors_.empty() ? sweep<false>(end) : sweep<true>(end);
         if (work == 0 && end == size) return true;
         budget -= work + end / 16;
-        job_.checkpoint();
     }
     return false;
 }

@@ -48,21 +48,22 @@ PathMethod choose_method(const PathOptions& options, Census census, Index size) 
     require(options.method != PathMethod::floyd_warshall || !options.sources,
             "Floyd and Warshall's method finds all pairs, so it takes no indices");
     if (options.method != PathMethod::automatic) return options.method;
-    if (!options.sources && census.edges > size * size / 24) return PathMethod::floyd_warshall;
+    if (!options.sources && census.edges > size * size / 12) return PathMethod::floyd_warshall;
     return census.negative ? PathMethod::johnson : PathMethod::dijkstra;
 }
 
 ShortestPaths search_from_sources(Graph graph, PathMethod method, const PathOptions& options,
                                   Job& job) {
+    Array<Index> all(options.sources ? 0 : graph.rows);
+    std::iota(all.begin(), all.end(), 0);
+    const VectorView<Index> sources = options.sources.value_or(all);
     NeighborGraph own;
     SparseView edges{graph.values, graph.rows, graph.offsets, graph.columns};
     if (!graph.offsets)
         edges = view_of(own = finite_cells({graph.values, graph.rows, graph.cols}, job));
-    if (!options.directed) edges = view_of(own = both_ways(edges, job));
-    Array<Index> all(options.sources ? 0 : graph.rows);
-    std::iota(all.begin(), all.end(), 0);
-    return (method == PathMethod::johnson ? johnson : dijkstra)(
-        edges, options.sources.value_or(all), options.predecessors, job);
+    if (!options.directed) edges = view_of(own = both_ways(edges, sources.size, job));
+    const auto search = method == PathMethod::johnson ? johnson : dijkstra;
+    return search(edges, sources, options.predecessors, job);
 }
 
 }  // namespace

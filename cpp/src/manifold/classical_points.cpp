@@ -45,9 +45,7 @@ Scaling principal_coordinates(MatrixView<T> points, const ScalingOptions& option
         scaling.axes = std::move(found.components);
         scaling.eigenvalues = std::move(found.variances);
     }
-    scaling.axes.resize(count * points.cols, 0.0);
-    scaling.eigenvalues.resize(count, 0.0);
-    scaling.offsets.assign(count, 0.0);
+    pad_axes(scaling, count, points.cols);
     for (double& value : scaling.eigenvalues) value *= points.rows - 1;
     set_embedding(scaling, project(scaling.view(), points, points, job));
     return scaling;

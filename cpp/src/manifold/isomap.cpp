@@ -69,7 +69,7 @@ double measure_from_landmarks(IsomapResult& map, SparseView one_way, Job& job) {
     constexpr Index batch = 32;  // Bounds the memory that the searches take, in double.
     const Index rows = one_way.size, count = map.landmarks.size();
     Renumbered local = renumber_by_patches(one_way, job);
-    local.graph = both_ways(view_of(local.graph), job);
+    local.graph = both_ways(view_of(local.graph), count, job);
     Array<Index> sources(count), row_of(rows);
     for (Index i = 0; i < count; ++i) sources[i] = local.numbers[map.landmarks[i]];
     for (Index row = 0; row < rows; ++row) row_of[local.numbers[row]] = row;
@@ -80,7 +80,10 @@ double measure_from_landmarks(IsomapResult& map, SparseView one_way, Job& job) {
         const Index width = std::min(batch, count - first);
         const Array<double> found =
             dijkstra(view_of(local.graph), {&sources[first], width}, false, job).distances;
-        if (first == 0) unit = unit_of(found.data(), rows);
+        if (first == 0) {
+            for (const Index node : sources) unit = std::max(unit, found[node]);
+            unit = unit_near(unit);
+        }
         job.for_each(rows, grain_for(batch), [&, scale = 1 / unit](Index node) {
             float* const cells = &map.landmark_geodesics[row_of[node] * count + first];
             for (Index i = 0; i < width; ++i) cells[i] = found[i * rows + node] * scale;
@@ -101,6 +104,7 @@ Array<double> scale_by_landmarks(IsomapResult& map, SparseView graph, const Isom
     }
     map.scaling =
         find_axes(MatrixView<float>{square.data(), count, count}, 1, options.scaling, job);
+    pad_axes(map.scaling, std::min(options.scaling.n_components, graph.size), count);
     Array<double> positions = place_rows(map.scaling.view(), table, job);
     map.scaling.unit = unit;
     for (double& value : map.scaling.eigenvalues) value = value * unit * unit;

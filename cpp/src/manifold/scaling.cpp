@@ -55,10 +55,19 @@ Scaling find_axes(const Rows& distances, double unit, const ScalingOptions& opti
             unit, std::move(pairs.vectors), Array<double>(count, 0.0)};
 }
 
+void pad_axes(Scaling& scaling, Index count, Index length) {
+    scaling.axes.resize(count * length, 0.0);
+    scaling.eigenvalues.resize(count, 0.0);
+    scaling.offsets.resize(count, 0.0);
+}
+
 void place(const ScalingView& model, double* distances, double* position) {
     const Index size = model.axes.cols;
-    const double scale = 1 / model.unit;
-    for (Index j = 0; j < size; ++j) distances[j] = (distances[j] * scale) * (distances[j] * scale);
+    // Each axis sums to zero, so taking one square from all changes only the rounding of far rows.
+    const double scale = 1 / model.unit, first = distances[0] * scale;
+    for (Index j = 0; j < size; ++j) {
+        distances[j] = (distances[j] * scale - first) * (distances[j] * scale + first);
+    }
     for (Index c = 0; c < model.axes.rows; ++c) {
         position[c] = model.unit * dot(distances, model.axes.row(c), size) - model.offsets[c];
         require(std::isfinite(position[c]), "a row is too far from the fitted ones to be placed");

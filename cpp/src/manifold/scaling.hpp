@@ -19,6 +19,9 @@ double unit_near(double length);
 /// where J subtracts the mean. The offsets are zero and the embedding empty, until set_embedding.
 Scaling find_axes(const Rows& distances, double unit, const ScalingOptions& options, Job& job);
 
+/// Adds axes of zeros, of this length, until there are `count`.
+void pad_axes(Scaling& scaling, Index count, Index length);
+
 /// The position of one object. Overwrites its distances to the reference objects.
 void place(const ScalingView& model, double* distances, double* position);
 
