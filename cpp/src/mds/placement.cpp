@@ -1,5 +1,6 @@
 // Placing new rows on a fitted map.
 #include "base/instantiate.hpp"
+#include "mds/disparity_curve.hpp"
 #include "mds/dissimilarities.hpp"
 #include "mds/stress.hpp"
 #include "starfold/mds.hpp"
@@ -11,38 +12,6 @@ using simd::Doubles;
 constexpr int lanes = simd::lanes<double>;
 constexpr Index max_steps = 200;
 constexpr double tolerance = 1e-6;  // Of a step, as a share of the map's size.
-
-/// Turns dissimilarities into disparities: straight between the curve's points, and in proportion
-/// before the first and after the last.
-class Curve {
-public:
-    explicit Curve(MatrixView<double> points) : size_(points.rows) {
-        require(size_ == 0 || points.cols == 2, "the curve must have 2 columns");
-        for (Index i = 0; i < size_; ++i) {
-            const double x = points.row(i)[0], y = points.row(i)[1];
-            Piece& last = pieces_.back();
-            require(x > last.x && x < infinity && y >= 0 && y < infinity, "the curve must ascend");
-            last.width = x - last.x, last.rise = y - last.y;
-            pieces_.push_back({x, y, x, y});
-        }
-    }
-
-    void apply(double* values, Index count) const {
-        for (Index i = 0; i < count && size_; ++i) {
-            const Piece* piece = pieces_.data();
-            for (Index left = size_ + 1; left > 1; left -= left / 2)
-                piece += (piece[left / 2].x <= values[i]) * (left / 2);
-            values[i] = piece->y + piece->rise * ((values[i] - piece->x) / piece->width);
-        }
-    }
-
-private:
-    struct Piece {
-        double x, y, width, rise;
-    };
-    Index size_;
-    std::vector<Piece> pieces_{Piece{}};
-};
 
 /// The fitted positions, an axis a row, in units of their size.
 class FixedMap {
@@ -136,7 +105,7 @@ Array<double> place(const MdsMap& map, const PairTable& table, const Rows* given
     require_shape(map.positions);
     checked_magnitude(map.positions, std::numeric_limits<double>::max(), job);
     const FixedMap fixed(map.positions, table.stride());
-    const Curve curve(map.curve);
+    const DisparityCurve curve(map.curve);
     Array<double> places(table.rows() * dims);
     job.stage("Placing");
     table.for_strips(job, [&](Index first, Index count, double* row) {
