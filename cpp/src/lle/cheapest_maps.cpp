@@ -11,21 +11,25 @@ namespace {
 /// Entries are of the order of 1, so this lifts the null space just clear of their rounding.
 constexpr double lift = 1e-13;
 
-/// Lanczos on the matrix itself, for a quarter of the time that factorising it would take. With
-/// many intrinsic dimensions the factor is nearly dense, but the eigenvalues may be well apart.
-Eigenpairs without_factor(const Alignment& alignment, double operations, LleMethod method,
-                          LanczosOptions wanted, Job& job) {
-    constexpr double operations_per_entry = 20, most_products = 20'000;
+/// Lanczos on the matrix itself, for about a quarter of the time that factorising it would take.
+/// With many intrinsic dimensions the factor is nearly dense, but the eigenvalues may be well
+/// apart.
+Eigenpairs without_factor(const Alignment& alignment, double operations, LanczosOptions wanted,
+                          Job& job) {
+    constexpr double operations_per_entry = 20, trial_restarts = 12, most_restarts = 500;
     wanted.which = Spectrum::smallest, wanted.basis = 2 * wanted.count + 40;
     const double entries = alignment.values.size() + 1.0 * wanted.basis * alignment.size();
-    const double products =
-        std::min(operations / 4 / (operations_per_entry * entries), most_products);
-    // The standard method's eigenvalues crowd towards zero.
-    if (products < (method == LleMethod::standard ? 3000 : 300)) return {{}, {}, {}, false};
-    wanted.max_restarts = 1 + 2 * products / wanted.basis;
+    const double restarts = operations / 4 / (operations_per_entry * entries * wanted.basis / 2);
+    if (restarts < trial_restarts) return {{}, {}, {}, false};
     job.stage("Eigenvectors");
     const Alignment whole = alignment.mirrored();
-    return lanczos(sparse_operator(whole.view(), job), wanted, job);
+    const SymmetricOperator matrix = sparse_operator(whole.view(), job);
+    wanted.max_restarts = trial_restarts;
+    Eigenpairs trial = lanczos(matrix, wanted, job);
+    // If the lowest value cannot yet be told from zero, the values crowd there.
+    if (trial.converged || trial.residuals[0] > trial.values[0]) return trial;
+    wanted.start = trial.vectors, wanted.max_restarts = std::min(restarts, most_restarts);
+    return lanczos(matrix, wanted, job);
 }
 
 /// Lanczos on the inverse, whose largest eigenvalues stand far apart.
@@ -53,7 +57,7 @@ Eigenpairs cheapest_maps(const Alignment& alignment, Index count, const LleOptio
     LanczosOptions wanted{count, Spectrum::largest, options.tolerance, options.max_restarts};
     wanted.seed = options.seed, wanted.known = constant;
     FrontTree tree = FrontTree::of(alignment.view(), job);
-    Eigenpairs pairs = without_factor(alignment, tree.operations, options.method, wanted, job);
+    Eigenpairs pairs = without_factor(alignment, tree.operations, wanted, job);
     if (pairs.converged) return pairs;
     return with_factor(alignment, std::move(tree), wanted, job);
 }

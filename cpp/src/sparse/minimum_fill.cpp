@@ -40,9 +40,8 @@ public:
 
     EliminationOrder eliminate(Job& job) && {
         for (Index work = 0; left_ > 0;) {
-            const Id pivot = queue_.lowest();
-            if (variables_[pivot].degree > full_share * left_) break;
-            std::vector<Id> members = open_step(pivot);
+            if (variables_[queue_.lowest()].degree > full_share * left_) break;
+            std::vector<Id> members = open_step();
             measure_cliques(members);
             for (const Id v : members) relink(v);
             merge_twins(members);
@@ -85,25 +84,43 @@ private:
         left_ -= weight;
     }
 
-    /// Returns the pivot's border, whose weights are negative until the step is closed.
-    std::vector<Id> open_step(Id pivot) {
-        const Variable& variable = variables_[pivot];
+    /// A step takes time in proportion to its border, so when one vast clique is swallowing the
+    /// graph, it takes several of that clique's members at once.
+    void choose_pivots() {
+        const std::size_t most = members_.empty() ? 1 : members_.back().size() / 256;
+        const auto is_on_last_clique = [&](Id v) {
+            const Variable& variable = variables_[v];
+            return variable.cliques > 0 && variable.links[variable.cliques - 1] == step() - 1;
+        };
+        pivots_.clear();
+        do {
+            pivots_.push_back(queue_.lowest());
+            queue_.remove(pivots_.back());
+            add_pivot(pivots_.back());
+        } while (pivots_.size() < most && left_ > 0 && is_on_last_clique(pivots_[0]) &&
+                 is_on_last_clique(queue_.lowest()));
+    }
+
+    /// Returns the step's border, whose weights are negative until the step is closed.
+    std::vector<Id> open_step() {
         order_.steps.emplace_back();
-        queue_.remove(pivot);
-        add_pivot(pivot);
+        choose_pivots();
         std::vector<Id> members;
-        members.reserve(variable.degree);
+        members.reserve(variables_[pivots_[0]].degree);
         const auto include = [&](Id v) {
             if (weights_[v] <= 0) return;
             weights_[v] = -weights_[v];
             queue_.remove(v);
             members.push_back(v);
         };
-        std::for_each(variable.links, variable.links + variable.cliques, [&](Id clique) {
-            for (const Id v : members_[clique]) include(v);
-            if (cliques_[clique].weight) absorb(clique);
-        });
-        std::for_each(variable.links + variable.cliques, variable.links + variable.length, include);
+        for (const Id pivot : pivots_) {
+            const auto [links, cliques, length, degree, hash] = variables_[pivot];
+            std::for_each(links, links + cliques, [&](Id clique) {
+                for (const Id v : members_[clique]) include(v);
+                if (cliques_[clique].weight) absorb(clique);
+            });
+            std::for_each(links + cliques, links + length, include);
+        }
         return members;
     }
 
@@ -143,7 +160,7 @@ private:
         std::for_each(links + variable.cliques, links + variable.length,
                       [&](Id other) { keep_if_weighty(other, weights_[other]); });
         if (kept == 0) return add_pivot(v);  // It can go now, at no cost in fill.
-        links[kept] = links[cliques];        // There is room: its link to the pivot has gone.
+        links[kept] = links[cliques];        // There is room: its link to a pivot has gone.
         links[cliques] = step();
         variable = {links, cliques + 1, kept + 1,
                     static_cast<Id>(std::min<Index>(variable.degree, outside)), hash};
@@ -214,7 +231,7 @@ private:
 
     Id size_, left_ = 0, hubs_ = 0;
     Array<Variable> variables_;
-    Array<Id> links_, weights_, table_;
+    Array<Id> links_, weights_, pivots_, table_;
     std::vector<Clique> cliques_;
     std::vector<std::vector<Id>> members_;
     std::vector<std::pair<Id, Id>> merges_;
