@@ -9,7 +9,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import centers, density, hierarchy, mixture, neighbors
+from bench import centers, density, hierarchy, linear, mixture, neighbors
 from bench.harness import Race, Result, run_race
 from starfold import _core
 
@@ -19,6 +19,7 @@ FAMILIES = {
     "Centres": centers.RACES,
     "Mixtures": mixture.RACES,
     "Hierarchies": hierarchy.RACES,
+    "PCA and eigenpairs": linear.RACES,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 HEADER = "| Race | Library | Time | Ratio | Peak memory | Quality |\n|---|---|--:|--:|--:|---|"

@@ -25,9 +25,15 @@ class Execution:
         if self._bar is None:
             from tqdm import tqdm
 
-            self._bar = tqdm(total=1, leave=False, bar_format="{l_bar}{bar}| {elapsed}")
-        self._bar.n = fraction
-        self._bar.set_description(stage)
+            self._bar = tqdm(
+                total=1,
+                leave=False,
+                miniters=-1,
+                mininterval=0.25,
+                bar_format="{l_bar}{bar}| {elapsed}",
+            )
+        self._bar.set_description(stage, refresh=False)
+        self._bar.update(fraction - self._bar.n)
 
     def __enter__(self) -> Self:
         return self

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import astropy.units as u
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import sklearn.decomposition
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
+import starfold
 from starfold import PCA, IncrementalPCA
 from starfold.decomposition import _incremental
 
@@ -298,3 +301,15 @@ class TestMiles:
         rivals = by_mean, plain.inverse_transform(plain.transform(by_mean))
         error = np.std((PCA(8).fit(holed).fill(holed) - flux)[hidden])
         assert error < 0.5 * min(np.std((rival - flux)[hidden]) for rival in rivals)
+
+
+@pytest.mark.parametrize("name", ["pca", "incremental_pca"])
+def test_stored_models_open(name):
+    """Fitted to (0, 0), (3, 4) and (6, 8)."""
+    model = starfold.load(Path(__file__).parent / f"stored_models/format1_{name}.npz")
+    assert_allclose(model.transform([[9, 12]]), [[10]])
+    assert_allclose(model.inverse_transform([[-5]]), [[0, 0]], atol=1e-12)
+    if name == "pca":
+        assert_allclose(model.fill([[np.nan, 12]]), [[9, 12]])
+    else:
+        assert_allclose(model.partial_fit([[9, 12]]).explained_variance_, [125 / 3])

@@ -44,7 +44,7 @@ def observed(kind, columns):
 def test_training_and_its_measures_equal_the_obvious_ones(grid, kind, columns):
     (X, errors), distances = observed(kind, columns), grid_distances(*grid)
     sigmas, weights = 1.0 if errors is None else errors, np.random.default_rng(2).random(len(X))
-    prototypes = blobs(len(distances), columns, 3)
+    prototypes = blobs(len(distances), columns, 3 if columns < 9 else 0)
     model = on_grid(*grid, init=prototypes, max_iter=3, sigma=2.4, final_sigma=0.6)
     model.fit(X, sample_weight=weights, X_err=errors)
     for sigma in (2.4, 1.2, 0.6):

@@ -32,6 +32,9 @@ public:
     /// Names the work that follows, for the progress hook, and says which of its `steps` is next.
     void stage(const char* name, Index step = 0, Index steps = 1);
 
+    /// Says how far the stage has come, where that is not a count of steps.
+    void reach(double fraction) { stage(stage_, 999 * std::clamp(fraction, 0.0, 1.0), 1000); }
+
     /// Calls task(i) for i below `count`, and rethrows what a task throws.
     void run(Index count, const std::function<void(Index)>& task);
 

@@ -38,7 +38,8 @@ Eigenpairs LanczosSolver::iterate(const LanczosOptions& options, Index block, do
     Dense<double> projected(most, most);
     const Index max_restarts = options.max_restarts ? options.max_restarts : 10 * size_;
     const double cost = matrix_.cost ? matrix_.cost : 0.25 * size_ * size_;
-    double work = 0;
+    double work = 0, progress = 0;
+    job_.reach(0);
     for (Index done = 0, near = 0, fills = 0, products = 0;;) {
         const Index first = known + done, next = first + block;
         apply(basis.row(first), block, basis.row(next));
@@ -56,6 +57,7 @@ Eigenpairs LanczosSolver::iterate(const LanczosOptions& options, Index block, do
         if (!is_full && (done < count || work < 3.0 * done * done * (done + 300))) continue;
         work = 0;
         Eigenpairs ritz = ritz_pairs(projected, done, options.which);
+        double excess = 1;  // Of the worst residual over its allowance.
         for (Index i = 0; i < count; ++i) {
             // A V y - lambda V y is what the last block's products have in the new block.
             double square = 0;
@@ -67,9 +69,13 @@ Eigenpairs LanczosSolver::iterate(const LanczosOptions& options, Index block, do
             }
             ritz.residuals[i] = std::sqrt(square) / scale_;
             const double shortfall = bar - merit(options.which, ritz.values[i]);
-            ritz.converged &=
-                ritz.residuals[i] <= std::max(allowance(options, ritz.values[i]), 1e-3 * shortfall);
+            const double allowed = std::max(allowance(options, ritz.values[i]), 1e-3 * shortfall);
+            if (ritz.residuals[i] > allowed)
+                excess = std::max(excess, ritz.residuals[i] / (allowed + 1e-300)),
+                ritz.converged = false;
         }
+        job_.reach(progress =
+                       std::max(progress, 1 + std::log(excess) / std::log(matrix_.rounding / 2)));
         if (ritz.converged || (is_full && ++fills >= max_restarts))
             return finish(basis, std::move(ritz), options, products);
         if (!is_full) continue;

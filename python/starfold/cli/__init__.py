@@ -15,9 +15,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import starfold
-from starfold.cli import cluster, demo, info
+from starfold.cli import cluster, demo, embed, info
 
-_COMMANDS = {"demo": demo, "cluster": cluster, "info": info}
+_COMMANDS = {"demo": demo, "cluster": cluster, "embed": embed, "info": info}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -4,33 +4,31 @@ from __future__ import annotations
 
 import argparse
 import ast
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from starfold.workflows._methods import METHODS, method_name
+from starfold.workflows._methods import method_name
 
 
-def add_catalog_options(parser: argparse.ArgumentParser) -> None:
-    """Add the choice of columns, method and outputs."""
-    parser.add_argument(
-        "--columns",
-        metavar="A,B,C",
-        help="columns to use (default: position, parallax and proper motion)",
-    )
+def add_options(
+    parser: argparse.ArgumentParser, methods: Collection[str], columns: str, errors: str
+) -> None:
+    """Add the choice of columns, method and outputs. The first method is the default."""
+    parser.add_argument("--columns", metavar="A,B,C", help=f"columns to use (default: {columns})")
     parser.add_argument(
         "--method",
         type=method_name,
-        choices=METHODS,
-        default="hdbscan",
+        choices=methods,
+        default=next(iter(methods)),
         metavar="NAME",
         help="%(choices)s (default: %(default)s)",
     )
     parser.add_argument(
         "--errors",
         metavar="A,B,C",
-        help="for xd and som: each column's error column, or auto to find them by name",
+        help=f"for {errors}: each column's error column, or auto to find them by name",
     )
-    parser.add_argument("--weights", metavar="COLUMN", help="a column of sample weights")
     parser.add_argument(
         "--set",
         type=_setting,
@@ -38,14 +36,14 @@ def add_catalog_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="KEY=VALUE",
-        help="parameters of the method, such as min_samples=20",
+        help="parameters of the method, such as n_jobs=4",
     )
     parser.add_argument(
         "-o",
         "--output",
         type=path,
         metavar="OUT",
-        help="write the labelled table (.fits, .vot, .ecsv or .csv)",
+        help="write the table with the results (.fits, .vot, .ecsv or .csv)",
     )
     parser.add_argument(
         "--plot", type=path, metavar="FIGURE", help="write a figure (.png, .pdf or .svg)"
@@ -56,6 +54,36 @@ def add_catalog_options(parser: argparse.ArgumentParser) -> None:
 def path(text: str) -> Path:
     """Parse a file name. Shells leave the tilde of ``--plot=~/a.png`` alone."""
     return Path(text).expanduser()
+
+
+def parameters(settings: dict[str, Any]) -> dict[str, Any]:
+    """The estimator's parameters, from those of ``--set``."""
+    if own := {"table", "columns", "method", "errors", "weights"} & set(settings):
+        raise ValueError(f"{own.pop()} is not a parameter of the method")
+    return {"verbose": True} | settings
+
+
+def write_outputs(
+    arguments: argparse.Namespace, table: Any, draw: Callable[[Any], Any], result: str
+) -> list[str]:
+    """Write OUT, and the figure that `draw` makes with the plot module; return what to print."""
+    from starfold.io import write
+
+    lines = [f"Add -o OUT to save each row's {result}."]
+    if arguments.output:
+        write(table, arguments.output, overwrite=arguments.overwrite)
+        lines = [f"Wrote the table, with each row's {result}, to {arguments.output}"]
+    if arguments.plot:
+        from starfold import plot
+
+        plot.save(draw(plot), arguments.plot, overwrite=arguments.overwrite)
+        lines.append(f"Wrote the figure to {arguments.plot}")
+    return lines
+
+
+def method_line(meta: dict[str, Any]) -> str:
+    settings = [f"{key}={value}" for key, value in meta["parameters"].items() if key != "verbose"]
+    return f"Method:   {meta['method']} ({', '.join(settings)})"
 
 
 def check_outputs(arguments: argparse.Namespace, source: Path) -> None:
@@ -78,8 +106,6 @@ def _setting(text: str) -> tuple[str, Any]:
     key, _, value = (part.strip() for part in text.partition("="))
     if not key or not value:
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, got {text!r}")
-    if key in ("table", "columns", "method", "errors", "weights"):
-        raise argparse.ArgumentTypeError(f"{key} is not a parameter of the method")
     key = key.replace("-", "_")
     try:
         return key, ast.literal_eval(value.capitalize())  # Also true, false and none.

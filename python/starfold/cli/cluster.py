@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from starfold.cli._options import add_catalog_options, check_outputs, path
+from starfold.cli._options import (
+    add_options,
+    check_outputs,
+    method_line,
+    parameters,
+    path,
+    write_outputs,
+)
+from starfold.workflows._methods import METHODS
 
 if TYPE_CHECKING:
     from starfold.workflows import Clustering
@@ -22,7 +30,12 @@ _NOTHING_FOUND = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=path, metavar="FILE", help="FITS, VOTable, ECSV or CSV")
-    add_catalog_options(parser)
+    add_cluster_options(parser)
+
+
+def add_cluster_options(parser: argparse.ArgumentParser) -> None:
+    add_options(parser, METHODS, "position, parallax and proper motion", "xd and som")
+    parser.add_argument("--weights", metavar="COLUMN", help="a column of sample weights")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -41,43 +54,31 @@ def fit(source: Path, arguments: argparse.Namespace) -> Clustering:
 
     from starfold.workflows import cluster_catalog
 
-    parameters = {"verbose": True, **dict(arguments.set)}
     return cluster_catalog(
         table,
         arguments.columns,
         method=arguments.method,
         errors=arguments.errors,
         weights=arguments.weights,
-        **parameters,
+        **parameters(dict(arguments.set)),
     )
 
 
 def deliver(result: Clustering, arguments: argparse.Namespace, names: Mapping[int, str]) -> None:
     """Write the outputs, then print the summary, so that a closed pipe loses no file."""
-    from starfold.io import write
-
-    lines = _describe(result, names)
-    if arguments.output:
-        write(result.table, arguments.output, overwrite=arguments.overwrite)
-        lines.append(f"Wrote the labelled table to {arguments.output}")
-    else:
-        lines.append("Add -o OUT to save each row's cluster.")
-    if arguments.plot:
-        from starfold import plot
-
-        figure = plot.cluster_panels(result.table, result.summary.meta["columns"], names=names)
-        plot.save(figure, arguments.plot, overwrite=arguments.overwrite)
-        lines.append(f"Wrote the figure to {arguments.plot}")
-    print(*lines, sep="\n")
+    table, columns = result.table, result.summary.meta["columns"]
+    written = write_outputs(
+        arguments, table, lambda plot: plot.cluster_panels(table, columns, names=names), "cluster"
+    )
+    print(*_describe(result, names), *written, sep="\n")
 
 
 def _describe(result: Clustering, names: Mapping[int, str]) -> list[str]:
     table, summary, _ = result
     incomplete, members = table["cluster"].mask.sum(), summary["n_members"].sum()
-    settings = [f"{k}={v}" for k, v in summary.meta["parameters"].items() if k != "verbose"]
     lines = [
         f"Columns:  {', '.join(summary.meta['columns'])}",
-        f"Method:   {summary.meta['method']} ({', '.join(settings)})",
+        method_line(summary.meta),
         f"Rows:     {len(table):,} ({members:,} in clusters, "
         f"{len(table) - members - incomplete:,} in the field, {incomplete:,} incomplete)",
         f"Clusters: {len(summary):,}",

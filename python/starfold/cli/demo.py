@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from starfold.cli import cluster
-from starfold.cli._options import add_catalog_options
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -24,7 +23,7 @@ _KNOWN = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_catalog_options(parser)
+    cluster.add_cluster_options(parser)
     parser.epilog = "OUT and FIGURE default to starfold-demo.csv and .png, numbered if these exist."
 
 

@@ -11,17 +11,21 @@ import numpy as np
 from astropy.table import Column, Table
 from astropy.utils.data import get_readable_fileobj
 
+from starfold.io._arrays import parse_fits_images, parse_numpy
 from starfold.io._delimited import parse_delimited
 
 
-def read(path: str | os.PathLike[str]) -> Table:
-    """Read a FITS, VOTable, ECSV or CSV catalogue, gzipped or not.
+def read(path: str | os.PathLike[str], *, images: bool = False) -> Table:
+    """Read a FITS, VOTable, ECSV or CSV catalogue, or NumPy arrays, gzipped or not.
 
     Parameters
     ----------
     path : str or path-like
         The file. Its content decides the format, not its name. Of several tables, the first
-        is read.
+        is read. Each array of a .npy or .npz file becomes a column, whose cells may be whole
+        spectra or images.
+    images : bool, default=False
+        Whether the images of a FITS file become such columns too.
 
     Returns
     -------
@@ -38,10 +42,10 @@ def read(path: str | os.PathLike[str]) -> Table:
     with Path(path).expanduser().open("rb") as file:
         try:
             with get_readable_fileobj(file, encoding="binary") as stream:
-                return _parse(stream)
+                return _parse(stream, images)
         except UnicodeDecodeError as error:
             raise ValueError(
-                f"cannot read {path}: it is not FITS, VOTable or UTF-8 text; "
+                f"cannot read {path}: it is not FITS, VOTable, NumPy or UTF-8 text; "
                 "from a spreadsheet, save it as CSV UTF-8"
             ) from error
         except MemoryError:
@@ -50,10 +54,14 @@ def read(path: str | os.PathLike[str]) -> Table:
             raise ValueError(f"cannot read {path}: {error}") from error
 
 
-def _parse(stream: BinaryIO) -> Table:
+def _parse(stream: BinaryIO, images: bool) -> Table:
     start = stream.read(4096)
     stream.seek(0)
+    if start.startswith(b"\x93NUMPY") or (start.startswith(b"PK") and b".npy" in start):
+        return parse_numpy(stream)
     if start.startswith(b"SIMPLE  ="):
+        if images:
+            return parse_fits_images(stream)
         return Table.read(stream, format="fits", unit_parse_strict="silent")
     if b"<VOTABLE" in start:
         return _parse_votable(stream)

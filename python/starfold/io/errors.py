@@ -43,9 +43,7 @@ def find_errors(
         return {
             name: select_columns(table, error)[0] for name, error in zip(names, typed, strict=True)
         }
-    found = {
-        name: _first_of(table, [style.format(name) for style in ERROR_NAMES]) for name in names
-    }
+    found = {name: first_of(table, [style.format(name) for style in ERROR_NAMES]) for name in names}
     if not any(found.values()):
         raise ValueError(
             f"found no error column, such as {names[0]}_error or e_{names[0]}; "
@@ -95,7 +93,7 @@ def correlations(table: Table, names: Sequence[str]) -> dict[tuple[str, str], Fl
     found = {}
     for pair in combinations(names, 2):
         stems = [(a, b) for i, j in (pair, pair[::-1]) for a in spellings[i] for b in spellings[j]]
-        if column := _first_of(
+        if column := first_of(
             table, [f"{a}_{b}_corr" for a, b in stems] + [f"{a}{b}cor" for a, b in stems]
         ):
             found[pair] = np.nan_to_num(numbers(table, column))
@@ -106,7 +104,7 @@ def correlations(table: Table, names: Sequence[str]) -> dict[tuple[str, str], Fl
     return found
 
 
-def _first_of(table: Table, wanted: Sequence[str]) -> str:
+def first_of(table: Table, wanted: Sequence[str]) -> str:
     folded = {name.casefold(): name for name in table.colnames}
     matches = (name if name in table.colnames else folded.get(name.casefold()) for name in wanted)
     return next(filter(None, matches), "")

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from astropy.table import Table
-from numpy.typing import NDArray
 
-from starfold._types import Floats
 from starfold.io.columns import column_values, find_astrometry, select_columns, weight_values
 from starfold.io.errors import correlations, error_values, find_errors
-from starfold.workflows._features import Features, relative_weights, usable_rows
+from starfold.workflows._features import Features, as_table, relative_weights, rows_of, usable_rows
 from starfold.workflows._fit import fit_model, make_estimator, memberships
 from starfold.workflows._methods import METHODS, method_name
 from starfold.workflows._noise import drop_values_without_errors, point_covariances, point_errors
@@ -91,14 +89,12 @@ def cluster_catalog(
     >>> labelled, summary, model = cluster_catalog(demo_sample(), min_cluster_size=30)
     """
     method = method_name(method)
-    model, parameters = make_estimator(method, parameters, weighted=weights is not None)
+    model, parameters = make_estimator(METHODS, method, parameters, weighted=weights is not None)
     takes_errors = METHODS[method].takes_errors
     if errors is not None and not takes_errors:
         raise ValueError(f"{method} takes no errors; the methods xd and som do")
 
-    table = _as_table(table)
-    if not len(table):
-        raise ValueError("the table has no rows")
+    table = as_table(table)
     names = select_columns(table, columns)
     astrometry = find_astrometry(table, names)
     values, sigmas, per_row = column_values(table, names), {}, {}
@@ -114,10 +110,10 @@ def cluster_catalog(
         per_row["sample_weight"] = relative_weights(weight[used])
     if used.sum() < 2:
         raise ValueError(f"only {used.sum()} of the {len(table):,} rows are complete")
-    values, sigmas = _rows_of(values, used), _rows_of(sigmas, used)
+    values, sigmas = rows_of(values, used), rows_of(sigmas, used)
     features = Features(values, astrometry)
     if method == "xd":
-        links = _rows_of(correlations(table, list(sigmas)), used)
+        links = rows_of(correlations(table, list(sigmas)), used)
         per_row["X_cov"] = point_covariances(features, values, sigmas, links)
     elif sigmas:
         per_row["X_err"] = point_errors(features, values, sigmas)
@@ -134,14 +130,3 @@ def cluster_catalog(
     table["cluster"] = result_column(labels, used, "Cluster number; -1 for the field")
     table["probability"] = result_column(probability, used, "Strength of membership, 0 to 1")
     return Clustering(table, summary, model)
-
-
-def _as_table(data: Any) -> Table:
-    if hasattr(type(data), "isnull"):
-        return Table.from_pandas(data)
-    is_frame = hasattr(type(data), "columns") and not hasattr(data, "colnames")
-    return Table({n: np.asarray(data[n]) for n in data.columns} if is_frame else data, copy=False)
-
-
-def _rows_of(columns: dict[Any, Floats], used: NDArray[np.bool_]) -> dict[Any, Floats]:
-    return {key: cells[used] for key, cells in columns.items()}

@@ -3,12 +3,30 @@
 from __future__ import annotations
 
 import warnings
+from typing import Any
 
 import numpy as np
+from astropy.table import Table
 from numpy.typing import NDArray
 
 from starfold import sky
 from starfold.sky import Floats
+
+
+def as_table(data: Any) -> Table:
+    """A new table over the same data."""
+    if hasattr(type(data), "isnull"):
+        data = Table.from_pandas(data)
+    elif hasattr(type(data), "columns") and not hasattr(data, "colnames"):
+        data = {name: np.asarray(data[name]) for name in data.columns}
+    table = Table(data, copy=False)
+    if not len(table):
+        raise ValueError("the table has no rows")
+    return table
+
+
+def rows_of(columns: dict[Any, Floats], used: NDArray[np.bool_]) -> dict[Any, Floats]:
+    return {key: cells[used] for key, cells in columns.items()}
 
 
 def usable_rows(

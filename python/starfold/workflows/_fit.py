@@ -12,20 +12,20 @@ from astropy.table import Table
 import starfold
 from starfold._types import Floats, Indices
 from starfold.io.columns import suggest
-from starfold.workflows._methods import METHODS
+from starfold.workflows._methods import METHODS, Method
 
 _CLEAR_ELBOW = 2.5  # Structureless data reach 1.3 to 2.5.
 
 
 def make_estimator(
-    method: str, given: dict[str, Any], weighted: bool
+    methods: dict[str, Method], method: str, given: dict[str, Any], weighted: bool = False
 ) -> tuple[Any, dict[str, Any]]:
     """Return the estimator, and the parameters that were set on it."""
-    if method not in METHODS:
-        raise ValueError(f"there is no method {method!r}; {suggest(method, METHODS)}")
-    model = getattr(starfold, METHODS[method].estimator)()
+    if method not in methods:
+        raise ValueError(f"there is no method {method!r}; {suggest(method, methods)}")
+    model = getattr(starfold, methods[method].estimator)()
     known, given = model.get_params(), dict(given)
-    if "n_clusters" in given:
+    if "n_clusters" in given and methods is METHODS:
         if both := {"n_components", "shape"} & set(given) & set(known):
             raise ValueError(f"set n_clusters or {both.pop()}, but not both")
         if "n_components" in known:
@@ -41,7 +41,7 @@ def make_estimator(
         raise ValueError(f"metric {metric!r} does not apply to a catalogue's scaled columns")
     if weighted and "sample_weight" not in inspect.signature(model.fit).parameters:
         raise ValueError(f"{method} takes no weights")
-    parameters = METHODS[method].defaults | given
+    parameters = methods[method].defaults | given
     return model.set_params(**parameters), parameters
 
 

@@ -1,4 +1,4 @@
-"""The ways to cluster a catalogue. It imports nothing slow, as ``--help`` lists them."""
+"""The ways to cluster and to embed. It imports nothing slow, as ``--help`` lists them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ class Method(NamedTuple):
     swept: str = ""
     #: Whether it takes errors and missing cells.
     takes_errors: bool = False
+    #: For a quadratic method: the `n_landmarks` that it takes on many rows.
+    landmarks: int = 0
 
 
 _SEEDED = {"random_state": 0}  # The same file gives the same answer.
@@ -39,10 +41,25 @@ METHODS = {
     "divisive": Method("DivisiveClustering", _SEEDED, "n_clusters"),
     "som": Method("SelfOrganizingMap", {"shape": (10, 10)} | _SEEDED, takes_errors=True),
 }
-_OTHER_NAMES = {method.estimator.lower(): name for name, method in METHODS.items()} | {
-    "vbgmm": "bgmm",
-    "fcm": "fuzzy",
+_FLAT = {"n_components": 2}
+_LOCAL = _FLAT | {"n_neighbors": 12}  # Five neighbours leave most real data in pieces.
+
+EMBEDDINGS = {
+    "pca": Method("PCA", _FLAT, takes_errors=True),
+    "ipca": Method("IncrementalPCA", _FLAT),
+    "kpca": Method("KernelPCA", _FLAT | {"kernel": "rbf"} | _SEEDED, landmarks=1000),
+    "mds": Method("MDS", _FLAT | _SEEDED),
+    "cmds": Method("ClassicalMDS", _FLAT),
+    "isomap": Method("Isomap", _LOCAL, landmarks=200),
+    "lle": Method("LocallyLinearEmbedding", _LOCAL | _SEEDED),
+    **{
+        kind: Method("LocallyLinearEmbedding", _LOCAL | {"method": kind} | _SEEDED)
+        for kind in ("modified", "hessian", "ltsa")
+    },
 }
+_OTHER_NAMES = {
+    method.estimator.lower(): name for name, method in reversed((METHODS | EMBEDDINGS).items())
+} | {"vbgmm": "bgmm", "fcm": "fuzzy", "mlle": "modified", "hlle": "hessian", "standard": "lle"}
 
 
 def method_name(typed: str) -> str:

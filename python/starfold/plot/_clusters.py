@@ -1,32 +1,23 @@
-"""Figures of results. They use no pyplot state, so they need no display."""
+"""The figure of a clustering."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from astropy.table import Table
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from starfold import sky
-from starfold._atomic import replacing
-from starfold.io._write import check_destination
 from starfold.io.columns import UNITS, column_values, find_astrometry, select_columns
+from starfold.plot._style import COLORS, MARKERS, axis_label, bulk_range
 from starfold.sky import Floats
 
-__all__ = ["cluster_panels", "figure_format", "save"]
-
-# Okabe and Ito's colour-blind-safe palette, less its yellow, which is faint on white.
-_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "os^Dv"
 _DISTINCT = 12  # Clusters with a look and a legend entry of their own.
 _MAX_POINTS = 30_000  # More points of one group only cover each other.
 _MAX_PANELS = 6
@@ -83,7 +74,7 @@ def cluster_panels(
     astrometry = find_astrometry(table, columns)
     units = {name: table[name].unit for name in columns}
     units |= {name: UNITS[quantity] for quantity, name in astrometry.items()}
-    rest = {n: _Axis(values[n][shown], f"{n} ({u})" if u else n) for n, u in units.items()}
+    rest = {n: _Axis(values[n][shown], axis_label(n, u)) for n, u in units.items()}
     position = _take(rest, astrometry, "ra", "dec")
     motion = _take(rest, astrometry, "pmra", "pmdec")
     parallax = _take(rest, astrometry, "parallax")
@@ -109,31 +100,6 @@ def cluster_panels(
         figure.axes[0].xaxis.set_major_formatter(lambda ra, _: f"{round(ra, 7) % 360:.9g}")
     _legend(figure, groups)
     return figure
-
-
-def save(figure: Figure, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Write a figure, so that the file appears whole or not at all.
-
-    Parameters
-    ----------
-    figure : matplotlib.figure.Figure
-    path : str or path-like
-        Its ending, such as ``.png``, ``.pdf`` or ``.svg``, gives the format.
-    overwrite : bool, default=False
-        Whether an existing file may be replaced.
-    """
-    path = Path(path).expanduser()
-    check_destination(path, overwrite=overwrite)
-    with replacing(path) as draft:
-        figure.savefig(draft, format=figure_format(path), dpi=130)
-
-
-def figure_format(path: Path) -> str:
-    """Return the image format that `path` ends in, or raise ValueError."""
-    ending = path.suffix.lower().removeprefix(".")
-    if ending not in FigureCanvasBase.get_supported_filetypes() or ending == "pgf":  # Needs TeX.
-        raise ValueError(f"cannot write {path}: end a figure's name in .png, .pdf or .svg")
-    return ending
 
 
 def _take(axes: dict[str, _Axis], astrometry: dict[str, str], *quantities: str) -> list[_Axis]:
@@ -172,16 +138,14 @@ def _groups(labels: NDArray[np.int64], names: Mapping[int, str]) -> list[_Group]
     ]
     for rank, number in enumerate(largest.tolist()):
         label = f"{number}: {names[number]}" if number in names else f"cluster {number}"
-        look = _COLORS[rank % len(_COLORS)], _MARKERS[rank % len(_MARKERS)]
+        look = COLORS[rank % len(COLORS)], MARKERS[rank % len(MARKERS)]
         groups.append(_Group(np.flatnonzero(labels == number), label, *look))
     return [group for group in groups if group.rows.size]
 
 
 def _limits(values: Floats, groups: list[_Group]) -> tuple[float, float]:
     """Return a range that holds the clusters and the bulk of the field, but not its far tails."""
-    low, first, third, high = np.nanpercentile(values, [0, 25, 75, 100])
-    reach = 3 * (third - first) or np.inf
-    edges = [max(low, first - reach), min(high, third + reach)]
+    edges = list(bulk_range(values))
     for group in groups:
         if group.label != "field" and not np.isnan(values[group.rows]).all():
             edges += [*np.nanpercentile(values[group.rows], [0.5, 99.5])]
