@@ -162,6 +162,14 @@ def test_it_says_when_it_has_not_converged():
     assert error.residuals.min() > 1e-6
 
 
+def test_an_operator_in_single_precision_converges_to_that():
+    single = MATRIX.astype(np.float32)
+    operator = LinearOperator(single.shape, lambda x: single @ x.astype(np.float32), dtype="f4")
+    values, vectors = eigsh(operator, 4)
+    assert_allclose(values, wanted(SPECTRUM, 4, "LM"), rtol=1e-5)
+    assert abs(MATRIX @ vectors - vectors * values).max() < 1e-5
+
+
 def test_an_operators_own_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         eigsh(LinearOperator((99, 99), lambda x: 1 // 0, dtype=float))

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/check.hpp"
+
 namespace starfold {
 
 void LanczosSolver::apply(const double* vectors, Index count, double* products) {
@@ -38,7 +40,8 @@ Eigenpairs LanczosSolver::iterate(const LanczosOptions& options, Index block, do
     Dense<double> projected(most, most);
     const Index max_restarts = options.max_restarts ? options.max_restarts : 10 * size_;
     const double cost = matrix_.cost ? matrix_.cost : 0.25 * size_ * size_;
-    double work = 0, progress = 0;
+    double work = 0, progress = 0, least_excess = infinity;
+    Index patience = 0;  // The fill at which a run that has stopped gaining is given up.
     job_.reach(0);
     for (Index done = 0, near = 0, fills = 0, products = 0;;) {
         const Index first = known + done, next = first + block;
@@ -76,7 +79,8 @@ Eigenpairs LanczosSolver::iterate(const LanczosOptions& options, Index block, do
         }
         job_.reach(progress =
                        std::max(progress, 1 + std::log(excess) / std::log(matrix_.rounding / 2)));
-        if (ritz.converged || (is_full && ++fills >= max_restarts))
+        if (excess < 0.9 * least_excess) least_excess = excess, patience = 4 * fills + 1000;
+        if (ritz.converged || (is_full && ++fills >= std::min(max_restarts, patience)))
             return finish(basis, std::move(ritz), options, products);
         if (!is_full) continue;
         if (fills == 1 && gives_way && gives_way(ritz))

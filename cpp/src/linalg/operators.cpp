@@ -2,8 +2,8 @@
 
 #include "base/check.hpp"
 #include "base/instantiate.hpp"
+#include "linalg/lower_products.hpp"
 #include "linalg/sparse_product.hpp"
-#include "linalg/vectors.hpp"
 
 namespace starfold {
 
@@ -11,14 +11,10 @@ template <class T>
 SymmetricOperator dense_operator(MatrixView<T> matrix, Job& job) {
     const Index size = matrix.rows;
     require(matrix.cols == size, "the matrix must be square, but is ", size, " x ", matrix.cols);
-    const auto apply = [matrix, size, &job](const double* vectors, Index count, double* products) {
-        std::fill_n(products, count * size, 0.0);
-        job.for_blocks(size, (grain_for(size / 2) + 15) / 16 * 16, [&](Index begin, Index end) {
-            add_dots({products + begin, count, end - begin, size}, {vectors, count, size, size},
-                     Slab<const T>{matrix.row(begin), end - begin, size, size});
-        });
+    const auto apply = [matrix, &job](const double* vectors, Index count, double* products) {
+        multiply_by_lower(matrix, [](auto value) { return value; }, vectors, count, products, job);
     };
-    return {size, apply, 4};  // Reading the matrix takes as long as that many products.
+    return {size, apply, lower_block};
 }
 
 SymmetricOperator sparse_operator(SparseView matrix, Job& job) {

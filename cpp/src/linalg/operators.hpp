@@ -6,6 +6,7 @@
 
 namespace starfold {
 
+/// It reads the lower triangle only.
 template <class T>
 SymmetricOperator dense_operator(MatrixView<T> matrix, Job& job);
 

@@ -94,7 +94,7 @@ void minres(const SymmetricOperator& matrix, const double* side, double* x, Job&
 
 // If x'Ay equals y'Ax for two random vectors, then A is symmetric.
 SymmetricOperator checked_operator(const SymmetricMatrix& matrix, const char* name, Job& job) {
-    const SymmetricOperator result = as_operator(matrix, job);
+    SymmetricOperator result = as_operator(matrix, job);
     const Index size = result.size;
     require_rows(size);
     require(bool(result.apply), name, " has no product");
@@ -102,13 +102,29 @@ SymmetricOperator checked_operator(const SymmetricMatrix& matrix, const char* na
     const Random random(0);
     job.for_each(2 * size, light_grain,
                  [&](Index i) { probes.values[i] = random.uniform(i) - 0.5; });
-    result.apply(probes.row(0), 2, products.row(0));
+    const auto multiply_whole = [&](const auto* dense) {  // The operator would read only half.
+        if (!dense) return false;
+        std::fill(products.values.begin(), products.values.end(), 0.0);
+        job.for_blocks(size, grain_for(size / 2) + 15, [&](Index begin, Index end) {
+            using Cells = Slab<std::remove_pointer_t<decltype(dense->data)>>;
+            add_dots(products.all().some_cols(begin, end - begin), probes.all(),
+                     Cells{dense->row(begin), end - begin, size, size});
+        });
+        return true;
+    };
+    if (!multiply_whole(std::get_if<MatrixView<double>>(&matrix)) &&
+        !multiply_whole(std::get_if<MatrixView<float>>(&matrix)))
+        result.apply(probes.row(0), 2, products.row(0));
     double reach = 0;
     for (const double value : products.values) reach += std::abs(value);
     require(reach < infinity, name, " has values that are not finite");
     const double gap =
         dot(probes.row(0), products.row(1), size) - dot(probes.row(1), products.row(0), size);
-    require(std::abs(gap) <= 1e-5 * reach / std::sqrt(size), name, " is not symmetric");
+    const double skew = std::abs(gap) / (reach / std::sqrt(size) + 1e-300);
+    require(skew <= 1e-5, name, " is not symmetric");
+    // An operator that works in float32, say, can converge no further than that.
+    if (std::holds_alternative<SymmetricOperator>(matrix) && skew > 1e-13)
+        result.rounding = std::max(result.rounding, 100 * skew);
     return result;
 }
 
@@ -134,10 +150,12 @@ SymmetricOperator shifted_inverse(const SymmetricMatrix& matrix, double shift,
         plain(x, 1, product);
         for (Index i = 0; i < size; ++i) product[i] -= shift * weighed[i];
     };
-    return {size, [=, &job](const double* sides, Index count, double* solutions) {
+    return {size,
+            [=, &job](const double* sides, Index count, double* solutions) {
                 for (Index v = 0; v < count; ++v)
                     minres(shifted, sides + v * size, solutions + v * size, job);
-            }};
+            },
+            2, 0, shifted.rounding};
 }
 
 }  // namespace starfold

@@ -1,0 +1,95 @@
+// Products with a symmetric matrix, of which only the lower triangle is read, and that once.
+#pragma once
+
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "base/simd.hpp"
+#include "starfold/views.hpp"
+
+namespace starfold {
+
+/// Vectors that one pass multiplies, at about the speed at which memory supplies the matrix.
+inline constexpr int lower_block = 4;
+
+namespace lower {
+
+inline constexpr int lanes = simd::lanes<double>, strip_rows = simd::registers / 8;
+
+/// Adds what a strip of rows, left of the column `end`, and its mirror image give to the products
+/// y of the vectors x. Both hold a block of vectors, `stride` values apart.
+template <class T, class Cell>
+void add_strip(MatrixView<T> matrix, Cell cell, Index top, Index end, const double* x, double* y,
+               Index stride) {
+    simd::Doubles sums[strip_rows][lower_block] = {};
+    double weights[strip_rows][lower_block];
+    for (int r = 0; r < strip_rows; ++r) {
+        for (int b = 0; b < lower_block; ++b) weights[r][b] = x[b * stride + top + r];
+    }
+    for (Index j = 0; j < end; j += lanes) {
+        simd::Doubles cells[strip_rows];
+        STARFOLD_UNROLLED_FOR (int r = 0; r < strip_rows; ++r) {
+            cells[r] = cell(simd::load_widened(matrix.row(top + r) + j));
+        }
+        STARFOLD_UNROLLED_FOR (int b = 0; b < lower_block; ++b) {
+            const simd::Doubles across = simd::load(x + b * stride + j);
+            simd::Doubles mirrored = simd::load(y + b * stride + j);
+            STARFOLD_UNROLLED_FOR (int r = 0; r < strip_rows; ++r) {
+                sums[r][b] = simd::fma(cells[r], across, sums[r][b]);
+                mirrored = simd::fma(cells[r], simd::broadcast(weights[r][b]), mirrored);
+            }
+            simd::store(y + b * stride + j, mirrored);
+        }
+    }
+    STARFOLD_UNROLLED_FOR (int r = 0; r < strip_rows; ++r) {
+        STARFOLD_UNROLLED_FOR (int b = 0; b < lower_block; ++b) {
+            y[b * stride + top + r] += simd::sum(sums[r][b]);
+        }
+    }
+}
+
+/// The same for a strip's whole share of the triangle.
+template <class T, class Cell>
+void add_rows(MatrixView<T> matrix, Cell cell, Index top, const double* x, double* y,
+              Index stride) {
+    const Index bottom = std::min(top + strip_rows, matrix.rows);
+    const Index done = bottom - top == strip_rows ? top / lanes * lanes : 0;
+    if (done) add_strip(matrix, cell, top, done, x, y, stride);
+    for (Index i = top; i < bottom; ++i) {
+        for (Index j = done; j <= i; ++j) {
+            const double value = cell(double{matrix.row(i)[j]});
+            for (Index first = 0; first < lower_block * stride; first += stride) {
+                y[first + i] += value * x[first + j];
+                if (j < i) y[first + j] += value * x[first + i];
+            }
+        }
+    }
+}
+
+}  // namespace lower
+
+/// As SymmetricOperator::apply, for the matrix of cell(value), which takes vectors too. `vectors`
+/// and `products` may be the same memory.
+template <class T, class Cell>
+void multiply_by_lower(MatrixView<T> matrix, const Cell& cell, const double* vectors, Index count,
+                       double* products, Job& job) {
+    const Index size = matrix.rows, stride = ((size / 8 + 1) | 1) * 8,
+                length = lower_block * stride;
+    Array<double> x((count + lower_block - 1) / lower_block * length, 0.0);
+    for (Index v = 0; v < count; ++v) std::copy_n(vectors + v * size, size, &x[v * stride]);
+    // Each band has sums of its own, so they are few. They cover equal areas.
+    const Index bands = std::clamp<Index>(size / 512 * 2, 1, 64);
+    const auto edge = [&](Index band) {
+        return Index(std::ceil(size * std::sqrt(1.0 * band / bands) / 8)) * 8;
+    };
+    const Array<double> y = job.sum(bands, 1, x.size(), [&](Index begin, Index end, double* sums) {
+        for (Index top = edge(begin), bottom = std::min(edge(end), size); top < bottom;
+             top += lower::strip_rows) {
+            for (Index first = 0; first < Index(x.size()); first += length)
+                lower::add_rows(matrix, cell, top, &x[first], sums + first, stride);
+        }
+    });
+    for (Index v = 0; v < count; ++v) std::copy_n(&y[v * stride], size, products + v * size);
+}
+
+}  // namespace starfold
