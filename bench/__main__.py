@@ -9,7 +9,18 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import centers, density, hierarchy, linear, mixture, neighbors
+from bench import (
+    centers,
+    density,
+    geodesics,
+    hierarchy,
+    kernels,
+    linear,
+    lle,
+    mds,
+    mixture,
+    neighbors,
+)
 from bench.harness import Race, Result, run_race
 from starfold import _core
 
@@ -20,6 +31,10 @@ FAMILIES = {
     "Mixtures": mixture.RACES,
     "Hierarchies": hierarchy.RACES,
     "PCA and eigenpairs": linear.RACES,
+    "Kernel PCA": kernels.RACES,
+    "Geodesics": geodesics.RACES,
+    "MDS": mds.RACES,
+    "LLE": lle.RACES,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 HEADER = "| Race | Library | Time | Ratio | Peak memory | Quality |\n|---|---|--:|--:|--:|---|"

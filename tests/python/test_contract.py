@@ -31,6 +31,8 @@ from oracles.clustering import canonical
 from oracles.samples import blobs, lattice, piles
 from starfold import _execution
 
+pytestmark = pytest.mark.filterwarnings("ignore:the neighbour graph")
+
 # On a grid of 2^-10, so that float32 holds the values, and an offset rounds none of them.
 X = np.round(blobs(900, 3) * 1024) / 1024
 FITTED, HELD_OUT = X[:700], X[700:]
@@ -324,7 +326,9 @@ class TestFittingIn:
         ours = case.kind().get_params()
         assert ours["n_jobs"] is None
         if peer:
-            theirs = {k: v for k, v in peer().get_params().items() if v != "warn"}
+            theirs = {
+                k: v for k, v in peer().get_params().items() if v not in ("warn", "deprecated")
+            }
             if "reg_covar" in theirs:  # A regulariser follows the scale of the data.
                 theirs["reg_covar"] = "auto"
             assert theirs.items() <= ours.items()

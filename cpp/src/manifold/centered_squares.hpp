@@ -11,9 +11,6 @@ double subtract_mean(double* values, Index size);
 /// The inner products that symmetric distances imply, -J (D / unit)^2 J / 2, where J subtracts the
 /// mean. Its products square the distances as they read them, so it takes no memory of its own.
 struct CenteredSquares {
-    /// Vectors that one pass multiplies, at the speed at which memory supplies the distances.
-    static constexpr int block = 4;
-
     Rows distances;
     double unit;
 

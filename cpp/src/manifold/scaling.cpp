@@ -1,6 +1,7 @@
 #include "manifold/scaling.hpp"
 
 #include "linalg/eigenpairs.hpp"
+#include "linalg/lower_products.hpp"
 #include "linalg/vectors.hpp"
 #include "manifold/centered_squares.hpp"
 
@@ -16,7 +17,7 @@ Eigenpairs top_eigenpairs(const CenteredSquares& matrix, const ScalingOptions& o
     const auto apply = [&](const double* vectors, Index number, double* products) {
         matrix.apply(vectors, number, products, job);
     };
-    return lanczos({matrix.size(), apply, CenteredSquares::block},
+    return lanczos({matrix.size(), apply, lower_block},
                    {count, Spectrum::largest, options.tolerance, options.max_restarts}, job);
 }
 
