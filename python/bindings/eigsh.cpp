@@ -1,4 +1,3 @@
-#include "starfold/eigsh.hpp"
 
 #include "casters.hpp"
 

@@ -1,6 +1,4 @@
 #include "casters.hpp"
-#include "starfold/divisive.hpp"
-#include "starfold/linkage.hpp"
 
 namespace pybind11::detail {
 

@@ -1,4 +1,3 @@
-#include "starfold/isomap.hpp"
 
 #include "casters.hpp"
 #include "path_method.hpp"

@@ -1,4 +1,3 @@
-#include "starfold/kernel_pca.hpp"
 
 #include "casters.hpp"
 

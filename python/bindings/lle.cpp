@@ -1,4 +1,3 @@
-#include "starfold/lle.hpp"
 
 #include "casters.hpp"
 

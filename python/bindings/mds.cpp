@@ -1,7 +1,5 @@
-#include "starfold/mds.hpp"
 
 #include "casters.hpp"
-#include "starfold/trustworthiness.hpp"
 
 namespace starfold::bindings {
 namespace {

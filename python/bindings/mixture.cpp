@@ -1,6 +1,5 @@
 // Mixtures cross as dictionaries and named tuples of flat arrays, under the core's own names.
 #include "casters.hpp"
-#include "starfold/bayesian_mixture.hpp"
 
 namespace starfold::bindings {
 namespace {

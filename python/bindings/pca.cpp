@@ -1,4 +1,3 @@
-#include "starfold/pca.hpp"
 
 #include "casters.hpp"
 

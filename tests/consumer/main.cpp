@@ -1,3 +1,4 @@
+#include <cmath>
 #include <iostream>
 #include <random>
 #include <starfold/starfold.hpp>
@@ -33,10 +34,24 @@ int main() {
     const starfold::Array<starfold::Index> winners =
         starfold::winning_nodes(points, {}, {nodes.data(), 2, 3});
 
+    // Every map puts the two groups on either side of zero on its first axis.
+    const starfold::Pca axes = starfold::pca(points, {{1}});
+    const starfold::Array<double> maps[] = {
+        starfold::pca_scores(points, {}, view_of(axes)),
+        starfold::kernel_pca(points, {1, {starfold::KernelKind::rbf}}).eigenvectors,
+        starfold::mds(points, {1}).positions, starfold::isomap(points).scaling.embedding,
+        starfold::locally_linear_embedding(points, {1, {12}}).embedding};
+    const double matrix[] = {2, 1, 1, 2};
+    const starfold::Eigenpairs pairs =
+        starfold::eigsh(starfold::MatrixView<double>{matrix, 2, 2}, {{1}});
+    wrong += std::abs(pairs.values[0] - 3) > 1e-12;
+    wrong += starfold::shortest_path({matrix, 2, 2}).distances[1] != 1;
+
     for (starfold::Index row = 0; row < rows; ++row) {
         const bool second = row >= first_group;
         wrong += (means.labels[row] != means.labels[0]) != second ||
                  (winners[row] != winners[0]) != second;
+        for (const auto& map : maps) wrong += (map[map.size() / rows * row] * map[0] < 0) != second;
         wrong += fit.clusters.labels[row] != second || flat.labels[row] != second;
         wrong += (nearest.indices[row] >= first_group) != second;
     }

@@ -34,8 +34,16 @@ int main() {
     REFUSES("shape of the rows", self_organizing_map(square, column));
     REFUSES("prototypes must have 100 values", u_matrix(square, {}));
 
+    REFUSES("row 2, column 1 is nan", pca(with_nan));
+    REFUSES("shape of the points", weighted_pca(square, column));
+    REFUSES("the model is empty", pca_scores(square, {}, {}));
+    REFUSES("mean must have 1 values", merge(scatter(square), scatter(column)));
+    REFUSES("must be square", eigsh(column));
+    REFUSES("eigenpairs must be from 1 to 2", eigsh(square));
+
     const Index offsets[] = {0, 1, 2}, columns[] = {1, 5};
     REFUSES("column out of range", dbscan(DistanceMatrix<double>{values, 2, 2, offsets, columns}));
+    REFUSES("has column 5 of 2", eigsh(SparseView{values, 2, offsets, columns}));
 
     EXPECT(NeighborIndex(square).nearest(MatrixView<double>{values, 0, 2}, 1).indices.empty());
 }
