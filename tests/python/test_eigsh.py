@@ -113,6 +113,11 @@ def test_laplacians_with_a_null_space_and_repeats(settings, side, dims):
     check(apart, eigsh(apart, 8, **settings), spectrum.repeat(5)[:8], bound=1e-9)
 
 
+def test_both_ends_of_a_matrix_of_low_rank():
+    matrix = with_spectrum(np.r_[np.zeros(398), 300, 400])
+    check(matrix, eigsh(matrix, 5, which="BE"), [0, 0, 0, 300, 400])
+
+
 def test_a_shift_on_an_eigenvalue_that_is_not_wanted():
     matrix = sparse.diags_array(np.arange(200.0))
     check(matrix, eigsh(matrix, 3, sigma=50 + 1e-13, which="LA"), [51, 52, 53], bound=1e-10)

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 import astropy.units as u
 import numpy as np
+import pandas as pd
 import pytest
 from astropy.io import fits
 from astropy.table import MaskedColumn, Table
@@ -57,6 +58,21 @@ FILES = {
     "image.fits": hdus(fits.PrimaryHDU(FLUX), fits.table_to_hdu(Table({"wave": GRID}))),
     "cube.fits.gz": hdus(fits.PrimaryHDU(FLUX.reshape(300, 6, 6)), fits.table_to_hdu(LABELS)),
     "extensions.fits": hdus(fits.PrimaryHDU(), *(fits.ImageHDU(row.reshape(6, 6)) for row in FLUX)),
+    "sky.npz": lambda name: np.savez(
+        name, flux_sky=FLUX[::-1], flam=FLUX, extra=np.ones((300, 99))
+    ),
+    "signal.npz": lambda name: np.savez(name, signal=FLUX, coords=FLUX[:, :2], who=np.array([{}])),
+    "named.fits": hdus(
+        fits.PrimaryHDU(),
+        *(fits.ImageHDU(row.reshape(6, 6), name=f"J{i}A") for i, row in enumerate(FLUX)),
+    ),
+    "bare.txt": lambda name: np.savetxt(name, FLUX, header="Fluxes"),
+    "bare.csv": lambda name: np.savetxt(name, FLUX, delimiter=","),
+    "frame.csv": lambda name: pd.DataFrame(FLUX, columns=5000 + GRID).to_csv(name),
+    "numbered.csv": lambda name: pd.DataFrame(FLUX).add_prefix("f").to_csv(name, index=False),
+    "cells_of_any_length.fits": lambda name: Table({"FLUX": pd.Series(list(FLUX)).values}).write(
+        name
+    ),
     "cells.fits": lambda name: Table({"ERR": FLUX / 9, "FLUX": FLUX, "teff": HEAT}).write(name),
 }
 
@@ -82,6 +98,13 @@ def test_errors_and_variances_weigh_the_pixels(name, power, unit):
     with pytest.warns(UserWarning, match="1 pixels have no error") if power > 0 else nullcontext():
         mapped = embed_catalog(table, errors="auto").table
     assert_allclose(places(mapped), PCA(2).fit_transform(flux, X_err=sigmas), atol=1e-21)
+
+
+def test_errors_are_found_for_an_arm_and_may_be_shared_by_all_rows(run):
+    sigmas = np.linspace(1, 30, 36) * 1e-20
+    np.savez("arm.npz", B_FLUX=FLUX, B_IVAR=sigmas**-2)
+    assert run("arm.npz --errors auto -o out.fits --plot out.png --color index") == 0
+    assert_allclose(places(read("out.fits")), PCA(2).fit_transform(FLUX, X_err=sigmas), atol=1e-22)
 
 
 def test_gaps_are_used_by_pca_and_set_aside_by_the_others():
@@ -127,10 +150,12 @@ def test_quadratic_methods_take_landmarks_on_many_rows(monkeypatch):
         ("in.npz --method hdbscan", "invalid choice"),
         ("in.npz --set n_clusters=3", "no parameter 'n_clusters'"),
         ("in.npz --set method=ltsa", "not a parameter"),
+        ("arms.npz", "among the arrays b_flux, r_flux"),
         ("pickled.npy", "Object arrays"),
     ],
 )
 def test_a_mistake_gives_one_line(run, capsys, arguments, cause):
+    np.savez("arms.npz", b_flux=FLUX, r_flux=FLUX, b_resolution=np.ones((300, 3, 36)))
     np.save("pickled.npy", np.array([{}, {}]))
     assert run(arguments) == 2
     (line,) = capsys.readouterr().err.splitlines()

@@ -128,6 +128,17 @@ class TestPlain:
         logs = np.linalg.slogdet(np.corrcoef(X.T))[1] + np.log(X.var(axis=0, ddof=1)).sum()
         assert np.log(model.explained_variance_).sum() == pytest.approx(logs, abs=1e-5)
 
+    @pytest.mark.parametrize("shape", [(300, 5), (50, 200), (600, 900)])
+    @pytest.mark.parametrize("scale", [1e5, 1e12, 1e42])
+    def test_a_huge_column_hides_nothing(self, shape, scale):
+        X = decaying(*shape)
+        X -= X.mean(axis=0)
+        rest = X[:, 1:] - np.outer(X[:, 0], X[:, 0] @ X[:, 1:] / (X[:, 0] @ X[:, 0]))
+        X[:, 0] *= scale
+        model = PCA(4, whiten=True).fit(X)
+        assert_allclose(model.explained_variance_[1:], exact(rest, 3).explained_variance_, 1e-5)
+        assert_allclose(np.cov(model.transform(X).T), np.eye(4), atol=1e-5)
+
     @pytest.mark.parametrize(
         ("settings", "cause"),
         [
@@ -234,6 +245,25 @@ class TestWeighted:
         X[::3, ::4] = np.nan
         scores = PCA(3).fit_transform(X * scale, X_err=errors * scale * factor)
         assert_allclose(scores / scale, PCA(3).fit_transform(X, X_err=errors), atol=1e-4)
+
+    @pytest.mark.parametrize("scale", [1e-17, 1e-4, 1e8, 1e42])
+    def test_a_column_may_have_its_own_unit(self, scale):
+        X, errors, *_ = observed(columns=8)
+        X[np.random.default_rng(1).random(X.shape) < 0.05] = np.nan
+        units = np.where(np.arange(8) == 2, scale, 1)
+        model, plain = PCA(3).fit(X * units, X_err=errors * units), PCA(3).fit(X, X_err=errors)
+        assert model.error_scale_ == pytest.approx(plain.error_scale_, rel=1e-6)
+        assert_allclose(
+            model.fill(X * units, errors * units) / units, plain.fill(X, errors), atol=0.02
+        )
+
+    @pytest.mark.parametrize("scale", [1e-17, 1e8, 1e42])
+    @pytest.mark.parametrize("count", [3, None])
+    def test_a_gap_does_not_cost_the_small_variances(self, scale, count):
+        X = decaying(1000, 5, noise=0.1) * [scale, 1, 1, 1, 1]
+        expected = PCA(count).fit(X)
+        X[0, 1] = np.nan
+        assert_allclose(PCA(count).fit(X).explained_variance_, expected.explained_variance_, 0.02)
 
     def test_errors_with_units(self):
         X, errors, *_ = observed(200)

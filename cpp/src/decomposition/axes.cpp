@@ -7,6 +7,7 @@
 #include "linalg/basis.hpp"
 #include "linalg/eigenpairs.hpp"
 #include "linalg/operators.hpp"
+#include "linalg/vectors.hpp"
 
 namespace starfold {
 namespace {
@@ -31,13 +32,41 @@ Eigenpairs leading_pairs(MatrixView<double> matrix, Index count, Job& job) {
     return dense_eigenpairs(copy_of(matrix), 0, count, job);
 }
 
+/// Turns the axes so that those from `first` on are uncorrelated with those from `top` to there.
+/// The angles are below rounding, but beside a huge column they still decide the scores.
+void decouple(Slab<const double> matrix, Eigenpairs& pairs, Index top, Index first, Job& job) {
+    const Index dims = matrix.rows;
+    const Slab<double> axes{pairs.vectors.data(), dims, dims, dims};
+    const Slab<double> strong = axes.some_rows(top, first - top),
+                       weak = axes.some_rows(first, dims - first);
+    Dense<double> products(weak.rows, dims), angles(weak.rows, strong.rows);
+    double least = pairs.values[top];
+    for (Index j = 0; j < dims; ++j)
+        least = matrix(j, j) > 0 ? std::min(least, matrix(j, j)) : least;
+    // Each round gains a dozen digits of the angles.
+    for (double left = pairs.values[top] * 1e-10; left > 1e-16 * least && left > 1e-290;
+         left *= 1e-24) {
+        multiply(products.all(), Update::assign, weak, matrix, job);
+        multiply(angles.all(), Update::assign, products.all(), strong.transposed(), job);
+        for (Index i = 0; i < angles.rows; ++i) {
+            for (Index j = 0; j < angles.cols; ++j) {
+                const double angle = angles.row(i)[j] / pairs.values[top + j];
+                angles.row(i)[j] = std::abs(angle) < 1e-9 ? angle : 0;
+            }
+        }
+        multiply(weak, Update::subtract, angles.all(), strong, job);
+        multiply(strong, Update::add, angles.all().transposed(), weak, job);
+    }
+}
+
 /// Columns in very different units leave the small eigenvalues below the solver's rounding, but not
 /// below that of their own cells. So the matrix is solved again within the span of the faint axes.
 void refine_faint(MatrixView<double> matrix, Eigenpairs& pairs, Job& job) {
     const Index dims = matrix.rows;
     for (Index first = 0; pairs.values[first] > 0;) {
-        first = count_above(pairs.values, first, 1e-4);
+        const Index top = std::exchange(first, count_above(pairs.values, first, 1e-4));
         if (first == dims) return;
+        decouple({matrix.data, dims, dims, dims}, pairs, top, first, job);
         const Slab<double> span{&pairs.vectors[first * dims], dims - first, dims, dims};
         Dense<double> products(span.rows, dims), within(span.rows, span.rows);
         multiply(products.all(), Update::assign, span, {matrix.data, dims, dims, dims}, job);
@@ -48,6 +77,29 @@ void refine_faint(MatrixView<double> matrix, Eigenpairs& pairs, Job& job) {
         std::copy(products.values.begin(), products.values.end(), span.data);
         std::copy(finer.values.begin(), finer.values.end(), &pairs.values[first]);
         for (Index i = 0; i < span.rows; ++i) fix_sign(&span(i, 0), dims);
+    }
+}
+
+/// Whether some columns are too small to show in the products of the rows.
+bool is_graded(const Dense<double>& rows) {
+    std::vector<double> squares(rows.cols);
+    for (Index i = 0; i < rows.rows; ++i) {
+        for (Index j = 0; j < rows.cols; ++j) squares[j] += rows.row(i)[j] * rows.row(i)[j];
+    }
+    const double bar = 0.1 * faint * *std::max_element(squares.begin(), squares.end());
+    return std::any_of(squares.begin(), squares.end(),
+                       [bar](double square) { return square > 0 && square < bar; });
+}
+
+/// Takes from the rows their parts along the axes, again and again while rounding leaves much.
+void remove_axes(Dense<double>& rows, Slab<const double> axes, Job& job) {
+    Dense<double> along(rows.rows, axes.rows);
+    const auto square = [](const Dense<double>& cells) {
+        return dot(cells.row(0), cells.row(0), cells.values.size());
+    };
+    for (int round = 0; round == 0 || (round < 20 && square(along) > 1e4 * square(rows)); ++round) {
+        multiply(along.all(), Update::assign, rows.all(), axes.transposed(), job);
+        multiply(rows.all(), Update::subtract, along.all(), axes, job);
     }
 }
 
@@ -113,27 +165,42 @@ Pca axes_of_scatter(MatrixView<double> sums, Index count, Job& job) {
     return {{}, std::move(pairs.vectors), std::move(pairs.values), trace};
 }
 
-Pca axes_of_rows(const Dense<double>& rows, Index count, Job& job) {
+Pca axes_of_rows(Dense<double> rows, Index count, Job& job) {
     const Index size = rows.rows, dims = rows.cols;
-    Dense<double> gram(size, size);
-    multiply(gram.all(), Update::assign, rows.all(), rows.all().transposed(), job, Part::lower);
-    job.for_each(size, grain_for(size) + 16, [&](Index i) {
-        for (Index j = i + 1; j < size; ++j) gram.row(i)[j] = gram.row(j)[i];
-    });
-    Pca found = axes_of_scatter({gram.row(0), size, size}, count, job);
-    const Index clear = count_above(found.variances, 0, faint);
-    for (Index i = 0; i < clear; ++i) {
-        const double factor = 1 / std::sqrt(found.variances[i]);
-        for (Index j = 0; j < size; ++j) found.components[i * size + j] *= factor;
-    }
     Basis axes(count, dims, nullptr, Random(0), job);
-    multiply(axes.rows(0, count), Update::assign, {found.components.data(), count, size, size},
-             rows.all(), job);
-    for (Index first = clear; first < count; first += 32)
-        axes.orthonormalize(first, std::min<Index>(32, count - first), first);
+    Dense<double> gram(size, size);
+    Pca all;
+    // Axes too faint for the products of the rows are sought again, once the others are out of
+    // them.
+    for (Index done = 0; done < count;) {
+        multiply(gram.all(), Update::assign, rows.all(), rows.all().transposed(), job, Part::lower);
+        job.for_each(size, grain_for(size) + 16, [&](Index i) {
+            for (Index j = i + 1; j < size; ++j) gram.row(i)[j] = gram.row(j)[i];
+        });
+        Pca found = axes_of_scatter({gram.row(0), size, size}, count - done, job);
+        const Index clear = count_above(found.variances, 0, faint);
+        for (Index i = 0; i < clear; ++i) {
+            const double factor = 1 / std::sqrt(found.variances[i]);
+            for (Index j = 0; j < size; ++j) found.components[i * size + j] *= factor;
+        }
+        const bool goes_on = clear > 0 && done + clear < count && is_graded(rows);
+        const Index taken = goes_on ? clear : count - done, end = done + taken;
+        multiply(axes.rows(done, taken), Update::assign,
+                 {found.components.data(), taken, size, size}, rows.all(), job);
+        // Each round gains digits in the tiny entries that faint axes have in the huge columns.
+        for (int round = 0; round < (done ? 5 : 1); ++round) {
+            for (Index first = done ? done : clear; first < end; first += 32)
+                axes.orthonormalize(first, std::min<Index>(32, end - first), first);
+        }
+        all.variances.insert(all.variances.end(), found.variances.begin(),
+                             found.variances.begin() + taken);
+        if (!done) all.total_variance = found.total_variance;
+        if (goes_on) remove_axes(rows, axes.rows(0, end), job);
+        done = end;
+    }
     job.for_each(count, grain_for(dims), [&](Index i) { fix_sign(axes.row(i), dims); });
-    found.components = axes.release();
-    return found;
+    all.components = axes.release();
+    return all;
 }
 
 Pca keep_components(Pca found, const ComponentCount& keep, Index rows) {

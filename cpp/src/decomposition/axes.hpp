@@ -16,7 +16,7 @@ Index count_for_fraction(VectorView<double> variances, double total, double frac
 Pca axes_of_scatter(MatrixView<double> sums, Index count, Job& job);
 
 /// The same for X'X, by way of X X', for rows that are fewer than their columns.
-Pca axes_of_rows(const Dense<double>& rows, Index count, Job& job);
+Pca axes_of_rows(Dense<double> rows, Index count, Job& job);
 
 /// Turns the sums of squares in `found` into variances, and keeps the components that are wanted.
 Pca keep_components(Pca found, const ComponentCount& keep, Index rows);

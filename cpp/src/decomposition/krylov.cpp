@@ -93,9 +93,8 @@ Index krylov_block(const Rows& rows, const PcaOptions& options) {
            step;
 }
 
-Pca krylov_axes(const Rows& rows, const PcaOptions& options, Job& job) {
+Pca krylov_axes(const Rows& rows, const PcaOptions& options, bool single, Job& job) {
     const Index dims = column_count(rows), block = krylov_block(rows, options);
-    const bool single = std::holds_alternative<MatrixView<float>>(rows);
     const bool truncated = options.solver != PcaSolver::converged;
     const Index passes = std::min(options.passes, dims);
     job.stage("Mean");

@@ -22,7 +22,7 @@ struct Centering {
 Index krylov_block(const Rows& rows, const PcaOptions& options);
 
 /// The leading axes by Lanczos on X'X, which is never formed; with their sums of squares.
-Pca krylov_axes(const Rows& rows, const PcaOptions& options, Job& job);
+Pca krylov_axes(const Rows& rows, const PcaOptions& options, bool single, Job& job);
 
 /// Brings the leading axes of a scatter matrix that is only good to float32 up to double precision,
 /// in one pass over the rows. Nothing, if they were too far out for that.

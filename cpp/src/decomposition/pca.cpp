@@ -46,7 +46,7 @@ Pca axes_of_few_rows(const Rows& rows, Index count, Job& job) {
     Dense<double> centered(size, dims);
     job.for_each(size, grain_for(dims),
                  [&](Index i) { load_rows(rows, i, 1, frame, centered.row(i), dims); });
-    Pca found = axes_of_rows(centered, count, job);
+    Pca found = axes_of_rows(std::move(centered), count, job);
     for (double& value : found.variances) value = value / frame.scale / frame.scale;
     found.mean.assign(frame.origin.begin(), frame.origin.end());
     found.total_variance = centering.squares;
@@ -59,7 +59,17 @@ Pca find_axes(const Rows& rows, const PcaOptions& options, Job& job) {
     require_at_least("n_oversamples", options.spare, 0);
     require(options.tolerance >= 0, "tol must not be negative, but is ", options.tolerance);
     const Index count = components_needed(options.keep, row_count(rows), column_count(rows));
-    if (suits_passes(rows, options, count)) return krylov_axes(rows, options, job);
+    if (suits_passes(rows, options, count)) {
+        // A variance far below the largest is lost in the rounding of the passes.
+        const auto resolves = [](const Pca& found, double share) {
+            return found.variances.back() >= share * found.variances[0];
+        };
+        const bool single = std::holds_alternative<MatrixView<float>>(rows);
+        Pca found = krylov_axes(rows, options, single, job);
+        if (single && !resolves(found, 1e-5)) found = krylov_axes(rows, options, false, job);
+        const bool too_large = std::min(row_count(rows), column_count(rows)) > 8000;
+        if (resolves(found, 1e-11) || too_large) return found;
+    }
     if (row_count(rows) < column_count(rows)) return axes_of_few_rows(rows, count, job);
     if (options.solver == PcaSolver::exact)
         return axes_of(scatter_of(rows, false, job), count, job);

@@ -69,7 +69,8 @@ NoisyRows::NoisyRows(const Rows& points, const Rows& sigmas, Job& job)
     std::visit(check, values);
 }
 
-void WeightedPanel::load(const NoisyRows& rows, const Id* picks, int count, const Frame& frame) {
+void WeightedPanel::load(const NoisyRows& rows, const Id* picks, int count, const Frame& frame,
+                         const double* factors, const double* typical) {
     gather_panel(rows.values, picks, count, frame, weighted.row(0));
     if (rows.has_errors()) {
         gather_panel(rows.errors, picks, count,
@@ -78,11 +79,13 @@ void WeightedPanel::load(const NoisyRows& rows, const Id* picks, int count, cons
     double used[panel_rows];
     for (int i = 0; i < panel_rows; ++i) used[i] = i < count, squares[i] = cells[i] = 0;
     for (Index j = 0; j < weights.rows; ++j) {
+        const double factor = factors ? factors[j] : 1, share = typical ? 1 / typical[j] : 1;
         for (int lane = 0; lane < panel_rows; lane += lanes) {
-            Doubles x = simd::load(weighted.row(j) + lane), weight = simd::load(used + lane);
+            Doubles x = simd::load(weighted.row(j) + lane) * factor;
+            Doubles weight = simd::load(used + lane) * share;
             if (rows.has_errors()) {
                 const Doubles error = simd::load(weights.row(j) + lane);
-                weight /= error * error + 1e-100;
+                weight /= error * error + 1e-200;
             }
             weight = x == x ? weight : Doubles{};
             x = weight > 0 ? x : Doubles{};
@@ -95,10 +98,11 @@ void WeightedPanel::load(const NoisyRows& rows, const Id* picks, int count, cons
     }
 }
 
-void WeightedPanel::load(const NoisyRows& rows, Index first, int count, const Frame& frame) {
+void WeightedPanel::load(const NoisyRows& rows, Index first, int count, const Frame& frame,
+                         const double* factors, const double* typical) {
     Id picks[panel_rows];
     std::iota(picks, picks + panel_rows, first);
-    load(rows, picks, count, frame);
+    load(rows, picks, count, frame, factors, typical);
 }
 
 ScoreSolver::ScoreSolver(Slab<const double> components, std::vector<double> ridges, Job& job)

@@ -29,8 +29,11 @@ struct NoisyRows {
 struct WeightedPanel {
     explicit WeightedPanel(Index dims) : weights(dims, panel_rows), weighted(dims, panel_rows) {}
 
-    void load(const NoisyRows& rows, const Id* picks, int count, const Frame& frame);
-    void load(const NoisyRows& rows, Index first, int count, const Frame& frame);
+    /// By column, `factors` multiply the values, and `typical` weights divide the weights.
+    void load(const NoisyRows& rows, const Id* picks, int count, const Frame& frame,
+              const double* factors = nullptr, const double* typical = nullptr);
+    void load(const NoisyRows& rows, Index first, int count, const Frame& frame,
+              const double* factors = nullptr, const double* typical = nullptr);
 
     Dense<double> weights, weighted;  ///< The inverse variances w, or 1; and w x.
     double squares[panel_rows];       ///< By row: the sum of w x^2,

@@ -20,9 +20,10 @@ struct Axes {
         require_size("the components", view.components.size, count * dims);
     }
 
-    /// A variance within rounding of zero counts as that rounding, so that it can divide.
+    /// A variance of zero counts as the rounding of the largest, so that it can divide.
     double variance(Index a) const {
-        return std::max({model.variances[a], 1e-30 * model.variances[0], 1e-300});
+        return std::max(model.variances[a] > 0 ? model.variances[a] : 1e-30 * model.variances[0],
+                        1e-300);
     }
 
     /// What a score of 1 stands for.

@@ -6,7 +6,7 @@
 
 #include "base/instantiate.hpp"
 #include "decomposition/axes.hpp"
-#include "decomposition/score_solver.hpp"
+#include "decomposition/balance.hpp"
 #include "linalg/eigenpairs.hpp"
 #include "linalg/vectors.hpp"
 
@@ -18,44 +18,21 @@ public:
     Climb(const NoisyRows& rows, Job& job)
         : rows_(rows),
           job_(job),
-          frame_(Frame::of(rows.values, job, Gaps::allowed)),
+          balance_(rows, job),
           size_(row_count(rows.values)),
-          dims_(frame_.dims()) {
-        const Array<double> sums = job.sum(
-            size_, panel_grain(16 * dims_), 3 * dims_, [&](Index begin, Index end, double* part) {
-                WeightedPanel panel(dims_);
-                for_panels(begin, end, job, [&](Index first, int count) {
-                    panel.load(rows, first, count, frame_);
-                    for (Index j = 0; j < dims_; ++j) {
-                        for (int i = 0; i < count; ++i) {
-                            part[j] += panel.weights.row(j)[i] > 0;
-                            part[dims_ + j] += panel.weights.row(j)[i];
-                            part[2 * dims_ + j] += panel.weighted.row(j)[i];
-                        }
-                    }
-                });
-            });
-        counts_.assign(&sums[0], &sums[dims_]), weights_.assign(&sums[dims_], &sums[2 * dims_]);
-        cells_ = std::accumulate(counts_.begin(), counts_.end(), 0.0);
-        require(cells_ > 0, "X has no values: every cell, from column 0 on, is a gap");
-        mean_weight_ = std::accumulate(weights_.begin(), weights_.end(), 0.0) / cells_;
-        for (Index j = 0; j < dims_; ++j) {
-            frame_.origin[j] =
-                counts_[j] ? frame_.from_frame(sums[2 * dims_ + j] / weights_[j], j) : 0;
-            if (counts_[j]) weights_[j] /= counts_[j], ++live_;
-        }
-    }
+          dims_(balance_.frame.dims()) {}
 
-    Index most_components() const { return std::min(size_, live_); }
+    Index most_components() const { return std::min(size_, balance_.live); }
 
     WeightedPca fit(Index count, const WeightedPcaOptions& options, const Execution& execution) {
-        start(count, options.seed, execution);
+        balance_.suit(count_ = count);
+        start(options.seed, execution);
         WeightedPca result;
         for (double before = -infinity; result.steps < options.max_steps && !result.converged;) {
             job_.stage("Weighted steps", result.steps++, options.max_steps);
             const double likelihood = step();
             result.converged =
-                likelihood - std::exchange(before, likelihood) < options.tolerance * cells_;
+                likelihood - std::exchange(before, likelihood) < options.tolerance * balance_.cells;
         }
         describe(result);
         return result;
@@ -65,35 +42,33 @@ private:
     Slab<const double> axes() const { return {model_.components.data(), count_, dims_, dims_}; }
 
     /// Plain PCA, with gaps at the mean, and cells that are worse than usual drawn towards it.
-    void start(Index count, std::uint64_t seed, const Execution& execution) {
+    void start(std::uint64_t seed, const Execution& execution) {
         Dense<float> filled(size_, dims_);
         job_.for_blocks(size_, panel_grain(32 * dims_), [&](Index begin, Index end) {
             WeightedPanel panel(dims_);
             for_panels(begin, end, job_, [&](Index first, int height) {
-                panel.load(rows_, first, height, frame_);
+                balance_.load(panel, rows_, first, height);
                 for (Index j = 0; j < dims_; ++j) {
                     for (int i = 0; i < height; ++i) {
                         const double weight = panel.weights.row(j)[i];
-                        const double x = panel.weighted.row(j)[i] /
-                                         std::sqrt(weight * std::max(weight, weights_[j]));
+                        const double x =
+                            panel.weighted.row(j)[i] / std::sqrt(weight * std::max(weight, 1.0));
                         filled.row(first + i)[j] = weight > 0 ? std::clamp(x, -1e18, 1e18) : 0;
                     }
                 }
             });
         });
-        PcaOptions options{{count}};
+        PcaOptions options{{count_}};
         options.seed = seed;
         model_ = pca(MatrixView<float>{filled.row(0), size_, dims_}, options, execution);
-        count_ = count;
         least_ = 1e-13 * model_.total_variance / dims_ + 1e-100;
-        noise_ =
-            mean_weight_ * std::max({model_.noise_variance, model_.variances.back() / 100, least_});
+        noise_ = std::max({model_.noise_variance, model_.variances.back() / 100, least_});
     }
 
     /// Improves the model, and returns the log-likelihood of the one before, less a constant.
     double step() {
         std::vector<double> ridges(count_);
-        double deviance = cells_ * std::log(noise_);
+        double deviance = balance_.cells * std::log(noise_);
         for (Index a = 0; a < count_; ++a) {
             ridges[a] = noise_ / std::max(model_.variances[a], least_);
             deviance -= size_ * std::log(ridges[a]);
@@ -110,7 +85,7 @@ private:
                 ScoreSolver::Solution solution(count_);
                 Dense<double> moments(pairs, panel_rows);
                 for_panels(begin, end, job_, [&](Index first, int height) {
-                    panel.load(rows_, first, height, frame_);
+                    balance_.load(panel, rows_, first, height);
                     solver.solve(panel, true, solution);
                     add_moments(panel, solution, height, moments, {part, dims_ + 1, width, width});
                     if (dims_ * width > 10000) job_.checkpoint();
@@ -162,9 +137,9 @@ private:
                 for (Index a = 0; a <= count_; ++a) room.sides.row(a)[i] = table(j, pairs + a);
                 // A column seen in few rows would overfit, so takes the prior of a unit vector's
                 // entry.
-                const bool thin = counts_[j] < std::min<double>(3 * count_ + 3, size_ / 2);
+                const bool thin = balance_.counts[j] < std::min<double>(3 * count_ + 3, size_ / 2);
                 for (Index a = 0; thin && a < count_; ++a)
-                    room.inverses.row(packed(a, a))[i] += noise_ * live_;
+                    room.inverses.row(packed(a, a))[i] += noise_ * balance_.live;
                 room.log_determinants[i] = 0;
             }
             solve_panel(room.inverses, room.sides, room.scores, room.log_determinants);
@@ -175,7 +150,7 @@ private:
             return explained;
         };
         const double explained = job_.reduce(dims_, panel_rows, 0.0, regress, std::plus{});
-        noise_ = std::max((table(dims_, pairs) - explained) / cells_, least_ * mean_weight_);
+        noise_ = std::max((table(dims_, pairs) - explained) / balance_.cells, least_);
 
         const auto mean = [&](Index a, Index b) { return table(dims_, packed(a, b)) / size_; };
         Dense<double> covariance(count_, count_), scaled(count_, dims_);
@@ -186,39 +161,48 @@ private:
                 loadings.row(count_)[j] += mean(count_, a) * loadings.row(a)[j];
         }
         for (Index j = 0; j < dims_; ++j)
-            frame_.origin[j] = frame_.from_frame(loadings.row(count_)[j], j);
+            balance_.frame.origin[j] =
+                balance_.frame.from_frame(loadings.row(count_)[j] / balance_.factors[j], j);
         Eigenpairs root = dense_eigenpairs(std::move(covariance), 0, count_, job_);
         for (Index i = 0; i < count_ * count_; ++i)
             root.vectors[i] *= std::sqrt(std::max(root.values[i / count_], 0.0));
         multiply(scaled.all(), Update::assign, {root.vectors.data(), count_, count_, count_},
                  loadings.all().some_rows(0, count_), job_);
-        model_ = axes_of_rows(scaled, count_, job_);
+        model_ = axes_of_rows(std::move(scaled), count_, job_);
     }
 
     /// In the rows' units, and with the noise in each variance, as plain PCA has it.
     void describe(WeightedPca& result) const {
-        Pca& model = result.model = model_;
-        const double freedom = size_ / std::max(size_ - 1.0, 1.0), unit = 1 / frame_.scale;
-        const double noise = noise_ / mean_weight_ * freedom * unit * unit;
-        model.total_variance = noise * (live_ - count_);
+        const double freedom = size_ / std::max(size_ - 1.0, 1.0), unit = 1 / balance_.frame.scale;
+        Dense<double> loadings(count_, dims_);
+        for (Index j = 0; j < dims_; ++j) {
+            for (Index a = 0; a < count_; ++a) {
+                const double length = std::sqrt(std::max(model_.variances[a], 0.0));
+                loadings.row(a)[j] =
+                    balance_.counts[j] ? axes()(a, j) * length / balance_.factors[j] : 0;
+            }
+        }
+        Pca& model = result.model = axes_of_rows(std::move(loadings), count_, job_);
+        const double error_scale = noise_ / (balance_.unit * balance_.unit);
+        const double noise = error_scale / balance_.mean_weight * freedom * unit * unit;
+        model.total_variance = noise * (balance_.live - count_);
         for (double& variance : model.variances) {
             variance = std::max(variance, 0.0) * freedom * unit * unit + noise;
             model.total_variance += variance;
         }
-        model.noise_variance = count_ < live_ ? noise : 0;
-        model.mean.assign(frame_.origin.begin(), frame_.origin.end());
-        result.error_scale = rows_.has_errors() ? noise_ : 1;
+        model.noise_variance = count_ < balance_.live ? noise : 0;
+        model.mean.assign(balance_.frame.origin.begin(), balance_.frame.origin.end());
+        result.error_scale = rows_.has_errors() ? error_scale : 1;
         for (Index j = 0; j < dims_; ++j) {
-            if (!counts_[j]) result.empty_columns.push_back(j);
+            if (!balance_.counts[j]) result.empty_columns.push_back(j);
         }
     }
 
     const NoisyRows& rows_;
     Job& job_;
-    Frame frame_;  // Its origin is the model's mean.
-    Index size_, dims_, live_ = 0, count_ = 0;
-    std::vector<double> counts_, weights_;  // By column: its cells, and their mean weight.
-    double cells_ = 0, mean_weight_ = 0, noise_ = 0;
+    Balance balance_;  // Its origin follows the model's mean.
+    Index size_, dims_, count_ = 0;
+    double noise_ = 0;
     double least_ = 0;  // Below this, a variance is rounding.
     Pca model_;
 };

@@ -63,9 +63,10 @@ std::optional<Chebyshev> plan_filter(const Eigenpairs& ritz, const LanczosOption
 }
 
 Eigenpairs solve(const SymmetricOperator& matrix, const LanczosOptions& options,
-                 const SymmetricOperator* metric, Job& job) {
+                 const SymmetricOperator* metric, double norm, Job& job) {
     const Index size = matrix.size, count = options.count, block = std::max<Index>(matrix.block, 2);
     LanczosSolver solver(matrix, metric, job);
+    solver.assume_norm(norm);
     std::optional<Chebyshev> filter;
     LanczosSolver::Verdict gives_way;
     // Where a product costs less than keeping a vector orthogonal, several do for one step.
@@ -129,14 +130,14 @@ Eigenpairs lanczos(const SymmetricOperator& matrix, const LanczosOptions& option
     require_at_least("the size of the basis", options.basis, 0);
     LanczosOptions part = options;
     part.basis = std::min(options.basis, size);
-    if (options.which != Spectrum::both_ends) return solve(matrix, part, metric, job);
+    if (options.which != Spectrum::both_ends) return solve(matrix, part, metric, 0, job);
 
     part.which = Spectrum::largest, part.count = (options.count + 1) / 2;
-    Eigenpairs pairs = solve(matrix, part, metric, job);
+    Eigenpairs pairs = solve(matrix, part, metric, 0, job);
     Array<double> known(options.known.begin(), options.known.end());
     known.insert(known.end(), pairs.vectors.begin(), pairs.vectors.end());
     part.which = Spectrum::smallest, part.count = options.count / 2, part.known = known;
-    if (part.count) append(pairs, solve(matrix, part, metric, job));
+    if (part.count) append(pairs, solve(matrix, part, metric, std::abs(pairs.values[0]), job));
     return pairs;
 }
 

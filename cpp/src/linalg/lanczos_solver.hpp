@@ -26,6 +26,9 @@ public:
         return std::max(options.tolerance * std::abs(value), matrix_.rounding * norm_);
     }
 
+    /// For a search among the vectors that an earlier run left, which say nothing of its rounding.
+    void assume_norm(double norm) { norm_ = norm; }
+
     /// Whether the last run wrote the operator out, and so can have missed nothing.
     bool was_whole() const { return is_whole_; }
 

@@ -85,6 +85,7 @@ void multiply_by_lower(MatrixView<T> matrix, const Cell& cell, const double* vec
     const Array<double> y = job.sum(bands, 1, x.size(), [&](Index begin, Index end, double* sums) {
         for (Index top = edge(begin), bottom = std::min(edge(end), size); top < bottom;
              top += lower::strip_rows) {
+            if (count > 16 * lower_block) job.checkpoint();
             for (Index first = 0; first < Index(x.size()); first += length)
                 lower::add_rows(matrix, cell, top, &x[first], sums + first, stride);
         }

@@ -40,6 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
     check_outputs(arguments, arguments.file)
     table = read(arguments.file, images=True)
     arrays = [name for name in table.meta.pop("arrays", []) if table[name].ndim > 1]
+    if arrays:  # A file's bare arrays are its data, not columns to copy; this stands for them.
+        table.add_column(range(len(table)), index=0, name="index", rename_duplicate=True)
     if arguments.output:
         check_format(arguments.output, _without(table, arrays))
     if arguments.color:
@@ -63,11 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _without(table: Table, arrays: list[str]) -> Table:
-    """A file's bare arrays are its data, not columns to copy; a row number stands for them."""
-    if not arrays:
-        return table
     table = table.copy(copy_data=False)
-    table.add_column(range(len(table)), index=0, name="index", rename_duplicate=True)
     table.remove_columns(arrays)
     return table
 

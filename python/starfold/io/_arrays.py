@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+import warnings
+from collections import Counter, defaultdict
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -9,49 +12,84 @@ from astropy.io import fits
 from astropy.table import Table
 from numpy.typing import NDArray
 
+#: With fewer, numbered columns or extensions are taken to be different things.
+LEAST_PIXELS, _LEAST_IMAGES = 30, 8
+
 
 def parse_numpy(stream: BinaryIO) -> Table:
     content = np.load(stream, allow_pickle=False)
-    if not isinstance(content, np.ndarray):
-        return _side_by_side(dict(content))
-    return Table(content, copy=False) if content.dtype.names else _side_by_side({"data": content})
+    if isinstance(content, np.ndarray):
+        return (
+            Table(content, copy=False) if content.dtype.names else side_by_side({"data": content})
+        )
+    arrays = {}
+    for name in content.files:
+        try:
+            arrays[name] = content[name]
+        except ValueError as error:  # Python objects, whose loading could run code.
+            warnings.warn(f"the array {name!r} is left out: {error}", stacklevel=4)
+    return side_by_side(arrays)
 
 
 def parse_fits_images(stream: BinaryIO) -> Table:
-    """The images, with the first table if their rows match; otherwise whichever is larger."""
+    """The images, with the first table whose rows match; otherwise whichever is larger."""
     with fits.open(stream, memmap=False) as parts:
-        images = [part for part in parts if part.is_image and part.data is not None]
-        tables = [part for part in parts if isinstance(part, fits.BinTableHDU | fits.TableHDU)]
-        table = Table.read(tables[0], unit_parse_strict="silent") if tables else Table()
-        names = [part.name if part.name not in ("", "PRIMARY") else "data" for part in images]
-        arrays = {
-            name: [p.data for p, n in zip(images, names, strict=True) if n == name]
-            for name in dict.fromkeys(names)
-        }
-    if not arrays and not tables:
-        raise ValueError("it holds no image or table")
-    for name, group in arrays.items():
-        if len({array.shape for array in group}) > 1:
-            raise ValueError(f"its {len(group)} images named {name!r} differ in shape")
-    # Extensions that share a name hold one object each.
-    stacks = {name: np.stack(group) if group[1:] else group[0] for name, group in arrays.items()}
-    if not stacks:
+        stacks = _stacks([part for part in parts if part.is_image and part.data is not None])
+        kinds = fits.BinTableHDU | fits.TableHDU
+        tables = [Table.read(p, unit_parse_strict="silent") for p in parts if isinstance(p, kinds)]
+    if tables and not stacks:
+        return max(tables, key=_cell_count)
+    images = side_by_side(stacks)
+    for table in tables:
+        if len(table) == len(images):
+            table.add_columns(list(images.itercols()), copy=False, rename_duplicate=True)
+            table.meta["arrays"] = table.colnames[-len(images.columns) :]
+            return table
+    return max([images, *tables], key=_cell_count)
+
+
+def gather_pixels(table: Table) -> Table:
+    """Join a long run of numbered columns, such as f0, f1 and so on, into one, `data`."""
+    stems = {name: re.sub(r"\d[\d.e+-]*$", "#", name) for name in table.colnames}
+    stem, count = Counter(stems.values()).most_common(1)[0]
+    names = [name for name in stems if stems[name] == stem and table[name].dtype.kind in "fiu"]
+    if count < LEAST_PIXELS or len(names) < count or "data" in stems:
         return table
-    beside = _side_by_side(stacks)
-    if len(table) != len(beside):
-        cells = sum(np.prod(column.shape) for column in table.itercols())
-        return table if cells > max(stack.size for stack in stacks.values()) else beside
-    table.add_columns(list(beside.itercols()), copy=False, rename_duplicate=True)
-    table.meta["arrays"] = table.colnames[-len(beside.columns) :]
+    table["data"] = np.ma.column_stack([table[name].data for name in names])
+    table.meta["arrays"] = [*table.meta.get("arrays", []), "data"]
     return table
 
 
-def _side_by_side(arrays: dict[str, NDArray[Any]]) -> Table:
-    """Those with as many rows as the largest has. The others, such as wavelengths, are left out."""
-    largest = max(arrays.values(), key=np.size)
+def side_by_side(arrays: dict[str, NDArray[Any]]) -> Table:
+    """Those with as many rows as the largest has, and errors that all its rows share."""
+    largest = max(arrays.values(), key=np.size, default=np.array(0))
     if not largest.ndim:
         raise ValueError("it holds no array with a row for each object")
-    columns = {
-        name: array for name, array in arrays.items() if array.shape[:1] == largest.shape[:1]
-    }
+    columns = {}
+    for name, array in arrays.items():
+        if array.shape == largest.shape[1:] != () and re.search("err|sig|noise|var", name, re.I):
+            columns[name] = np.broadcast_to(array, largest.shape)
+        elif array.shape[:1] == largest.shape[:1]:
+            columns[name] = array
     return Table(columns, copy=False, meta={"arrays": list(columns)})
+
+
+def _stacks(images: list[Any]) -> dict[str, NDArray[Any]]:
+    """Extensions hold one object each if they share a name, or are many and have one each."""
+    names = [image.name if image.name not in ("", "PRIMARY") else "data" for image in images]
+    if len(set(names)) >= _LEAST_IMAGES:
+        stems = [name.rstrip("0123456789_- ") or "data" for name in names]
+        if min(Counter(stems).values()) > 1:
+            names = stems
+        elif len({image.shape for image in images}) == 1:
+            names = ["data"] * len(names)
+    groups = defaultdict(list)
+    for name, image in zip(names, images, strict=True):
+        groups[name].append(image.data)
+        if image.shape != groups[name][0].shape:
+            raise ValueError(f"its images named {name!r} differ in shape")
+    return {name: np.stack(group) if group[1:] else group[0] for name, group in groups.items()}
+
+
+def _cell_count(table: Table) -> int:
+    return sum(int(np.prod(column.shape)) for column in table.itercols())

@@ -16,7 +16,7 @@ def numbers(table: Table, name: str) -> NDArray[np.float64]:
     Raises ValueError naming the row and value of the first cell that is not a number.
     """
     column = table[name]
-    if not isinstance(column, Column) or column.ndim != 1:
+    if not isinstance(column, Column) or column.ndim != 1 or _holds_arrays(column):
         raise ValueError(f"column {name!r} does not hold one number a row")
     cells, missing = np.asarray(column), np.ma.getmaskarray(column)
     if cells.dtype.kind not in "biuf":
@@ -32,6 +32,10 @@ def numbers(table: Table, name: str) -> NDArray[np.float64]:
                 f"column {name!r} holds {word!r} in row {row + 1}, which is not a number{hint}"
             ) from None
     return np.where(missing | ~np.isfinite(cells), np.nan, cells.astype(np.float64))
+
+
+def _holds_arrays(column: Column) -> bool:
+    return bool(column.dtype == object and len(column) and np.ndim(column[0]))
 
 
 def _first_word(text: NDArray[np.str_]) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 from astropy.io import ascii
 from astropy.table import Column, MaskedColumn, Table
 
+from starfold.io._arrays import LEAST_PIXELS, side_by_side
 from starfold.io._cells import MISSING_WORDS
 
 _SEPARATORS = ",;\t|"
@@ -18,8 +19,11 @@ _SAMPLE_LINES = 500
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
-def parse_delimited(text: str) -> Table:
-    """Parse a table whose lines end in ``\\n``, skipping empty rows and anything above it."""
+def parse_delimited(text: str, bare: bool = False) -> Table:
+    """Parse a table whose lines end in ``\\n``, skipping empty rows and anything above it.
+
+    With `bare`, it may be a matrix of numbers with no header, or with wavelengths for one.
+    """
     text = text.replace("\0", "")  # Padding from fixed-width exports shifts the C parser's cells.
     text = re.sub(r"\n[ \t,;]*(?=\n)", "", f"\n{text}\n")[1:]
     lines = text.split("\n", _SAMPLE_LINES)[:-1]
@@ -27,6 +31,8 @@ def parse_delimited(text: str) -> Table:
     if not uncommented:
         raise ValueError("it holds no table")
     separator, width = _find_separator(uncommented)
+    if bare and width >= LEAST_PIXELS and _has_numbers_alone(lines, separator, width):
+        return _parse_matrix(text, uncommented, separator)
     header = _find_header(lines, separator, width)
     text = text.split("\n", header)[-1].lstrip("# ")
 
@@ -77,6 +83,34 @@ def _find_header(lines: list[str], separator: str, width: int) -> int:
     if not ranks[header] or (has_numbers[header] and not is_first):
         raise ValueError(f"it has no header; begin it with a line that names its {width} columns")
     return header
+
+
+def _has_numbers_alone(lines: list[str], separator: str, width: int) -> bool:
+    """Whether the first full line, in a comment or not, names no pixel by a word."""
+    rows = (_cells(line.lstrip("# "), separator) for line in lines)
+    first = next(cells for cells in rows if len(cells) == width)
+    is_number = [bool(_NUMBER.fullmatch(cell)) or cell.lower() in ("", "nan") for cell in first]
+    return all(is_number[-LEAST_PIXELS + 1 :])
+
+
+def _parse_matrix(text: str, lines: list[str], separator: str) -> Table:
+    """The first line is a header, of wavelengths or pixel numbers, if it alone ascends."""
+
+    def ascends(line: str) -> bool:
+        cells = _cells(line, separator)[-LEAST_PIXELS + 1 :]
+        return all(map(_NUMBER.fullmatch, cells)) and bool(
+            (np.diff(np.array(cells, float)) > 0).all()
+        )
+
+    text = re.sub(r"(?m)^#.*\n", "", text)
+    if ascends(lines[0]) and not any(map(ascends, lines[1:4])):
+        warnings.warn("the first line ascends, so is taken as a header", stacklevel=5)
+        return _parse(text, separator)
+    names = (f"p{i}" for i in range(len(_cells(lines[0], separator))))
+    table = _parse(f"{separator.join(names)}\n{text}", separator)
+    if all(column.dtype.kind in "fiu" for column in table.itercols()):
+        return side_by_side({"data": np.ma.column_stack([c.data for c in table.itercols()])})
+    raise ValueError("it has no header; begin it with a line that names its columns")
 
 
 def _parse(text: str, separator: str, **options: object) -> Table:

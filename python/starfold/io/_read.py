@@ -11,7 +11,7 @@ import numpy as np
 from astropy.table import Column, Table
 from astropy.utils.data import get_readable_fileobj
 
-from starfold.io._arrays import parse_fits_images, parse_numpy
+from starfold.io._arrays import gather_pixels, parse_fits_images, parse_numpy
 from starfold.io._delimited import parse_delimited
 
 
@@ -25,7 +25,8 @@ def read(path: str | os.PathLike[str], *, images: bool = False) -> Table:
         is read. Each array of a .npy or .npz file becomes a column, whose cells may be whole
         spectra or images.
     images : bool, default=False
-        Whether the images of a FITS file become such columns too.
+        Whether FITS images, text that is a bare matrix, and long runs of numbered columns
+        become such columns too.
 
     Returns
     -------
@@ -42,7 +43,8 @@ def read(path: str | os.PathLike[str], *, images: bool = False) -> Table:
     with Path(path).expanduser().open("rb") as file:
         try:
             with get_readable_fileobj(file, encoding="binary") as stream:
-                return _parse(stream, images)
+                table = _parse(stream, images)
+                return gather_pixels(table) if images else table
         except UnicodeDecodeError as error:
             raise ValueError(
                 f"cannot read {path}: it is not FITS, VOTable, NumPy or UTF-8 text; "
@@ -68,7 +70,7 @@ def _parse(stream: BinaryIO, images: bool) -> Table:
     text = io.TextIOWrapper(io.BytesIO(stream.read()), encoding="utf-8-sig").read()
     if text.startswith("# %ECSV"):
         return Table.read(text + "\n", format="ascii.ecsv")
-    return parse_delimited(text)
+    return parse_delimited(text, bare=images)
 
 
 def _parse_votable(stream: BinaryIO) -> Table:

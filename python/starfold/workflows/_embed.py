@@ -18,7 +18,7 @@ from starfold.workflows._features import Features, as_table, rows_of, usable_row
 from starfold.workflows._fit import make_estimator
 from starfold.workflows._methods import EMBEDDINGS, method_name
 from starfold.workflows._noise import drop_values_without_errors, point_errors
-from starfold.workflows._pixels import main_array, pixel_points
+from starfold.workflows._pixels import main_array, pixel_points, stack_cells
 from starfold.workflows._results import make_room, result_column
 
 _MANY_ROWS = 10_000
@@ -94,6 +94,7 @@ def embed_catalog(
     if errors is not None and not takes_errors:
         raise ValueError(f"{method} takes no errors; the method pca does")
     table = as_table({"data": table} if isinstance(table, np.ndarray) and table.ndim > 1 else table)
+    stack_cells(table)
     names = select_columns(table, main_array(table) if columns is None else columns)
     wide = [np.ndim(table[name]) > 1 for name in names]
     if any(wide) != all(wide):

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from astropy.table import Table
+from astropy.table import Column, Table
 from numpy.typing import NDArray
 
 from starfold._errors import ERROR_NAMES
@@ -27,20 +27,36 @@ _ERRORS = [
     "var",
     "variance",
 ]
+_DATA = ["flux", "fluxes", "flam", "fnu", "spectra", "spectrum", "spec", "images", "image", "sci"]
 _NOT_DATA = re.compile(
-    r"err|sig|noise|uncert|var|mask|flag|wave|lam|^wl$|^e_|^dq$|^time$|jd$", re.I
+    r"(err(ors?)?|sig(ma)?|noise|uncertainty|(i|inv)?var(iance)?|masks?|flags?|dq|sky|resolution"
+    r"|wave\w*|wl|lambda|(log)?lam|time|[mbh]?jd|labels?|e)"
 )
+
+
+def stack_cells(table: Table) -> None:
+    """Make plain arrays of FITS's variable-length cells, where they are all of one length."""
+    for name in table.colnames:
+        column = table[name]
+        is_ragged = getattr(column, "dtype", None) == np.dtype(object) and np.ndim(column[0]) > 0
+        if is_ragged and len(set(map(np.shape, column))) == 1:
+            table[name] = Column(np.stack(list(column)), unit=column.unit)
 
 
 def main_array(table: Table) -> str | None:
     """The column of spectra or images that a user would mean, if there is one."""
-    wide = [
-        name
-        for name in table.colnames
-        if np.ndim(table[name]) > 1 and table[name].dtype.kind in "biuf"
-    ]
-    wide = [name for name in wide if not _NOT_DATA.search(name)] or wide
-    return max(wide, key=lambda name: (np.size(table[name]), "flux" in name.lower()), default=None)
+    wide = {c.info.name: c.size for c in table.itercols() if c.ndim > 1 and c.dtype.kind in "biuf"}
+    words = {name: re.split(r"[\W_]+", name.lower()) for name in wide}
+    likely = [name for name in wide if not any(map(_NOT_DATA.fullmatch, words[name]))] or list(wide)
+    likely = (
+        [name for name in likely if name.lower() in _DATA]
+        or [name for name in likely if set(words[name]) & set(_DATA)]
+        or likely
+    )
+    rivals = [name for name in likely if 2 * wide[name] > max(map(wide.__getitem__, likely))]
+    if rivals[1:]:
+        raise ValueError(f"choose with --columns among the arrays {', '.join(rivals)}")
+    return rivals[0] if rivals else None
 
 
 def pixel_points(
@@ -87,8 +103,12 @@ def _pixels(table: Table, name: str) -> Points:
 def _error_columns(table: Table, names: list[str], errors: str | Sequence[str]) -> dict[str, str]:
     if not (isinstance(errors, str) and errors.lower() == "auto"):
         return find_errors(table, names, errors)
-    styles = [*ERROR_NAMES, "{}_ivar", "{}_var", *([] if names[1:] else _ERRORS)]
-    found = {name: first_of(table, [style.format(name) for style in styles]) for name in names}
+    found = {}
+    for name in names:
+        guesses = [style.format(name) for style in (*ERROR_NAMES, "{}_ivar", "{}_var")]
+        guesses += [re.sub("flux", word, name, flags=re.I) for word in _ERRORS]  # B_FLUX, B_IVAR.
+        guesses += [] if names[1:] else _ERRORS
+        found[name] = first_of(table, [guess for guess in guesses if guess != name])
     if absent := [name for name in names if not found[name]]:
         raise ValueError(
             f"found no errors for {absent[0]!r}, such as err or ivar; name them with --errors"
