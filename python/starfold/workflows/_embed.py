@@ -65,13 +65,14 @@ def embed_catalog(
         The columns to use, in any letter case. By default the largest column of spectra or images,
         or else position, parallax and proper motion.
     method : str, default="pca"
-        "pca", "ipca", "kpca", "mds", "cmds", "isomap", "lle", or the latter's variants "modified",
-        "hessian" and "ltsa". Above 10,000 rows, "kpca" and "isomap" take landmarks. Only "pca"
-        uses incomplete rows.
+        "pca", "ipca", "kpca", "mds", "cmds", "isomap", "tsne", "umap", "lle", or the latter's
+        variants "modified", "hessian" and "ltsa". Above 10,000 rows, "kpca" and "isomap" take
+        landmarks. Only "pca" uses incomplete rows.
     errors : str or sequence of str, optional
         For "pca": an error column for each of `columns`, or "auto" to find them by name.
     **parameters
-        Passed to the estimator. ``n_components`` is 2, and ``n_neighbors`` 12, unless given.
+        Passed to the estimator. Unless given, ``n_components`` is 2, and ``n_neighbors`` is 12
+        for Isomap and LLE.
 
     Returns
     -------

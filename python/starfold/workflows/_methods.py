@@ -51,6 +51,8 @@ EMBEDDINGS = {
     "mds": Method("MDS", _FLAT | _SEEDED),
     "cmds": Method("ClassicalMDS", _FLAT),
     "isomap": Method("Isomap", _LOCAL, landmarks=200),
+    "tsne": Method("TSNE", _FLAT | _SEEDED),
+    "umap": Method("UMAP", _FLAT | _SEEDED),
     "lle": Method("LocallyLinearEmbedding", _LOCAL | _SEEDED),
     **{
         kind: Method("LocallyLinearEmbedding", _LOCAL | {"method": kind} | _SEEDED)
