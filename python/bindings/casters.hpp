@@ -49,6 +49,8 @@ void bind_kernel_pca(py::module_&);
 void bind_isomap(py::module_&);
 void bind_lle(py::module_&);
 void bind_mds(py::module_&);
+void bind_tsne(py::module_&);
+void bind_umap(py::module_&);
 
 }  // namespace starfold::bindings
 

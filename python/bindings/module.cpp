@@ -24,4 +24,6 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_isomap(module);
     bindings::bind_lle(module);
     bindings::bind_mds(module);
+    bindings::bind_tsne(module);
+    bindings::bind_umap(module);
 }

@@ -22,7 +22,15 @@ if TYPE_CHECKING:
     from starfold.graph import minimum_spanning_tree, shortest_path
     from starfold.io import read
     from starfold.linalg import eigsh
-    from starfold.manifold import MDS, ClassicalMDS, Isomap, LocallyLinearEmbedding, trustworthiness
+    from starfold.manifold import (
+        MDS,
+        TSNE,
+        UMAP,
+        ClassicalMDS,
+        Isomap,
+        LocallyLinearEmbedding,
+        trustworthiness,
+    )
     from starfold.mixture import BayesianGaussianMixture, ExtremeDeconvolution, GaussianMixture
     from starfold.neighbors import NearestNeighbors, knn
     from starfold.selection import select_model
@@ -33,6 +41,8 @@ __all__ = [
     "HDBSCAN",
     "MDS",
     "PCA",
+    "TSNE",
+    "UMAP",
     "AgglomerativeClustering",
     "BayesianGaussianMixture",
     "ClassicalMDS",
@@ -91,6 +101,8 @@ __getattr__, __dir__ = lazy_exports(
         "IncrementalPCA": "decomposition",
         "KernelPCA": "decomposition",
         "MDS": "manifold",
+        "TSNE": "manifold",
+        "UMAP": "manifold",
         "ClassicalMDS": "manifold",
         "Isomap": "manifold",
         "LocallyLinearEmbedding": "manifold",

@@ -12,6 +12,8 @@ from starfold._core.mixture import *
 from starfold._core.neighbors import *
 from starfold._core.pca import *
 from starfold._core.som import *
+from starfold._core.tsne import *
+from starfold._core.umap import *
 
 simd_level: str
 

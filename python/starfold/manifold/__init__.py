@@ -10,12 +10,24 @@ if TYPE_CHECKING:
     from starfold.manifold._lle import LocallyLinearEmbedding
     from starfold.manifold._mds import MDS
     from starfold.manifold._trustworthiness import trustworthiness
+    from starfold.manifold._tsne import TSNE
+    from starfold.manifold._umap import UMAP
 
-__all__ = ["MDS", "ClassicalMDS", "Isomap", "LocallyLinearEmbedding", "trustworthiness"]
+__all__ = [
+    "MDS",
+    "TSNE",
+    "UMAP",
+    "ClassicalMDS",
+    "Isomap",
+    "LocallyLinearEmbedding",
+    "trustworthiness",
+]
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
         "MDS": "_mds",
+        "TSNE": "_tsne",
+        "UMAP": "_umap",
         "ClassicalMDS": "_classical",
         "Isomap": "_isomap",
         "LocallyLinearEmbedding": "_lle",
