@@ -1,4 +1,4 @@
-#include "casters.hpp"
+#include "map_search.hpp"
 
 namespace starfold::bindings {
 namespace {
@@ -52,6 +52,14 @@ void bind_neighbors(py::module_& module) {
                                       : index.within(options, execution));
             },
             WithoutGil());
+
+    py::class_<MapIndex>(module, "MapIndex", py::module_local())
+        .def(py::init<VectorView<std::int32_t>>())
+        .def(py::init([](Points points, const MapSearchOptions& search,
+                         const Execution& execution) {
+            const py::gil_scoped_release without_gil;
+            return std::visit([&](auto view) { return MapIndex(view, search, execution); }, points);
+        }));
 
     module.def(
         "nearest",

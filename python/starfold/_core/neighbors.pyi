@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,7 @@ from starfold._execution import Execution
 from starfold._input import Distances
 from starfold._metrics import Search
 from starfold._types import Floats, Indices, Points
+from starfold.manifold._neighbor_map import MapSearch
 
 class NeighborIndex:
     def __init__(self, points: Points, search: Search, execution: Execution, /) -> None: ...
@@ -16,6 +17,12 @@ class NeighborIndex:
     def within(
         self, queries: Points | None, radius: float, by_distance: bool, execution: Execution, /
     ) -> tuple[Floats, Indices, Indices]: ...
+
+class MapIndex:
+    @overload
+    def __init__(self, twins: NDArray[np.int32], /) -> None: ...
+    @overload
+    def __init__(self, points: Points, search: MapSearch, execution: Execution, /) -> None: ...
 
 def nearest(
     distances: Distances, skip_diagonal: bool, k: int, execution: Execution, /
