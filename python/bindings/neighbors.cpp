@@ -1,4 +1,5 @@
 #include "map_search.hpp"
+#include "starfold/approximate_neighbors.hpp"
 
 namespace starfold::bindings {
 namespace {
@@ -61,6 +62,16 @@ void bind_neighbors(py::module_& module) {
             return std::visit([&](auto view) { return MapIndex(view, search, execution); }, points);
         }));
 
+    module.def(
+        "approximate_knn",
+        [](Points points, Index k, const SearchOptions& search, double recall, std::uint64_t seed,
+           const Execution& execution) {
+            const auto find = [&](auto view) {
+                return approximate_knn(view, k, {search, recall, seed}, execution).neighbors;
+            };
+            return arrays(std::visit(find, points));
+        },
+        WithoutGil());
     module.def(
         "nearest",
         [](Distances distances, bool skip_diagonal, Index k, const Execution& execution) {

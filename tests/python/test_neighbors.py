@@ -40,6 +40,21 @@ def test_many_columns(shape, columns, algorithm):
     assert_nearest(knn(X, 9, algorithm=algorithm), pairwise(X), 9, skip_diagonal=True)
 
 
+@pytest.mark.parametrize("columns", [24, 129, 700])
+def test_differences_too_small_for_16_bits(columns):
+    """Shells of nearly equal radius, with half the rows' lengths in a single column."""
+    rng = np.random.default_rng(columns)
+    X = rng.normal(size=(600, columns))
+    X[::2, -1] *= 300
+    X *= (1 + 1e-7 * rng.random((600, 1))) / np.linalg.norm(X, axis=1, keepdims=True)
+    queries = np.vstack([np.zeros(columns), 1e-5 * X[:20], X[:20]])
+    distances = pairwise(queries, X)
+    assert_nearest(knn(X, 7, queries), distances, 7)
+    radius = 1 + 5e-8
+    graph = NearestNeighbors(radius=radius).fit(X).radius_neighbors_graph(queries)
+    assert_array_equal(graph.toarray(), distances <= radius)
+
+
 @pytest.mark.parametrize("name", METRICS)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_metrics(name, dtype):

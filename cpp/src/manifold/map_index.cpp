@@ -1,27 +1,30 @@
 #include "base/instantiate.hpp"
 #include "manifold/map_input.hpp"
 #include "manifold/precomputed_lists.hpp"
-#include "neighbors/searcher.hpp"
+#include "neighbors/nearest.hpp"
 
 namespace starfold {
 
 struct MappedRows {
     Array<Id> twins;  ///< The lowest row that is identical to each.
     Array<Index> first_rows;
-    std::optional<Searcher> searcher = {};  ///< Of the distinct points, unless precomputed.
+    std::unique_ptr<const KdTree> tree = {};  ///< Of the distinct points, unless precomputed.
 };
 
 namespace {
 
 template <class T>
 void link(const MappedRows& mapped, MatrixView<T> queries, NewRowLinks& links, Job& job) {
-    require(mapped.searcher.has_value(), "the map was fitted to distances, but these are points");
+    require(mapped.tree != nullptr, "the map was fitted to distances, but these are points");
     NearLists& lists = links.lists;
-    mapped.searcher->from(queries, lists.k, job, [&](Id row, const Id* points, const double* d) {
-        lists.set(row, points, d, lists.k);
+    const KdTree& tree = *mapped.tree;
+    const Queries placed(tree, queries, job);
+    job.stage("Nearest neighbours");
+    search_nearest(tree, placed, lists.k, job, [&](Id row, NearestCandidates::Found nearest) {
+        lists.set(row, nearest.positions, nearest.distances, lists.k);
         Id* const ids = &lists.ids[row * lists.k];
-        for (Index i = 0; i < lists.k; ++i) ids[i] = mapped.first_rows[ids[i]];
-        links.matches[row] = d[0] == 0 ? ids[0] : -1;
+        for (Index i = 0; i < lists.k; ++i) ids[i] = mapped.first_rows[tree.row(ids[i])];
+        links.matches[row] = nearest.distances[0] == 0 ? ids[0] : -1;
     });
 }
 
@@ -45,8 +48,7 @@ MapIndex::MapIndex(MatrixView<T> points, const MapSearchOptions& options,
     Job job(execution);
     const MapNeighbors rows{DistinctRows::of(points, options.search, job)};
     auto mapped = std::make_shared<MappedRows>(MappedRows{rows.twins(), rows.distinct.first_rows});
-    mapped->searcher.emplace(rows.distinct.select(points, job).rows, options.search,
-                             options.accuracy, options.seed, job);
+    mapped->tree = std::make_unique<KdTree>(rows.distinct.select(points, job).rows, options.search, job);
     mapped_ = std::move(mapped);
 }
 

@@ -2,7 +2,8 @@
 
 #include "manifold/given_neighbors.hpp"
 #include "manifold/precomputed_lists.hpp"
-#include "neighbors/searcher.hpp"
+#include "neighbors/all_nearest.hpp"
+#include "neighbors/kd_tree.hpp"
 
 namespace starfold {
 namespace {
@@ -21,11 +22,18 @@ MapNeighbors neighbors_in(MatrixView<T> rows, Index k, const MapSearchOptions& o
     // Given lists fall short where copies of a row took several places.
     const Array<Id> lacking = job.filter<Id>(size, [&](Id i) { return lists.counts[i] < lists.k; });
     if (lacking.empty()) return found;
-    const Searcher searcher(found.distinct.select(rows, job).rows, options.search, options.accuracy,
-                            options.seed, job);
-    searcher.among_themselves(lacking, lists.k, job, [&](Id i, const Id* ids, const double* d) {
-        lists.set(i, ids, d, lists.k);
-    });
+    const Coordinates points = found.distinct.select(rows, job);
+    const auto store = [&](Id point, const Id* neighbors, const double* distances) {
+        lists.set(point, neighbors, distances, lists.k);
+    };
+    if (options.accuracy == Accuracy::exact || static_cast<Index>(lacking.size()) < size / 8) {
+        find_exactly(KdTree(points.rows, options.search, job), lacking, lists.k, job, store);
+    } else {
+        ApproximateOptions approximate{options.search};
+        approximate.seed = options.seed;
+        find_approximately(points.rows, lists.k, approximate,
+                           options.accuracy == Accuracy::automatic, job, store);
+    }
     return found;
 }
 

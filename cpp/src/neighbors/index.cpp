@@ -17,14 +17,8 @@ Neighbors find_nearest(const KdTree& tree, const Queries& queries, Index k, Diag
         simd::prefetch(&result.indices[start_of(query)], std::min<Index>(k, 32));
     };
     const auto report = [&](Id query, NearestCandidates::Found nearest) {
-        const auto [positions, distances] = nearest;
-        // The point left out is at distance zero: the query, or else its twins fill the list.
-        std::copy_n(distances + own, k, &result.distances[start_of(query)]);
-        Index* const indices = &result.indices[start_of(query)];
-        for (Index i = 0, skipped = 0; i < k; ++i) {
-            skipped |= own && positions[i] == query;
-            indices[i] = tree.row(positions[i + skipped]);
-        }
+        std::copy_n(nearest.distances + own, k, &result.distances[start_of(query)]);
+        list_others(tree, own ? query : -1, nearest.positions, k, &result.indices[start_of(query)]);
     };
     search_nearest(tree, queries, k + own, job, report, prefetch);
     return result;

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include "base/select.hpp"
+#include "neighbors/oblique_keys.hpp"
 
 namespace starfold {
 namespace {
@@ -13,8 +14,8 @@ using Node = KdTree::Node;
 template <class T>
 class Splitter {
 public:
-    Splitter(MatrixView<T> points, Array<Node>& nodes, Array<Id>& rows)
-        : points_(points), nodes_(nodes), rows_(rows) {}
+    Splitter(MatrixView<T> points, Cuts cuts, Array<Node>& nodes, Array<Id>& rows)
+        : points_(points), cuts_(cuts), nodes_(nodes), rows_(rows) {}
 
     void run(Job& job) {
         const Id leaves = (points_.rows + leaf_size - 1) / leaf_size;
@@ -60,16 +61,24 @@ private:
         const Index first = Index{node.first_leaf} * leaf_size;
         const Index size = std::min(points_.rows, Index{node.end_leaf} * leaf_size) - first;
         Id* const rows = &rows_[first];
-        const Axis axis = most_varied_axis(rows, size);
-        node.axis = axis.number;
-
         float* const keys = &keys_[room * room_per_leaf];
+        if (cuts_ == Cuts::oblique) {
+            oblique_keys(points_, rows, size, keys);
+        } else {
+            node.axis = axis_keys(rows, size, keys);
+        }
+        partition(rows, keys, size, Index{middle} * leaf_size - first, node.axis, room);
+    }
+
+    /// Returns the axis that the keys are taken from.
+    int axis_keys(const Id* rows, Index size, float* keys) const {
+        const Axis axis = most_varied_axis(rows, size);
         const T* const column = points_.data + axis.number;
         const Index stride = points_.cols;
         for (Index i = 0; i < size; ++i) {
             keys[i] = static_cast<float>((column[rows[i] * stride] - axis.origin) * axis.scale);
         }
-        partition(rows, keys, size, Index{middle} * leaf_size - first, axis.number, room);
+        return axis.number;
     }
 
     /// An axis, and the map that brings its values into the range of a float.
@@ -128,6 +137,7 @@ private:
     }
 
     MatrixView<T> points_;
+    Cuts cuts_;
     Array<Node>& nodes_;
     Array<Id>& rows_;
     Array<float> keys_, scratch_;
@@ -136,8 +146,8 @@ private:
 
 }  // namespace
 
-void split_into_leaves(const Rows& points, Array<Node>& nodes, Array<Id>& rows, Job& job) {
-    std::visit([&](auto view) { Splitter(view, nodes, rows).run(job); }, points);
+void split_into_leaves(const Rows& points, Array<Node>& nodes, Array<Id>& rows, Job& job, Cuts cuts) {
+    std::visit([&](auto view) { Splitter(view, cuts, nodes, rows).run(job); }, points);
 }
 
 }  // namespace starfold

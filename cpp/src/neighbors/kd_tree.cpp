@@ -54,12 +54,12 @@ simd::Mask group_twins(MatrixView<T> source, Id* rows, int count) {
 
 }  // namespace
 
-KdTree::KdTree(const Rows& points, const SearchOptions& options, Job& job)
+KdTree::KdTree(const Rows& points, const SearchOptions& options, Job& job, Cuts cuts)
     : space_(points, options, job), method_(options.method), size_(row_count(points)) {
     job.stage("Indexing");
     {
         const Coordinates source = space_.embed(points, job);
-        split_into_leaves(source.rows, nodes_, rows_, job);
+        split_into_leaves(source.rows, nodes_, rows_, job, cuts);
         leaf_nodes_.resize(leaf_count());
         for (Id i = 0; i < node_count(); ++i) leaf_nodes_[nodes_[i].first_leaf] = i;
         std::visit([&](auto view) { gather(view, job); }, source.rows);

@@ -17,6 +17,10 @@ std::uint32_t fingerprint(const T* point, Index dims) {
     return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32;
 }
 
+/// How a tree halves its nodes. Oblique cuts make rounder leaves in many dimensions, but looser
+/// boxes, and leave home_of() a poor guess. Searches are exact with either.
+enum class Cuts { along_axes, oblique };
+
 /// A balanced kd-tree whose leaves, but for the last, hold exactly `leaf_size` points.
 ///
 /// It keeps the points in leaf order. A point's place in that order is its *position*; its place
@@ -36,7 +40,7 @@ public:
         bool holds(Id leaf) const { return leaf >= first_leaf && leaf < end_leaf; }
     };
 
-    KdTree(const Rows& points, const SearchOptions& options, Job& job);
+    KdTree(const Rows& points, const SearchOptions& options, Job& job, Cuts = Cuts::along_axes);
     KdTree(const KdTree&) = delete;
     KdTree& operator=(const KdTree&) = delete;
 

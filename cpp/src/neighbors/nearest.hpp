@@ -93,26 +93,41 @@ void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job&
     search<Reporter>(tree, queries, job, k, finish_block);
 }
 
-/// Calls report(query, nearest), in parallel, with each query's k nearest points in order.
+/// Calls report(query, nearest) with the k nearest points, in order, of each query in a block.
 /// A little earlier it calls prepare(query): a chance to prefetch.
+template <class Report, class Prepare = void (*)(Id)>
+void report_block(NearestCandidates& found, const Report& report, const Prepare& prepare = [](Id) {}) {
+    constexpr int batch = 16;
+    const QueryBlock& block = found.block;
+    NearestCandidates::Found nearest = {};
+    for (int first = 0; first < block.size(); first += batch) {
+        const int end = std::min(first + batch, block.size());
+        for (int lane = first; lane < end; ++lane) prepare(block.query(lane));
+        for (int lane = first; lane < end; ++lane) found.prepare_sorted(lane);
+        for (int lane = first; lane < end; ++lane) {
+            if (!found.repeats(lane)) nearest = found.sorted(lane);
+            report(block.query(lane), nearest);
+        }
+    }
+}
+
+/// The same for all the queries, in parallel.
 template <class Report, class Prepare = void (*)(Id)>
 void search_nearest(
     const KdTree& tree, const Queries& queries, Index k, Job& job, const Report& report,
     const Prepare& prepare = [](Id) {}) {
-    search_candidates(tree, queries, k, job, [&](NearestCandidates& found) {
-        constexpr int batch = 16;
-        const QueryBlock& block = found.block;
-        NearestCandidates::Found nearest = {};
-        for (int first = 0; first < block.size(); first += batch) {
-            const int end = std::min(first + batch, block.size());
-            for (int lane = first; lane < end; ++lane) prepare(block.query(lane));
-            for (int lane = first; lane < end; ++lane) found.prepare_sorted(lane);
-            for (int lane = first; lane < end; ++lane) {
-                if (!found.repeats(lane)) nearest = found.sorted(lane);
-                report(block.query(lane), nearest);
-            }
-        }
-    });
+    search_candidates(tree, queries, k, job,
+                      [&](NearestCandidates& found) { report_block(found, report, prepare); });
+}
+
+/// Lists the rows at the first k of the `positions` that are not `left_out`. Among a point's k + 1
+/// nearest, the one dropped is at distance zero: the point, or else its twins fill the list.
+template <class Row>
+void list_others(const KdTree& tree, Id left_out, const Id* positions, Index k, Row* rows) {
+    for (Index i = 0, skipped = 0; i < k; ++i) {
+        skipped |= positions[i] == left_out;
+        rows[i] = tree.row(positions[i + skipped]);
+    }
 }
 
 }  // namespace starfold

@@ -10,7 +10,7 @@ QueryBlock::QueryBlock(const KdTree& tree)
       fast_{Array<double>(dims_), Array<float>(points_.size()), Array<float>(2 * fan_size * dims_)},
       precise_{Array<double>(dims_, 0.0), Array<double>(points_.size()),
                Array<double>(2 * fan_size * dims_)},
-      shifted_(points_.size()) {}
+      shifted_(tree.tiles().is_coded() ? 0 : points_.size()) {}
 
 void QueryBlock::load(const Rows& source, const Id* queries, int count) {
     size_ = count;

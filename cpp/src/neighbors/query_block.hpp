@@ -111,6 +111,10 @@ private:
     template <class G, int Queries>
     Hit* bound_distances(Id leaf, Mask& lanes, Hit* hits);
 
+    // In coded_kernel.cpp.
+    template <class T>
+    int scan_codes(Id leaf, Mask lanes);
+
     const KdTree& tree_;
     Index dims_;
     int size_ = 0;

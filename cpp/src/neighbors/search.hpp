@@ -75,8 +75,7 @@ private:
     void prefetch(const Fans::Fan& fan, int place) const {
         const Id below = fan.fans[place], dims = tree_.dims();
         if (below == Fans::none) {
-            simd::prefetch(tree_.tiles().tile(tree_.node(fan.nodes[place]).first_leaf),
-                           leaf_size * (dims + 1));
+            tree_.tiles().prefetch(tree_.node(fan.nodes[place]).first_leaf);
         } else {
             simd::prefetch(&tree_.fans()[below], 1);
             simd::prefetch(tree_.fans().boxes(below), 2 * fan_size * dims);

@@ -136,6 +136,10 @@ Mask QueryBlock::confirm(Id leaf, const Hit& hit, Mask candidates, double limit)
 }
 
 void QueryBlock::choose_tile_kernel() {
+    if (tree_.tiles().is_coded()) {
+        scan_ = in_doubles_ ? &QueryBlock::scan_codes<double> : &QueryBlock::scan_codes<float>;
+        return;
+    }
     tree_.space().with_geometry([&](auto geometry) {
         using G = decltype(geometry);
         scan_ = in_doubles_ ? &QueryBlock::scan_in<G, double> : &QueryBlock::scan_in<G, float>;

@@ -1,5 +1,7 @@
 #include "neighbors/tiles.hpp"
 
+#include "neighbors/codes.hpp"
+
 namespace starfold {
 
 Tiles::Tiles(const Rows& points, const Space& space, double typical_extent, Job& job)
@@ -9,6 +11,12 @@ Tiles::Tiles(const Rows& points, const Space& space, double typical_extent, Job&
     unit_ = reduced(scale_);
     // Two roundings an axis in the sum, and a generous count of those before and after it.
     error_ = (2 * dims_ + 48) * 0x1p-24;
+    const Index plain_size = tile_size_ = Index{dims_ + 1} * leaf_size;
+    if (dims_ >= codes::least_dims && space.with_geometry([](auto g) { return g.by_product; })) {
+        error_ = std::max(error_, codes::error(dims_));
+        tile_size_ = Index{codes::run_count(dims_) + 1} * leaf_size;
+        pairs_size_ = Index{codes::pair_count(dims_)} * leaf_size;
+    }
     // As |x| <= 2 |q| + 2 d, a lower bound L leaves d <= L + 6 e |q| + 4 e d.
     widening_ = 1 / (1 - 5 * error_);
     length_floor_ = 0x1p-80;
@@ -19,22 +27,27 @@ Tiles::Tiles(const Rows& points, const Space& space, double typical_extent, Job&
     }
 
     const Index leaves = (row_count(points) + leaf_size - 1) / leaf_size;
-    values_.resize(leaves * (dims_ + 1) * leaf_size);
+    values_.resize(leaves * tile_size_);
+    pairs_.resize(leaves * pairs_size_);
     centers_.resize(leaves * dims_);
     too_wide_.resize(leaves);
-    job.for_each(leaves, grain_for(leaf_size * dims_), [&](Id leaf) {
-        space.with_geometry([&](auto geometry) {
-            std::visit([&](auto view) { fill<decltype(geometry)>(leaf, view, space.periods()); },
-                       points);
-        });
+    job.for_blocks(leaves, grain_for(leaf_size * dims_), [&](Id begin, Id end) {
+        Array<float> plain(is_coded() ? plain_size : 0);
+        for (Id leaf = begin; leaf < end; ++leaf) {
+            float* const tile = is_coded() ? plain.data() : &values_[leaf * tile_size_];
+            space.with_geometry([&](auto geometry) {
+                std::visit([&](auto view) { fill<decltype(geometry)>(leaf, view, space.periods(), tile); },
+                           points);
+            });
+            if (is_coded()) encode(leaf, tile);
+        }
     });
 }
 
 template <class G, class T>
-void Tiles::fill(Id leaf, MatrixView<T> points, const double* periods) {
+void Tiles::fill(Id leaf, MatrixView<T> points, const double* periods, float* tile) {
     const T* const first = points.row(Index{leaf} * leaf_size);
     const int count = std::min<Index>(leaf_size, points.rows - Index{leaf} * leaf_size);
-    float* const tile = &values_[Index{leaf} * (dims_ + 1) * leaf_size];
     double* const center = &centers_[Index{leaf} * dims_];
 
     double column[leaf_size] = {}, squares[leaf_size] = {};
@@ -57,6 +70,19 @@ void Tiles::fill(Id leaf, MatrixView<T> points, const double* periods) {
     }
     too_wide_[leaf] = too_far > 0;
     if (too_far) std::fill_n(tile, (dims_ + 1) * leaf_size, 0.0f);
+}
+
+void Tiles::encode(Id leaf, const float* tile) {
+    float* steps = &values_[leaf * tile_size_];
+    for (Index first = 0; first < dims_; first += codes::run, steps += leaf_size) {
+        const int axes = std::min<Index>(codes::run, dims_ - first);
+        std::int32_t* const pairs = &pairs_[leaf * pairs_size_ + first / 2 * leaf_size];
+        for (int i = 0; i < leaf_size; i += simd::lanes<float>) {
+            const auto value = [&](int axis) { return simd::load(tile + (first + axis) * leaf_size + i); };
+            simd::store(steps + i, codes::encode(value, axes, pairs + i, leaf_size).steps);
+        }
+    }
+    std::copy_n(tile + Index{dims_} * leaf_size, leaf_size, steps);
 }
 
 }  // namespace starfold

@@ -6,7 +6,7 @@ namespace starfold {
 
 inline constexpr int leaf_size = 64;  // One bit of a Mask a point.
 
-/// A float32 copy of each leaf, by column, for bounding distances many at a time.
+/// A float32 or 16-bit copy of each leaf, by column, for bounding distances many at a time.
 ///
 /// Coordinates are taken from the leaf's own centre and scaled to about 1, so neither an offset
 /// nor the units cost precision. In the tiles' unit, the true reduced distance between a query q
@@ -23,7 +23,17 @@ public:
 
     /// One row of leaf_size values an axis, then a row of squared lengths, rounded down.
     /// For Geometry::by_product, the coordinates are times -2.
-    const float* tile(Id leaf) const { return &values_[Index{leaf} * (dims_ + 1) * leaf_size]; }
+    /// If is_coded(), the rows of the axes give way to one row of steps a run; see codes.hpp.
+    const float* tile(Id leaf) const { return &values_[leaf * tile_size_]; }
+
+    /// Whether the coordinates are kept as 16-bit codes, in one row for each pair of axes.
+    bool is_coded() const { return pairs_size_ > 0; }
+    const std::int32_t* pairs(Id leaf) const { return &pairs_[leaf * pairs_size_]; }
+
+    void prefetch(Id leaf) const {
+        simd::prefetch(tile(leaf), tile_size_);
+        if (is_coded()) simd::prefetch(pairs(leaf), pairs_size_);
+    }
 
     const double* center(Id leaf) const { return &centers_[Index{leaf} * dims_]; }
     bool is_too_wide(Id leaf) const { return too_wide_[leaf]; }
@@ -43,11 +53,14 @@ public:
 
 private:
     template <class G, class T>
-    void fill(Id leaf, MatrixView<T> points, const double* periods);
+    void fill(Id leaf, MatrixView<T> points, const double* periods, float* tile);
+    void encode(Id leaf, const float* tile);
 
     int dims_ = 0;
+    Index tile_size_ = 0, pairs_size_ = 0;
     double scale_ = 1, unit_ = 1, error_ = 0, widening_ = 1, length_floor_ = 0;
     Array<float> values_, periods_;
+    Array<std::int32_t> pairs_;
     Array<double> centers_;
     Array<char> too_wide_;
 };

@@ -24,6 +24,9 @@ class MapIndex:
     @overload
     def __init__(self, points: Points, search: MapSearch, execution: Execution, /) -> None: ...
 
+def approximate_knn(
+    points: Points, k: int, search: Search, recall: float, seed: int, execution: Execution, /
+) -> tuple[Floats, Indices]: ...
 def nearest(
     distances: Distances, skip_diagonal: bool, k: int, execution: Execution, /
 ) -> tuple[Floats, Indices]: ...

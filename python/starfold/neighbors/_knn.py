@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from starfold import _core
@@ -9,8 +11,10 @@ from starfold._columns import read_queries, read_rows
 from starfold._execution import Execution
 from starfold._input import Distances
 from starfold._metrics import make_search
-from starfold._parameters import integer
+from starfold._parameters import choice, integer, real, seed
 from starfold._types import Data, Floats, Indices, Points
+
+_ALGORITHMS = ("auto", "kd_tree", "ball_tree", "brute", "approximate")
 
 
 def knn(
@@ -21,10 +25,12 @@ def knn(
     metric: str = "euclidean",
     boxsize: ArrayLike | None = None,
     algorithm: str = "auto",
+    recall: float = 0.95,
+    random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> tuple[Floats, Indices]:
-    """Find the exact k nearest rows of `X`.
+    """Find the k nearest rows of `X`: exactly, unless `algorithm` says otherwise.
 
     Parameters
     ----------
@@ -34,8 +40,16 @@ def knn(
         How many neighbours to find.
     queries : array, table or data frame of shape (n_queries, n_features), optional
         The rows to search from. By default those of `X`, none being its own neighbour.
-    metric, boxsize, algorithm, n_jobs, verbose
+    metric, boxsize, n_jobs, verbose
         As in `NearestNeighbors`.
+    algorithm : {"auto", "kd_tree", "ball_tree", "brute", "approximate"}, default="auto"
+        All but the last are exact. "approximate" is far faster for many rows of many columns; with
+        `queries`, `boxsize` or precomputed distances, it is exact too.
+    recall : float, default=0.95
+        The least share of the true neighbours that "approximate" must find. It measures that on a
+        sample of rows, and searches until it is met.
+    random_state : int, RandomState, Generator or None, default=0
+        Chooses that sample.
 
     Returns
     -------
@@ -50,13 +64,19 @@ def knn(
     >>> indices.ravel().tolist(), distances.ravel().tolist()
     ([1, 0, 1], [1.0, 1.0, 2.0])
     """
-    search = make_search(metric, boxsize, algorithm)
+    approximate = choice("algorithm", algorithm, _ALGORITHMS) == "approximate"
+    search = make_search(metric, boxsize, "auto" if approximate else algorithm)
     k = integer("k", k, 1)
     rows, columns = read_rows(X, search)
     others = None if queries is None else read_queries(queries, search, columns, "knn")
     with Execution(n_jobs, verbose) as execution:
         if isinstance(rows, Distances):
             return nearest(rows, others, k, execution)
+        if approximate and others is None:
+            distances, indices = _core.approximate_knn(
+                rows, k, search, real("recall", recall), seed(random_state), execution
+            )
+            return distances.reshape(-1, k), indices.reshape(-1, k)
         return nearest(_core.NeighborIndex(rows, search, execution), others, k, execution)
 
 

@@ -1,0 +1,62 @@
+"""Races for exact and approximate neighbours in many columns."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import starfold
+from bench.datasets import field, spectra
+from bench.harness import Contender, Race
+from bench.neighbors import aoclda, mean_last, ours, scikit_learn
+from starfold._types import Points
+
+
+def noisy_spectra(rows: int, columns: int, seed: int = 0) -> Points:
+    """Spectra with ten times more variance in their noise than in their signal."""
+    noise = np.random.default_rng(seed + 1).standard_normal((rows, columns), np.float32)
+    return np.asarray(spectra(rows, columns, seed) + 0.5 * noise, np.float32)
+
+
+def our_approximation(X: Points, k: int) -> Any:
+    return X, starfold.knn(X, k, algorithm="approximate")[1]
+
+
+def rinnd(X: Points, k: int) -> Any:
+    from rinnd import NNDescent
+
+    return X, NNDescent(np.asarray(X, np.float32), n_neighbors=k + 1).neighbor_graph[0][:, 1:]
+
+
+def pynndescent(X: Points, k: int) -> Any:
+    from pynndescent import NNDescent
+
+    return X, NNDescent(X, n_neighbors=k + 1, n_jobs=-1).neighbor_graph[0][:, 1:]
+
+
+def recall(answer: Any) -> str:
+    """The share of the true neighbours of a thousand rows that were found."""
+    X, indices = answer
+    rows = np.arange(0, len(X), len(X) // 1000)
+    truth = starfold.knn(X, indices.shape[1] + 1, X[rows])[1][:, 1:]
+    return f"recall {np.mean((truth[:, :, None] == indices[rows, None]).any(axis=2)):.3f}"
+
+
+EXACT: dict[str, Contender] = {"starfold": ours, "aoclda": aoclda, "scikit-learn": scikit_learn}
+GRAPHS: dict[str, Contender] = {
+    "starfold": our_approximation,
+    "rinnd": rinnd,
+    "pynndescent": pynndescent,
+}
+
+RACES = [
+    Race("knn", spectra, (100_000, 50), {"k": 30}, EXACT, mean_last),
+    Race("knn", noisy_spectra, (20_000, 300), {"k": 90}, EXACT, mean_last),
+    Race("knn", spectra, (5000, 5000), {"k": 30}, EXACT, mean_last),
+    Race("approximate knn", spectra, (100_000, 50), {"k": 15}, GRAPHS, recall),
+    Race("approximate knn", spectra, (20_000, 50), {"k": 90}, GRAPHS, recall),
+    Race("approximate knn", spectra, (30_000, 1000), {"k": 15}, GRAPHS, recall),
+    Race("approximate knn", noisy_spectra, (50_000, 50), {"k": 15}, GRAPHS, recall),
+    Race("approximate knn", field, (100_000, 15), {"k": 15}, GRAPHS, recall),
+]
