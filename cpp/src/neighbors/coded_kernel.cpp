@@ -1,4 +1,5 @@
 // A block of queries against a leaf that is kept as 16-bit codes, a run of axes at a time.
+#include "base/pin.hpp"
 #include "linalg/products.hpp"
 #include "neighbors/codes.hpp"
 #include "neighbors/query_block.hpp"
@@ -37,7 +38,8 @@ void encode_queries(const T* columns, const T* offsets, int axes, Mask lanes, Qu
                 return simd::load(values);
             }
         };
-        const auto [squares, steps] = codes::encode(shifted, axes, run.pairs[0] + first, block_size);
+        const auto [squares, steps] =
+            codes::encode(shifted, axes, run.pairs[0] + first, block_size);
         simd::store(run.steps + first, steps);
         simd::store(run.lengths + first, simd::load(run.lengths + first) + squares);
     }
@@ -59,14 +61,15 @@ void multiply_run(const QueryRun& queries, const LeafRun& leaf, Mask& lanes, con
         }
         sweep_tile<std::int32_t>(sums, starts, {leaf.pairs + left, leaf_size}, leaf.pair_count,
                                  step, block_size);
+        Floats terms[Queries][tile_vectors];
         STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
-            if (q >= real) break;
-            Floats terms[tile_vectors];
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                terms[v] = __builtin_convertvector(sums[q][v], Floats) *
-                           simd::load(leaf.steps + left + v * width);
+                terms[q][v] = __builtin_convertvector(simd::pinned(sums[q][v]), Floats) *
+                              simd::load(leaf.steps + left + v * width);
             }
-            sink(lane[q], left, terms);
+        }
+        STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
+            if (q < real) sink(lane[q], left, terms[q]);
         }
     }
 }
@@ -87,27 +90,30 @@ int QueryBlock::scan_codes(Id leaf, Mask lanes) {
 
     for (int number = 0; number < runs; ++number) {
         const int first = number * codes::run, axes = std::min<int>(codes::run, dims_ - first);
-        const LeafRun points{tiles.pairs(leaf) + first / 2 * leaf_size,
-                             codes::pair_count(axes),
+        const LeafRun points{tiles.pairs(leaf) + first / 2 * leaf_size, codes::pair_count(axes),
                              tiles.tile(leaf) + number * leaf_size};
         simd::prefetch(points.pairs, points.pair_count * leaf_size);
         T offsets[codes::run];
         for (int i = 0; i < axes; ++i) {
-            offsets[i] = (tiles.center(leaf)[first + i] - queries.origin[first + i]) * tiles.scale();
+            offsets[i] =
+                (tiles.center(leaf)[first + i] - queries.origin[first + i]) * tiles.scale();
         }
         encode_queries(&queries.columns[Index{first} * block_size], offsets, axes, lanes, run);
         for (int lane = 0; lane < block_size && number == runs - 1; ++lane) {
-            margins_[lane] = error * (run.lengths[lane] + floor) + static_cast<float>(queries.blur[lane]);
+            margins_[lane] =
+                error * (run.lengths[lane] + floor) + static_cast<float>(queries.blur[lane]);
             biases_[lane] = run.lengths[lane] - margins_[lane];
         }
         const auto add = [&](int lane, int left, const Floats* terms) {
             float* const bounds = lower_bounds_[lane] + left;
             const float* const before = number == 0 ? squares + left : bounds;
-            const Floats steps = simd::broadcast(run.steps[lane]), bias = simd::broadcast(biases_[lane]),
+            const Floats steps = simd::broadcast(run.steps[lane]),
+                         bias = simd::broadcast(biases_[lane]),
                          reach = simd::broadcast(fast_.reach[lane]);
             Mask within = 0;
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                const Floats lower = simd::fma(terms[v], steps, simd::load(before + v * width)) + bias;
+                const Floats lower =
+                    simd::fma(terms[v], steps, simd::load(before + v * width)) + bias;
                 simd::store(bounds + v * width, lower);
                 within |= simd::at_most(lower, reach) << v * width;
             }

@@ -6,7 +6,8 @@ NearestCandidates::NearestCandidates(QueryBlock& queries, Index k)
     : Visitor(queries),
       k_(k),
       step_(k / 2 + 8),
-      crowded_(k + k / 2 + 32),
+      // In many columns the bounds are looser, and measuring a list costs more than keeping it.
+      crowded_((k + k / 2 + 32) * (tree.dims() < 256 ? 1 : 4)),
       capacity_(simd::padded<float>(crowded_ + step_ + leaf_size + select_padding)),
       lower_bounds_(block_size * capacity_),
       scratch_(2 * capacity_),
