@@ -49,7 +49,8 @@ int main() {
 
     const Neighbors all = knn(points, rows - 1);
     std::vector<double> table(rows * rows);
-    for (Index i = 0; i < rows * all.k; ++i) table[i / all.k * rows + all.indices[i]] = all.distances[i];
+    for (Index i = 0; i < rows * all.k; ++i)
+        table[i / all.k * rows + all.indices[i]] = all.distances[i];
     const DistanceMatrix<double> distances{table.data(), rows, rows};
 
     // The pile crowds other rows out of these lists.
@@ -64,7 +65,8 @@ int main() {
         EXPECT(lists.size() == distinct && found.twins().back() == 7);
         for (Index i = 0; i < distinct * k; ++i) {
             EXPECT(lists.ids[i] == truth.indices[i]);
-            EXPECT(std::abs(lists.distances[i] * lists.reaches[i / k] / truth.distances[i] - 1) < 1e-6);
+            EXPECT(std::abs(lists.distances[i] * lists.reaches[i / k] / truth.distances[i] - 1) <
+                   1e-6);
         }
         check_symmetry(lists, job);
 
@@ -75,7 +77,9 @@ int main() {
     }
 
     const auto refuses = [&](const char* words, Index count) {
-        return throws<std::invalid_argument>(words, [&] { find_map_neighbors(points, count, given, job); });
+        Job fresh(execution);
+        return throws<std::invalid_argument>(
+            words, [&] { find_map_neighbors(points, count, given, fresh); });
     };
     EXPECT(refuses("need 22 neighbours", k + 1));
     saved.distances[0] = 1e99;

@@ -3,13 +3,13 @@
 #include <numeric>
 
 #include "linalg/panel.hpp"
+#include "neighbors/leaf_queue.hpp"
 #include "neighbors/own_reporter.hpp"
 
 namespace starfold {
 namespace {
 
 using simd::Floats;
-constexpr int width = simd::lanes<float>;
 constexpr float never = std::numeric_limits<float>::infinity();
 
 /// The leaves of piles that come after k identical points, and so lose every tie.
@@ -24,6 +24,24 @@ Array<Id> surplus_leaves(const KdTree& tree, Index k) {
     return leaves;
 }
 
+/// For each of some home leaves, how near every leaf is likely to come to a typical point of it.
+Dense<float> rank_leaves(const LeafMoments& moments, Id begin, Id end, float deviations) {
+    const Dense<float>& columns = moments.columns;
+    Dense<float> keys(end - begin, columns.cols);
+    const auto store = [&](Index home, Index leaf, Floats square) {
+        square += moments.spreads[begin + home];
+        const Floats mean = square + simd::load(&moments.spreads[leaf]);
+        const Floats variance =
+            square * simd::load(&moments.slopes[leaf]) + simd::load(&moments.floors[leaf]);
+        const Floats key = likely_nearest(mean, variance, deviations);
+        simd::store(keys.row(home) + leaf, simd::min(key, simd::broadcast(LeafQueue::largest)));
+    };
+    for_products<float>({moments.centers.row(begin), columns.rows}, keys.rows,
+                        {columns.row(0), columns.cols}, columns.cols, columns.rows,
+                        add_square_difference, store);
+    return keys;
+}
+
 /// Searches from the points of one leaf at a time, one a lane.
 class Prober {
 public:
@@ -34,29 +52,26 @@ public:
           job_(job),
           block_(tree),
           found_(block_, k),
-          keys_(moments.columns.cols + select_padding),
-          scratch_(2 * keys_.size()),
-          band_(keys_.size()),
+          queue_(tree.leaf_count()),
           panel_(Index{block_size} * tree.dims()),
           centers_(batch, tree.dims()) {}
 
-    NearestCandidates& search_from(Id home, VectorView<Id> surplus) {
+    /// Tries the other leaves in the order of their keys, but for those with infinite ones.
+    NearestCandidates& search_from(Id home, const float* keys) {
         load(home);
-        rank_leaves(home);
-        for (const Id leaf : surplus) keys_[leaf] = never;
-        keys_[home] = never;
         scan(home, block_.active());
-        const Index others = std::count_if(&keys_[0], &keys_[tree_.leaf_count()],
-                                           [](float key) { return key < never; });
-        for (Index tried = 0, scans = 0; tried < others;) {
-            const Index size = take_band(std::min(tried / 2 + 4, others - tried));
+        queue_.reset(keys, tree_.leaf_count());
+        for (Index tried = 0, scans = 0;;) {
+            const VectorView<Id> band = queue_.take(tried / 2 + 4);
             Index added = 0;
-            for (Index first = 0; first < size; first += batch) {
-                added += probe(&band_[first], std::min<Index>(batch, size - first));
+            for (Index first = 0; first < band.size; first += batch) {
+                added += probe(&band[first], std::min<Index>(batch, band.size - first));
             }
-            tried += size;
+            tried += band.size;
             scans += added;
-            if (tried >= effort_.patience / 4 && added * effort_.patience <= scans) break;
+            const bool has_dried_up =
+                tried >= effort_.patience / 4 && added * effort_.patience <= scans;
+            if (band.size == 0 || has_dried_up) break;
         }
         return found_;
     }
@@ -72,42 +87,6 @@ private:
         found_.start();
     }
 
-    /// Gives each leaf a key: how near it is likely to come to a typical point of the home leaf.
-    void rank_leaves(Id home) {
-        const Dense<float>& columns = moments_.columns;
-        std::fill_n(keys_.data(), columns.cols, moments_.spreads[home]);
-        for (Index axis = 0; axis < columns.rows; ++axis) {
-            const float* const __restrict column = columns.row(axis);
-            const float origin = column[home];
-            for (Index i = 0; i < columns.cols; ++i) {
-                keys_[i] += (column[i] - origin) * (column[i] - origin);
-            }
-        }
-        for (Index i = 0; i < columns.cols; i += width) {
-            const Floats square = simd::load(&keys_[i]);
-            const Floats mean = square + simd::load(&moments_.spreads[i]);
-            const Floats variance =
-                square * simd::load(&moments_.slopes[i]) + simd::load(&moments_.floors[i]);
-            simd::store(&keys_[i], simd::min(likely_nearest(mean, variance, effort_.deviations),
-                                             simd::broadcast(1e38f)));
-        }
-    }
-
-    /// Moves the best `count` untried leaves, and any that tie with them, into the band.
-    Index take_band(Index count) {
-        const Id leaves = tree_.leaf_count();
-        const Floats limit = simd::broadcast(kth_smallest(&keys_[0], leaves, count, &scratch_[0]));
-        Index size = 0;
-        for (Id i = 0; i < leaves; i += width) {
-            const Floats keys = simd::load(&keys_[i]);
-            const Mask taken = simd::at_most(keys, limit) & simd::first_bits(leaves - i);
-            simd::store_packed(&band_[size], simd::lane_numbers() + i, taken);
-            simd::store(&keys_[i], keys <= limit ? simd::broadcast(never) : keys);
-            size += simd::count(taken);
-        }
-        return size;
-    }
-
     /// Scans each of the leaves from the queries that it may matter to, and counts those scans.
     Index probe(const Id* leaves, Index count) {
         const Index dims = tree_.dims();
@@ -115,17 +94,18 @@ private:
             std::copy_n(moments_.centers.row(leaves[i]), dims, centers_.row(i));
         }
         alignas(64) float nearest[batch][block_size];
-        for_products<float>({centers_.row(0), dims}, count, {panel_.data(), block_size}, block_size,
-                            dims, add_square_difference, [&](Index i, Index lane, Floats square) {
-                                const Id leaf = leaves[i];
-                                simd::store(&nearest[i][lane],
-                                            likely_nearest(moments_.mean(leaf, square),
-                                                           moments_.variance(leaf, square),
-                                                           effort_.deviations));
-                            });
+        for_products<float>(
+            {centers_.row(0), dims}, count, {panel_.data(), block_size}, block_size, dims,
+            add_square_difference, [&](Index i, Index lane, Floats square) {
+                const Id leaf = leaves[i];
+                simd::store(&nearest[i][lane],
+                            likely_nearest(moments_.mean(leaf, square),
+                                           moments_.variance(leaf, square), effort_.deviations));
+            });
         const auto lanes_for = [&](Index i) {
             return block_.active() & simd::mask_of_64<float>([&](int lane) {
-                       return simd::at_most(simd::load(&nearest[i][lane]), simd::load(reach_ + lane));
+                       return simd::at_most(simd::load(&nearest[i][lane]),
+                                            simd::load(reach_ + lane));
                    });
         };
         Index scans = 0;
@@ -151,8 +131,7 @@ private:
     Job& job_;
     QueryBlock block_;
     NearestCandidates found_;
-    Array<float> keys_, scratch_;
-    Array<Id> band_;
+    LeafQueue queue_;
     Array<float> panel_;
     Dense<float> centers_;
     alignas(64) float reach_[block_size] = {};
@@ -164,11 +143,15 @@ private:
 void probe_all(const KdTree& tree, const LeafMoments& moments, Index k, const Effort& effort,
                Job& job, const NearestReport& report) {
     const Array<Id> surplus = surplus_leaves(tree, k + 1);
-    const Index grain = std::clamp(tree.leaf_count() / 256, 1, 16);
+    const Index grain = std::clamp(tree.leaf_count() / 256, 1, 12);
     job.for_blocks(tree.leaf_count(), grain, [&](Id begin, Id end) {
         Prober prober(tree, moments, k + 1, effort, job);
+        Dense<float> keys = rank_leaves(moments, begin, end, effort.deviations);
         for (Id home = begin; home < end; ++home) {
-            report_own(prober.search_from(home, surplus), k, report);
+            float* const own_keys = keys.row(home - begin);
+            for (const Id leaf : surplus) own_keys[leaf] = never;
+            own_keys[home] = never;
+            report_own(prober.search_from(home, own_keys), k, report);
         }
     });
 }
