@@ -1,0 +1,134 @@
+#include "umap/start.hpp"
+
+#include "base/random.hpp"
+#include "linalg/vectors.hpp"
+#include "manifold/map_input.hpp"
+#include "starfold/pca.hpp"
+
+namespace starfold {
+namespace {
+
+constexpr double map_width = 20;
+
+/// The axes are those of a sample. All is in double, so that the rows' precision changes nothing.
+/// Components that the rows lack are zero.
+Dense<double> principal_positions(const Rows& given, const DistinctRows& distinct,
+                                  const UmapOptions& options, const Execution& execution) {
+    Job job(execution);
+    const Coordinates flat = Space(given, options.neighbors.search, job).embed(given, job);
+    const Index size = distinct.size(), columns = column_count(flat.rows);
+    Dense<double> sample(std::min<Index>(size, 2048), columns);
+    job.for_each(sample.rows, grain_for(columns), [&](Index i) {
+        const Index first = i * size / sample.rows, end = (i + 1) * size / sample.rows;
+        const Index point = first + Random(options.seed).below(end - first, i);
+        copy_row(flat.rows, distinct.first_rows[point], sample.row(i));
+    });
+
+    Dense<double> positions(size, options.n_components);
+    std::fill(positions.values.begin(), positions.values.end(), 0.0);
+    const Index count = std::min({positions.cols, columns, sample.rows - 1});
+    if (count == 0) return positions;
+    const Pca axes =
+        pca(MatrixView<double>{sample.row(0), sample.rows, columns}, {{count}}, execution);
+    job.for_blocks(size, grain_for(count * columns), [&](Index begin, Index end) {
+        Array<double> row(columns);
+        for (Index i = begin; i < end; ++i) {
+            copy_row(flat.rows, distinct.first_rows[i], row.data());
+            for (Index j = 0; j < columns; ++j) row[j] -= axes.mean[j];
+            for (Index c = 0; c < count; ++c)
+                positions.row(i)[c] = dot(row.data(), &axes.components[c * columns], columns);
+        }
+    });
+    standardize(positions);
+    return positions;
+}
+
+Dense<double> random_positions(Index rows, Index columns, Random random) {
+    Dense<double> positions(rows, columns);
+    for (Index i = 0; i < rows * columns; ++i)
+        positions.values[i] = map_width * (random.uniform(i) - 0.5);
+    return positions;
+}
+
+Dense<double> scaled_positions(MatrixView<double> given, const DistinctRows& distinct) {
+    Dense<double> positions(distinct.size(), given.cols);
+    double widest = 0;
+    for (Index c = 0; c < given.cols; ++c) {
+        double low = infinity, high = -infinity;
+        for (const Index row : distinct.first_rows)
+            low = std::min(low, given.row(row)[c]), high = std::max(high, given.row(row)[c]);
+        for (Index i = 0; i < positions.rows; ++i)
+            positions.row(i)[c] = given.row(distinct.first_rows[i])[c] - (low + high) / 2;
+        widest = std::max(widest, high - low);
+    }
+    for (double& value : positions.values) value = widest > 0 ? value / widest * map_width : 0;
+    return positions;
+}
+
+/// Moves each value to a random place in its cell of a grid. That parts nodes which coincide, and
+/// forgets the rounding errors of the start, which the descent would magnify.
+Dense<double> dithered(Dense<double> positions, Random random) {
+    constexpr double cell = 1.0 / 16;
+    for (Index i = 0; i < positions.rows * positions.cols; ++i) {
+        double& value = positions.values[i];
+        value = cell * (std::round(value / cell) + random.uniform(i) - 0.5);
+    }
+    return positions;
+}
+
+}  // namespace
+
+void standardize(Dense<double>& positions) {
+    Array<double> values(positions.rows);
+    const auto quantile = [&](double share) {
+        const auto place = values.begin() + static_cast<Index>(share * positions.rows);
+        std::nth_element(values.begin(), place, values.end());
+        return *place;
+    };
+
+    double reach = std::numeric_limits<double>::min();
+    for (Index c = 0; c < positions.cols; ++c) {
+        for (Index i = 0; i < positions.rows; ++i) values[i] = positions.row(i)[c];
+        const double middle = quantile(0.5);
+        for (Index i = 0; i < positions.rows; ++i)
+            values[i] = std::abs(positions.row(i)[c] -= middle);
+        reach = std::max(reach, quantile(0.9));
+    }
+    for (double& value : positions.values)
+        value = map_width * std::asinh(std::clamp(value / reach / 2, -5.0, 5.0));
+}
+
+void require_valid_start(const MapInput& input, const UmapOptions& options) {
+    if (const auto* given = std::get_if<MatrixView<double>>(&options.start)) {
+        const Index rows = std::visit([](auto view) { return view.rows; }, input);
+        require(given->rows == rows && given->cols == options.n_components, "init must be ", rows,
+                " x ", options.n_components, ", but is ", given->rows, " x ", given->cols);
+        const auto is_sound = [](double value) { return std::abs(value) <= max_magnitude; };
+        require(std::all_of(given->data, given->row(rows), is_sound),
+                "init must be finite, and at most ", max_magnitude, " in size");
+    } else {
+        require(std::get<UmapStart>(options.start) != UmapStart::pca || points_of(input),
+                "init='pca' needs points, not precomputed distances");
+    }
+}
+
+Dense<double> starting_positions(const MapInput& input, const DistinctRows& distinct,
+                                 SparseView graph, const UmapOptions& options,
+                                 const Execution& execution) {
+    const Random random(~options.seed);
+    if (const auto* given = std::get_if<MatrixView<double>>(&options.start))
+        return dithered(scaled_positions(*given, distinct), random);
+    const UmapStart start = std::get<UmapStart>(options.start);
+    if (start == UmapStart::random)
+        return random_positions(graph.size, options.n_components, random);
+
+    std::optional<Dense<double>> principal;
+    if (const auto rows = points_of(input))
+        principal = principal_positions(*rows, distinct, options, execution);
+    if (principal && start != UmapStart::spectral) return dithered(std::move(*principal), random);
+    Job job(execution);
+    return dithered(spectral_positions(graph, options.n_components, principal, options.seed, job),
+                    random);
+}
+
+}  // namespace starfold
