@@ -14,7 +14,7 @@ from starfold._types import Points
 
 
 def noisy_spectra(rows: int, columns: int, seed: int = 0) -> Points:
-    """Spectra with ten times more variance in their noise than in their signal."""
+    """Spectra whose noise has far more variance than their signal."""
     noise = np.random.default_rng(seed + 1).standard_normal((rows, columns), np.float32)
     return np.asarray(spectra(rows, columns, seed) + 0.5 * noise, np.float32)
 
@@ -24,9 +24,10 @@ def our_approximation(X: Points, k: int) -> Any:
 
 
 def rinnd(X: Points, k: int) -> Any:
-    from rinnd import NNDescent
+    from rinnd import RINND
 
-    return X, NNDescent(np.asarray(X, np.float32), n_neighbors=k + 1).neighbor_graph[0][:, 1:]
+    index = RINND(np.asarray(X, np.float32), n_neighbors=k + 1, graph_only=True, n_jobs=-1)
+    return X, index.neighbor_graph[0][:, 1:]
 
 
 def pynndescent(X: Points, k: int) -> Any:
