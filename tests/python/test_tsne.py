@@ -201,6 +201,9 @@ class TestSchedule:
         assert fit(X, tol=0, min_grad_norm=1).n_iter_ < 200
         assert fit(X, tol=0, learning_rate=1e-9, n_iter_without_progress=60).n_iter_ < 1000
 
+    def test_a_slow_descent_is_not_taken_for_a_finished_one(self):
+        assert fit(X, learning_rate=0.5).n_iter_ == 1000
+
     def test_late_exaggeration_draws_the_map_together(self):
         assert fit(X, exaggeration=4).embedding_.std() < 0.5 * fit(X).embedding_.std()
 

@@ -113,6 +113,7 @@ private:
 
 struct Pace {
     double exaggeration, rate, momentum;
+    double tolerance;  ///< Lower at a lower rate, which makes less progress between checks.
 };
 
 /// For the step that comes `late_step` after the early ones. While the attraction is strong, the
@@ -123,18 +124,24 @@ Pace pace_at(Index late_step, Index points, const TsneSchedule& schedule) {
     const double eased = std::clamp(static_cast<double>(late_step) / easing_steps, 0.0, 1.0);
     const double exaggeration =
         schedule.exaggeration * std::pow(first / schedule.exaggeration, 1 - eased);
-    const double rate = (late_step < 0 ? 1 : 3) * points / (4 * exaggeration);
-    return {exaggeration, schedule.learning_rate.value_or(rate), eased < 1 ? 0.8 : 0.95};
+    const double full_rate = 0.75 * points;
+    const double rate =
+        schedule.learning_rate.value_or(full_rate / exaggeration / (late_step < 0 ? 3 : 1));
+    return {exaggeration, rate, eased < 1 ? 0.8 : 0.95,
+            schedule.tolerance * std::min(rate / full_rate, 1.0)};
 }
 
 /// Judges, from the cost at each check, whether to stop.
 class Progress {
 public:
-    bool has_ended(double cost, Index step, const TsneSchedule& schedule) {
+    bool has_ended(double cost, Index step, double tolerance, Index patience) {
         const double gain = std::exchange(last_, cost) - cost;
-        if (cost < best_) best_ = cost, best_step_ = step;
-        return std::abs(gain) < schedule.tolerance * std::abs(cost) ||
-               step - best_step_ > std::max<Index>(schedule.patience, 0);
+        if (cost < best_) {
+            best_ = cost;
+            best_step_ = step;
+        }
+        return std::abs(gain) < tolerance * cost ||
+               step - best_step_ > std::max<Index>(patience, 0);
     }
 
 private:
@@ -159,7 +166,7 @@ TsneResult descend(Objective objective, Layout& positions, const TsneSchedule& s
         descent.find_gradient(pace.exaggeration);
         if (late_step >= easing_steps && late_step % check_interval == 0) {
             if (descent.gradient_norm() <= schedule.min_gradient_norm) break;
-            if (progress.has_ended(descent.cost(), step, schedule)) break;
+            if (progress.has_ended(descent.cost(), step, pace.tolerance, schedule.patience)) break;
         }
         descent.move(pace.rate, pace.momentum);
         result.learning_rate = pace.rate;

@@ -9,7 +9,7 @@ namespace starfold::sne {
 namespace {
 
 using Quad = simd::Vector<float, 4>;
-constexpr int lanes = simd::lanes<float>;
+constexpr int lanes = simd::lanes<float>, batch = 64;
 
 /// Where the grid lies. It keeps still as the points move, so that its errors are not noise.
 struct Lattice {
@@ -85,6 +85,51 @@ void spread(const Layout& positions, const Lattice& lattice, Grid& grid, Job& jo
     });
 }
 
+/// Sets the forces on a batch of points, and gives their part of Z. Of the three loops, the first
+/// and the last take a vector of points at a time.
+float read_batch(const Grid& potential, const Lattice lattice, const float* positions, int count,
+                 float* forces) {
+    Id columns[batch], rows[batch];
+    float across[batch], down[4][batch], down_slopes[4][batch];
+    for (int i = 0; i < count; ++i) {
+        const Stencil x(lattice.place(positions + 2 * i, 0)),
+            y(lattice.place(positions + 2 * i, 1));
+        columns[i] = x.first;
+        rows[i] = y.first;
+        across[i] = x.t;
+        STARFOLD_UNROLLED_FOR (int m = 0; m < 4; ++m) {
+            down[m][i] = spline(m, y.t);
+            down_slopes[m][i] = spline_slope(m, y.t);
+        }
+    }
+    float levels[4 * batch], rises[4 * batch], sums[batch];
+    const float* const values = potential.row(0);
+    const Index cols = potential.cols;
+    for (int i = 0; i < count; ++i) {
+        Quad level{}, rise{};
+        STARFOLD_UNROLLED_FOR (int m = 0; m < 4; ++m) {
+            const Quad nodes = load_quad(values + (rows[i] + m) * cols + columns[i]);
+            level += nodes * down[m][i];
+            rise += nodes * down_slopes[m][i];
+        }
+        simd::store(levels + 4 * i, level);
+        simd::store(rises + 4 * i, rise);
+    }
+    const float scale = -0.5f / lattice.spacing;
+    for (int i = 0; i < count; ++i) {
+        float x = 0, y = 0;
+        sums[i] = -1;
+        STARFOLD_UNROLLED_FOR (int m = 0; m < 4; ++m) {
+            x += levels[4 * i + m] * spline_slope(m, across[i]);
+            y += rises[4 * i + m] * spline(m, across[i]);
+            sums[i] += levels[4 * i + m] * spline(m, across[i]);
+        }
+        forces[2 * i] = scale * x;
+        forces[2 * i + 1] = scale * y;
+    }
+    return std::accumulate(sums, sums + count, 0.0f);
+}
+
 }  // namespace
 
 bool Mesh::suits(const Layout& positions, const Box& box) {
@@ -100,51 +145,18 @@ double Mesh::repel(const Layout& positions, const Box& box, Layout& forces, Job&
     const Lattice lattice(positions.size, box);
     spread(positions, lattice, pyramid_.charges(), job);
     const Grid& potential = pyramid_.potential(lattice.spacing, job);
-    const auto read = [&, lattice](Index begin, Index end) {
-        const float scale = -0.5f / lattice.spacing, second_scale = positions.dims == 2 ? scale : 0;
-        constexpr int batch = 64;
-        const float* const values = potential.row(0);
-        const Index cols = potential.cols;
+    const auto of_block = [&](Index begin, Index end) {
         double total = 0;
-        for (Index first = begin; first < end; first += batch) {
-            const int count = std::min<Index>(batch, end - first);
-            // Three loops, of which the first and the last take a vector of points at a time.
-            Id columns[batch], rows[batch];
-            float across[batch], downs[4][batch], down_slopes[4][batch], sums[batch];
-            const float* const places = positions[first];
-            for (int i = 0; i < count; ++i) {
-                const Stencil x(lattice.place(places + 2 * i, 0)), y(lattice.place(places + 2 * i, 1));
-                columns[i] = x.first, rows[i] = y.first, across[i] = x.t;
-                STARFOLD_UNROLLED_FOR (int m = 0; m < 4; ++m) {
-                    downs[m][i] = spline(m, y.t), down_slopes[m][i] = spline_slope(m, y.t);
-                }
-            }
-            float levels[4 * batch], rises[4 * batch];
-            for (int i = 0; i < count; ++i) {
-                const float* const corner = values + rows[i] * cols + columns[i];
-                Quad level = load_quad(corner) * downs[0][i], rise = load_quad(corner) * down_slopes[0][i];
-                STARFOLD_UNROLLED_FOR (int m = 1; m < 4; ++m) {
-                    level += load_quad(corner + m * cols) * downs[m][i];
-                    rise += load_quad(corner + m * cols) * down_slopes[m][i];
-                }
-                simd::store(levels + 4 * i, level);
-                simd::store(rises + 4 * i, rise);
-            }
-            float* const pushes = forces[first];
-            for (int i = 0; i < count; ++i) {
-                float x = 0, y = 0, sum = -1;
-                STARFOLD_UNROLLED_FOR (int m = 0; m < 4; ++m) {
-                    x += levels[4 * i + m] * spline_slope(m, across[i]);
-                    y += rises[4 * i + m] * spline(m, across[i]);
-                    sum += levels[4 * i + m] * spline(m, across[i]);
-                }
-                pushes[2 * i] = scale * x, pushes[2 * i + 1] = second_scale * y, sums[i] = sum;
-            }
-            total += std::accumulate(sums, sums + count, 0.0f);
+        for (Index i = begin; i < end; i += batch) {
+            const int count = std::min<Index>(batch, end - i);
+            total += read_batch(potential, lattice, positions[i], count, forces[i]);
+        }
+        if (positions.dims == 1) {
+            for (Index i = begin; i < end; ++i) forces[i][1] = 0;
         }
         return total;
     };
-    return job.reduce(positions.size, 1024, 0.0, read, std::plus<>{});
+    return job.reduce(positions.size, 1024, 0.0, of_block, std::plus<>{});
 }
 
 }  // namespace starfold::sne

@@ -57,11 +57,11 @@ struct Window {
     }
 
     Floats filtered(const Filter& filter) const {
-        Floats sum = filter[0] * folded[0];
-        STARFOLD_UNROLLED_FOR (int m = 1; m <= radius; ++m) {
-            sum = simd::fma(simd::broadcast(filter[m]), folded[m], sum);
+        Floats sums[2] = {filter[0] * folded[0], filter[1] * folded[1]};
+        STARFOLD_UNROLLED_FOR (int m = 2; m <= radius; ++m) {
+            sums[m % 2] = simd::fma(simd::broadcast(filter[m]), folded[m], sums[m % 2]);
         }
-        return sum;
+        return sums[0] + sums[1];
     }
 };
 

@@ -74,7 +74,8 @@ std::uint16_t rounded_upper_half(float value) {
 
 Springs::Springs(const SymmetricGraph& graph, Job& job) : offsets_(graph.size() + 1, 0) {
     for (Index i = 0; i < size(); ++i) {
-        offsets_[i + 1] = offsets_[i] + (graph.offsets[i + 1] - graph.offsets[i] + lanes - 1) / lanes;
+        offsets_[i + 1] =
+            offsets_[i] + (graph.offsets[i + 1] - graph.offsets[i] + lanes - 1) / lanes;
     }
     bundles_.resize(offsets_.back());
     const auto fill = [&](Index begin, Index end) {
@@ -116,6 +117,8 @@ void Springs::renumber(const Array<Id>& order, Job& job) {
 
 void Springs::add_attraction(const Layout& positions, double pull, double push, Layout& forces,
                              Job& job) const {
+    constexpr Index lookahead = 2048 / sizeof(Bundle);
+    const Bundle* const beyond = bundles_.data() + bundles_.size();
     const float pull_scale = pull * unit_, push_scale = push;
     job.for_blocks(size(), grain(), [&](Index begin, Index end) {
         with_width(positions.width, [&](auto fixed, float* gaps, float* sums) {
@@ -124,9 +127,9 @@ void Springs::add_attraction(const Layout& positions, double pull, double push, 
                 for (Index k = 0; k < width; ++k) simd::store(sums + k * lanes, Floats{});
                 const Bundle* const last = bundles_.data() + offsets_[i + 1];
                 for (const Bundle* b = bundles_.data() + offsets_[i]; b < last; ++b) {
-                    simd::prefetch_line(reinterpret_cast<const char*>(b) + 2048);
-                    simd::prefetch_line(reinterpret_cast<const char*>(b) + 2048 + 64);
-                    const Floats pulls = b->weights() / measure<fixed>(positions, i, b->targets, gaps);
+                    if (beyond - b > lookahead) simd::prefetch(b + lookahead, 1);
+                    const Floats pulls =
+                        b->weights() / measure<fixed>(positions, i, b->targets, gaps);
                     for (Index k = 0; k < width * lanes; k += lanes) {
                         simd::store(sums + k,
                                     simd::fma(pulls, simd::load(gaps + k), simd::load(sums + k)));
@@ -134,7 +137,8 @@ void Springs::add_attraction(const Layout& positions, double pull, double push, 
                 }
                 for (Index k = 0; k < width; ++k) {
                     float& force = forces[i][k];
-                    force = push_scale * force + pull_scale * simd::sum(simd::load(sums + k * lanes));
+                    force =
+                        push_scale * force + pull_scale * simd::sum(simd::load(sums + k * lanes));
                 }
             }
         });
