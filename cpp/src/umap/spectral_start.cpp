@@ -69,7 +69,7 @@ Dense<double> lowest_modes(SparseView graph, const std::vector<Id>& nodes, const
     for (Index i = 0; i < size; ++i) {
         for (Index c = 0; c < count; ++c) modes.row(i)[c] = pairs.vectors[c * size + i] / roots[i];
     }
-    standardize(modes);
+    standardize(modes, job);
     return modes;
 }
 

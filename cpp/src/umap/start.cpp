@@ -39,7 +39,7 @@ Dense<double> principal_positions(const Rows& given, const DistinctRows& distinc
                 positions.row(i)[c] = dot(row.data(), &axes.components[c * columns], columns);
         }
     });
-    standardize(positions);
+    standardize(positions, job);
     return positions;
 }
 
@@ -78,7 +78,7 @@ Dense<double> dithered(Dense<double> positions, Random random) {
 
 }  // namespace
 
-void standardize(Dense<double>& positions) {
+void standardize(Dense<double>& positions, Job& job) {
     Array<double> values(positions.rows);
     const auto quantile = [&](double share) {
         const auto place = values.begin() + static_cast<Index>(share * positions.rows);
@@ -93,9 +93,12 @@ void standardize(Dense<double>& positions) {
         for (Index i = 0; i < positions.rows; ++i)
             values[i] = std::abs(positions.row(i)[c] -= middle);
         reach = std::max(reach, quantile(0.9));
+        job.checkpoint();
     }
-    for (double& value : positions.values)
+    job.for_each(positions.values.size(), light_grain, [&](Index i) {
+        double& value = positions.values[i];
         value = map_width * std::asinh(std::clamp(value / reach / 2, -5.0, 5.0));
+    });
 }
 
 void require_valid_start(const MapInput& input, const UmapOptions& options) {

@@ -21,6 +21,6 @@ Dense<double> spectral_positions(SparseView graph, Index columns,
                                  Job& job);
 
 /// Centres the columns, scales them alike so that the bulk is about 20 wide, and draws outliers in.
-void standardize(Dense<double>& positions);
+void standardize(Dense<double>& positions, Job& job);
 
 }  // namespace starfold
