@@ -20,6 +20,9 @@ from bench import (
     mds,
     mixture,
     neighbors,
+    tsne,
+    umap_races,
+    wide_neighbors,
 )
 from bench.harness import Race, Result, run_race
 from starfold import _core
@@ -35,6 +38,9 @@ FAMILIES = {
     "Geodesics": geodesics.RACES,
     "MDS": mds.RACES,
     "LLE": lle.RACES,
+    "Wide neighbours": wide_neighbors.RACES,
+    "t-SNE": tsne.RACES,
+    "UMAP": umap_races.RACES,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 HEADER = "| Race | Library | Time | Ratio | Peak memory | Quality |\n|---|---|--:|--:|--:|---|"
@@ -91,7 +97,7 @@ def main() -> None:
         help=f"run the races whose titles match, or a family: {', '.join(FAMILIES)}",
     )
     parser.add_argument("--alone", action="store_true", help="time starfold only")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds for each contender")
+    parser.add_argument("--timeout", type=float, default=300, help="seconds for each contender")
     parser.add_argument(
         "--write",
         action="store_true",

@@ -56,3 +56,9 @@ def spectra(rows: int, columns: int, seed: int = 0) -> Points:
     for center, depth in zip(np.linspace(0.1, 0.8, 6, dtype=np.float32), depths, strict=True):
         flux -= 0.5 * depth * np.exp(-(((grid - center - 0.1 * shift) / 0.02) ** 2))
     return np.asarray(flux, np.float32)
+
+
+def noisy_spectra(rows: int, columns: int) -> Points:
+    """Spectra whose noise outweighs their lines."""
+    noise = np.random.default_rng(1).standard_normal((rows, columns), np.float32)
+    return np.asarray(spectra(rows, columns) + 0.3 * noise, np.float32)

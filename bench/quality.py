@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
@@ -31,3 +33,7 @@ def _nearest(points: Points, queries: Points | None, k: int) -> Indices:
     sample = queries[:: -(-len(queries) // _SAMPLE)]
     found = NearestNeighbors().fit(points).kneighbors(sample, k + own, return_distance=False)
     return np.asarray(found[:, own:])
+
+
+def kept(answer: Any) -> str:
+    return f"{neighbors_kept(*answer):.1%} of 10 neighbours kept"

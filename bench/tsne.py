@@ -8,19 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from bench.datasets import field, spectra
+from bench.datasets import field, noisy_spectra, spectra
 from bench.harness import Contender, Race
-from bench.quality import neighbors_kept
+from bench.quality import kept
 from starfold._types import Points
 
 _FITTED = 2000  # The rows of the model that places the others.
 _MODELS: dict[str, Any] = {}
-
-
-def noisy_spectra(rows: int, columns: int) -> Points:
-    """Spectra whose noise outweighs their lines."""
-    noise = np.random.default_rng(1).standard_normal((rows, columns), np.float32)
-    return np.asarray(spectra(rows, columns) + 0.3 * noise, np.float32)
 
 
 def ours(X: Points, steps: int | None = None, dims: int = 2) -> Any:
@@ -56,11 +50,8 @@ def transform(name: str, method: Callable[..., Any], X: Points) -> tuple[Points,
     return X[:_FITTED], np.asarray(getattr(model, "embedding_", model)), new, model.transform(new)
 
 
-def kept(answer: tuple[Points, ...]) -> str:
-    return f"{neighbors_kept(*answer):.1%} of 10 neighbours kept"  # type: ignore[arg-type]
-
-
-FITS: dict[str, Contender] = {"starfold": partial(fit, ours), "tsne-h2pack": partial(fit, h2pack)}
+ALONE: dict[str, Contender] = {"starfold": partial(fit, ours)}
+FITS = ALONE | {"tsne-h2pack": partial(fit, h2pack)}
 SMALL_FITS = FITS | {"openTSNE": partial(fit, open_tsne)}
 PLACINGS: dict[str, Contender] = {
     name: partial(transform, name, method)
@@ -73,5 +64,8 @@ RACES = [
     Race("t-SNE", field, (20_000, 5), {}, FITS, kept),
     Race("t-SNE", noisy_spectra, (20_000, 300), {}, FITS, kept),
     Race("t-SNE", spectra, (10_000, 50), {"dims": 3}, FITS, kept),
+    Race("t-SNE", spectra, (500_000, 50), {}, FITS, kept),
+    Race("t-SNE", spectra, (50_000, 50), {}, ALONE, kept),
+    Race("t-SNE", spectra, (1_000_000, 50), {}, ALONE, kept),
     Race("t-SNE transform", spectra, (12_000, 50), {}, PLACINGS, kept),
 ]

@@ -7,10 +7,9 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from bench.datasets import field, spectra
+from bench.datasets import field, noisy_spectra, spectra
 from bench.harness import Contender, Race
-from bench.quality import neighbors_kept
-from bench.tsne import noisy_spectra
+from bench.quality import kept
 from starfold._types import Points
 
 _FITTED = 20_000  # The rows of the model that places the others.
@@ -34,10 +33,6 @@ def transform(library: str, X: Points) -> tuple[Points, ...]:
         _MODELS[library, count] = _model(library, X[:count])
     model = _MODELS[library, count]
     return X[:count], model.embedding_, X[count:], model.transform(X[count:])
-
-
-def kept(answer: tuple[Any, ...]) -> str:
-    return f"{neighbors_kept(*answer):.1%} of 10 neighbours kept"
 
 
 def _contenders(work: Callable[[str, Points], Any]) -> dict[str, Contender]:

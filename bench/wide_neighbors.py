@@ -7,16 +7,10 @@ from typing import Any
 import numpy as np
 
 import starfold
-from bench.datasets import field, spectra
+from bench.datasets import field, noisy_spectra, spectra
 from bench.harness import Contender, Race
-from bench.neighbors import aoclda, mean_last, ours, scikit_learn
+from bench.neighbors import aoclda, mean_last, ours
 from starfold._types import Points
-
-
-def noisy_spectra(rows: int, columns: int, seed: int = 0) -> Points:
-    """Spectra whose noise has far more variance than their signal."""
-    noise = np.random.default_rng(seed + 1).standard_normal((rows, columns), np.float32)
-    return np.asarray(spectra(rows, columns, seed) + 0.5 * noise, np.float32)
 
 
 def our_approximation(X: Points, k: int) -> Any:
@@ -30,12 +24,6 @@ def rinnd(X: Points, k: int) -> Any:
     return X, index.neighbor_graph[0][:, 1:]
 
 
-def pynndescent(X: Points, k: int) -> Any:
-    from pynndescent import NNDescent
-
-    return X, NNDescent(X, n_neighbors=k + 1, n_jobs=-1).neighbor_graph[0][:, 1:]
-
-
 def recall(answer: Any) -> str:
     """The share of the true neighbours of a thousand rows that were found."""
     X, indices = answer
@@ -44,11 +32,10 @@ def recall(answer: Any) -> str:
     return f"recall {np.mean((truth[:, :, None] == indices[rows, None]).any(axis=2)):.3f}"
 
 
-EXACT: dict[str, Contender] = {"starfold": ours, "aoclda": aoclda, "scikit-learn": scikit_learn}
+EXACT: dict[str, Contender] = {"starfold": ours, "aoclda": aoclda}
 GRAPHS: dict[str, Contender] = {
     "starfold": our_approximation,
     "rinnd": rinnd,
-    "pynndescent": pynndescent,
 }
 
 RACES = [

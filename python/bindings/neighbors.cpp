@@ -1,5 +1,4 @@
 #include "map_search.hpp"
-#include "starfold/approximate_neighbors.hpp"
 
 namespace starfold::bindings {
 namespace {

@@ -1,4 +1,3 @@
-#include "starfold/tsne.hpp"
 
 #include "map_search.hpp"
 

@@ -1,4 +1,3 @@
-#include "starfold/umap.hpp"
 
 #include "map_search.hpp"
 
@@ -37,13 +36,13 @@ void bind_umap(py::module_& module) {
            Memberships memberships, double mix, Curve curve, const Start& start, Descent descent,
            const Execution& execution) {
             UmapResult map = umap(input,
-                                  {components, search, options_of<UmapMemberships>(memberships), mix,
-                                   options_of<UmapCurve>(curve), start_of(start),
+                                  {components, search, options_of<UmapMemberships>(memberships),
+                                   mix, options_of<UmapCurve>(curve), start_of(start),
                                    options_of<UmapDescent>(descent), search.seed},
                                   execution);
-            return std::tuple(std::move(map.embedding), std::move(map.twins),
-                              std::tuple(std::move(map.weights), std::move(map.columns),
-                                         std::move(map.offsets)));
+            return std::tuple(
+                std::move(map.embedding), std::move(map.twins),
+                std::tuple(std::move(map.weights), std::move(map.columns), std::move(map.offsets)));
         },
         WithoutGil());
     module.def(

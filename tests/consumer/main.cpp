@@ -41,6 +41,13 @@ int main() {
         starfold::kernel_pca(points, {1, {starfold::KernelKind::rbf}}).eigenvectors,
         starfold::mds(points, {1}).positions, starfold::isomap(points).scaling.embedding,
         starfold::locally_linear_embedding(points, {1, {12}}).embedding};
+    // These two keep each row beside its own group.
+    for (const auto& map : {starfold::tsne(points).embedding, starfold::umap(points).embedding}) {
+        const starfold::Neighbors beside =
+            starfold::knn(starfold::MatrixView<double>{map.data(), rows, 2}, 1);
+        for (starfold::Index row = 0; row < rows; ++row)
+            wrong += (beside.indices[row] < first_group) != (row < first_group);
+    }
     const double matrix[] = {2, 1, 1, 2};
     const starfold::Eigenpairs pairs =
         starfold::eigsh(starfold::MatrixView<double>{matrix, 2, 2}, {{1}});

@@ -331,6 +331,8 @@ class TestFittingIn:
             }
             if "reg_covar" in theirs:  # A regulariser follows the scale of the data.
                 theirs["reg_covar"] = "auto"
+            if case.name == "TSNE":  # "barnes_hut" always means Barnes-Hut.
+                theirs["method"] = "auto"
             assert theirs.items() <= ours.items()
 
     def test_a_clone_is_unfitted(self, case):

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "starfold/approximate_neighbors.hpp"
 #include "starfold/bayesian_mixture.hpp"
 #include "starfold/classical_mds.hpp"
 #include "starfold/cluster_centers.hpp"
@@ -14,6 +15,7 @@
 #include "starfold/kmeans.hpp"
 #include "starfold/linkage.hpp"
 #include "starfold/lle.hpp"
+#include "starfold/map_input.hpp"
 #include "starfold/mds.hpp"
 #include "starfold/minibatch.hpp"
 #include "starfold/neighbors.hpp"
@@ -22,3 +24,5 @@
 #include "starfold/som.hpp"
 #include "starfold/spanning_tree.hpp"
 #include "starfold/trustworthiness.hpp"
+#include "starfold/tsne.hpp"
+#include "starfold/umap.hpp"

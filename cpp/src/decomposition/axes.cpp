@@ -4,10 +4,10 @@
 #include <numeric>
 
 #include "base/check.hpp"
-#include "linalg/basis.hpp"
-#include "linalg/eigenpairs.hpp"
-#include "linalg/operators.hpp"
 #include "linalg/vectors.hpp"
+#include "spectral/basis.hpp"
+#include "spectral/eigenpairs.hpp"
+#include "spectral/operators.hpp"
 
 namespace starfold {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "base/random.hpp"
 #include "decomposition/scatter.hpp"
-#include "linalg/eigenpairs.hpp"
 #include "linalg/panel.hpp"
 #include "linalg/vectors.hpp"
+#include "spectral/eigenpairs.hpp"
 
 namespace starfold {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/instantiate.hpp"
 #include "decomposition/axes.hpp"
 #include "decomposition/balance.hpp"
-#include "linalg/eigenpairs.hpp"
 #include "linalg/vectors.hpp"
+#include "spectral/eigenpairs.hpp"
 
 namespace starfold {
 namespace {

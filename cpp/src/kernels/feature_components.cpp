@@ -1,5 +1,5 @@
 #include "kernels/components.hpp"
-#include "linalg/eigenpairs.hpp"
+#include "spectral/eigenpairs.hpp"
 #include "starfold/pca.hpp"
 
 namespace starfold {

@@ -2,7 +2,7 @@
 
 #include "kernels/components.hpp"
 #include "kernels/kernel_matrix.hpp"
-#include "linalg/eigenpairs.hpp"
+#include "spectral/eigenpairs.hpp"
 
 namespace starfold {
 namespace {

@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "linalg/eigenpairs.hpp"
-#include "linalg/operators.hpp"
 #include "lle/alignment.hpp"
 #include "sparse/factorization.hpp"
+#include "spectral/eigenpairs.hpp"
+#include "spectral/operators.hpp"
 
 namespace starfold {
 namespace {

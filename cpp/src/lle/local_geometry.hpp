@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/rows.hpp"
-#include "linalg/eigenpairs.hpp"
+#include "spectral/eigenpairs.hpp"
 
 namespace starfold {
 

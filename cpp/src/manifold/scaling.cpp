@@ -1,9 +1,9 @@
 #include "manifold/scaling.hpp"
 
-#include "linalg/eigenpairs.hpp"
 #include "linalg/lower_products.hpp"
 #include "linalg/vectors.hpp"
 #include "manifold/centered_squares.hpp"
+#include "spectral/eigenpairs.hpp"
 
 namespace starfold {
 namespace {

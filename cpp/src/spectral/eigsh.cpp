@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
-#include "linalg/eigenpairs.hpp"
+#include "spectral/eigenpairs.hpp"
 #include "spectral/inverse.hpp"
 
 namespace starfold {

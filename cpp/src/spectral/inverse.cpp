@@ -5,9 +5,9 @@
 
 #include "base/check.hpp"
 #include "base/random.hpp"
-#include "linalg/operators.hpp"
 #include "linalg/vectors.hpp"
 #include "sparse/factorization.hpp"
+#include "spectral/operators.hpp"
 
 namespace starfold {
 namespace {

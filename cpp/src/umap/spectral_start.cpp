@@ -5,9 +5,9 @@
 #include "base/random.hpp"
 #include "base/union_find.hpp"
 #include "graph/adjacency.hpp"
-#include "linalg/eigenpairs.hpp"
-#include "linalg/operators.hpp"
 #include "neighbors/results.hpp"
+#include "spectral/eigenpairs.hpp"
+#include "spectral/operators.hpp"
 #include "umap/start.hpp"
 
 namespace starfold {

@@ -36,8 +36,6 @@ class NeighborMap(MapMixin, MetricEstimator):
     _points: Points | None
     #: The lowest row that is identical to each.
     _twins: NDArray[np.int32]
-    _accuracy: str
-    _search_seed: int
 
     def _map_search(self, search: Search, seed: int, neighbors: GivenNeighbors | None) -> MapSearch:
         accuracy = choice("neighbor_search", self.neighbor_search, ["auto", "exact", "approximate"])
@@ -50,8 +48,6 @@ class NeighborMap(MapMixin, MetricEstimator):
         """What `_set_fit` must be given, for `_read_queries` and `_map_index` to work."""
         return {
             "_search": options.search,
-            "_accuracy": options.accuracy,
-            "_search_seed": options.seed,
             "_points": None if isinstance(rows, Distances) else rows.copy(),
             "_twins": twins,
         }
@@ -60,7 +56,7 @@ class NeighborMap(MapMixin, MetricEstimator):
         """The index of the fitted rows, built on first use."""
         cache = self._cache
         if "index" not in cache:
-            options = MapSearch(self._search, self._accuracy, self._search_seed)
+            options = MapSearch(self._search, "exact", 0)
             cache["index"] = (
                 _core.MapIndex(self._twins)
                 if self._points is None

@@ -1,4 +1,4 @@
-#include "linalg/lanczos_solver.hpp"
+#include "spectral/lanczos_solver.hpp"
 
 #include <cmath>
 

@@ -1,9 +1,9 @@
-#include "linalg/operators.hpp"
+#include "spectral/operators.hpp"
 
 #include "base/check.hpp"
 #include "base/instantiate.hpp"
 #include "linalg/lower_products.hpp"
-#include "linalg/sparse_product.hpp"
+#include "spectral/sparse_product.hpp"
 
 namespace starfold {
 

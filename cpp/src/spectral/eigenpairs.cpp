@@ -1,4 +1,4 @@
-#include "linalg/eigenpairs.hpp"
+#include "spectral/eigenpairs.hpp"
 
 #include <cmath>
 #include <numeric>

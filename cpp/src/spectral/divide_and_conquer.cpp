@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/check.hpp"
-#include "linalg/tridiagonal.hpp"
 #include "linalg/vectors.hpp"
+#include "spectral/tridiagonal.hpp"
 
 namespace starfold {
 namespace {
@@ -67,7 +67,8 @@ Dense<double> rank_one_eigenvectors(const Values& d, const Values& z, double rho
     job.for_blocks(count, grain_for(count) + 64, [&](Index begin, Index end) {
         for (Index j = 0; j < count; ++j) {
             const double* const gaps = vectors.row(j);
-            for (Index i = begin; i < end; ++i) exact[i] *= gaps[i] / (d[i] - d[j] + (d[i] == d[j]));
+            for (Index i = begin; i < end; ++i)
+                exact[i] *= gaps[i] / (d[i] - d[j] + (d[i] == d[j]));
         }
         for (Index i = begin; i < end; ++i)
             exact[i] = std::copysign(std::sqrt(std::abs(exact[i])), z[i]);

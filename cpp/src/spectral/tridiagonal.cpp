@@ -1,4 +1,4 @@
-#include "linalg/tridiagonal.hpp"
+#include "spectral/tridiagonal.hpp"
 
 #include <cmath>
 
@@ -77,7 +77,8 @@ Tridiagonal::Tridiagonal(const Dense<double>& matrix, double scale, Job& job)
         v[i] = w[i] = 0;
         const Index bands = std::max<Index>(i / 256 * 2, 1);
         const auto edge = [&](Index band) {  // Bands of the triangle with equal areas.
-            return static_cast<Index>(std::ceil(i * std::sqrt(1.0 * band / bands) / height)) * height;
+            return static_cast<Index>(std::ceil(i * std::sqrt(1.0 * band / bands) / height)) *
+                   height;
         };
         w = job.sum(bands, 1, padded, [&](Index begin, Index end, double* product) {
             for (Index top = edge(begin), bottom = edge(end); top < bottom; top += height)

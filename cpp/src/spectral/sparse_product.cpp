@@ -1,4 +1,4 @@
-#include "linalg/sparse_product.hpp"
+#include "spectral/sparse_product.hpp"
 
 namespace starfold {
 namespace {

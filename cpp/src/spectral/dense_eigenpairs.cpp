@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "base/check.hpp"
-#include "linalg/eigenpairs.hpp"
-#include "linalg/tridiagonal.hpp"
+#include "spectral/eigenpairs.hpp"
+#include "spectral/tridiagonal.hpp"
 
 namespace starfold {
 

@@ -1,8 +1,8 @@
 // What surrounds the Lanczos runs: the search for repeated values, and the polynomial filter.
 #include "base/check.hpp"
-#include "linalg/lanczos_solver.hpp"
-#include "linalg/sparse_product.hpp"
 #include "linalg/vectors.hpp"
+#include "spectral/lanczos_solver.hpp"
+#include "spectral/sparse_product.hpp"
 
 namespace starfold {
 namespace {

@@ -1,4 +1,4 @@
-#include "linalg/basis.hpp"
+#include "spectral/basis.hpp"
 
 #include <cmath>
 
@@ -73,7 +73,8 @@ Dense<double> Basis::orthonormalize(Index first, Index count, Index near) {
         for (Index j = 0; j < i; ++j) removed += std::pow(own(0, j) - near_parts.row(v)[j], 2);
         for (int pass = 0; !(left > 1e-120 && 10 * left * left > removed); ++pass) {
             require(pass < 20, "M must be positive definite");
-            if (pass % 3 == 2 || left <= 1e-120) randomize(i), own = unwanted.all(), left = length(i);
+            if (pass % 3 == 2 || left <= 1e-120)
+                randomize(i), own = unwanted.all(), left = length(i);
             project(i, 0, i, own);
             const double before = std::exchange(left, length(i));
             removed = 10 * (before * before - left * left);

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "linalg/basis.hpp"
-#include "linalg/eigenpairs.hpp"
+#include "spectral/basis.hpp"
+#include "spectral/eigenpairs.hpp"
 
 namespace starfold {
 
