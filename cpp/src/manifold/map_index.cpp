@@ -48,7 +48,8 @@ MapIndex::MapIndex(MatrixView<T> points, const MapSearchOptions& options,
     Job job(execution);
     const MapNeighbors rows{DistinctRows::of(points, options.search, job)};
     auto mapped = std::make_shared<MappedRows>(MappedRows{rows.twins(), rows.distinct.first_rows});
-    mapped->tree = std::make_unique<KdTree>(rows.distinct.select(points, job).rows, options.search, job);
+    mapped->tree =
+        std::make_unique<KdTree>(rows.distinct.select(points, job).rows, options.search, job);
     mapped_ = std::move(mapped);
 }
 

@@ -51,6 +51,9 @@ MapNeighbors neighbors_in(DistanceMatrix<T> distances, Index k, const MapSearchO
                     near_entries(distances, distinct.first_rows[point], distinct.points, point,
                                  std::max<Index>(found.lists.k, 1), {}));
     });
+    const auto& counts = found.lists.counts;
+    require(distinct.size() == 1 || *std::max_element(counts.begin(), counts.end()) > 0,
+            "the precomputed distances link no two rows");
     return found;
 }
 

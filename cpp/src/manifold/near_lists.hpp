@@ -30,8 +30,11 @@ struct NearLists {
     Index size() const { return counts.size(); }
 
     void set(Index list, const Id* neighbors, const double* lengths, Index count) {
-        const double reach = count > 0 && lengths[count - 1] > 0 ? lengths[count - 1] : 1;
-        for (Index i = 0; i < count; ++i) distances[list * k + i] = lengths[i] / reach;
+        double reach = count > 0 && lengths[count - 1] > 0 ? lengths[count - 1] : 1;
+        // A fill value such as 1e30 must not round the others to zero.
+        if (count > 0 && lengths[count / 2] > 0) reach = std::min(reach, 1e15 * lengths[count / 2]);
+        for (Index i = 0; i < count; ++i)
+            distances[list * k + i] = std::min(lengths[i] / reach, 1.0);
         std::fill_n(distances.data() + list * k + count, k - count, infinity);
         std::fill_n(std::copy_n(neighbors, count, ids.data() + list * k), k - count, -1);
         reaches[list] = reach;

@@ -1,4 +1,4 @@
-// Neighbours in precomputed distances, among which objects at distance zero count as one.
+// Neighbours in precomputed distances, among which identical objects count as one.
 #pragma once
 
 #include <optional>
@@ -10,12 +10,36 @@
 
 namespace starfold {
 
+/// Whether two objects of a dense matrix, at distance zero, are also equally far from all others.
+template <class T>
+bool are_twins(DistanceMatrix<T> distances, Index a, Index b) {
+    const T *const x = distances.values + a * distances.cols, *const y = distances.values +
+                                                                         b * distances.cols;
+    for (Index j = 0; j < distances.cols; ++j) {
+        if (j != a && j != b && x[j] != y[j] &&
+            !(std::abs(x[j] - y[j]) <= 1e-4 * std::min(x[j], y[j])))
+            return false;
+    }
+    return true;
+}
+
 template <class T>
 DistinctRows distinct_objects(DistanceMatrix<T> distances, Job& job) {
+    const Index last = distances.rows - 1;
+    if (!distances.offsets && last > 1) {
+        const auto is_blank = [&](Index row) {
+            return std::count(distances.values + row * distances.cols,
+                              distances.values + (row + 1) * distances.cols, 0) > last;
+        };
+        require(is_blank(0) == is_blank(last),
+                "the distances of the first or the last row are all zero; "
+                "fill both halves of the matrix");
+    }
     UnionFind twins(distances.rows, job);
     job.for_each(distances.rows, row_grain(distances), [&](Id row) {
         for_entries(distances, row, Diagonal::skip, [&](Id column, double distance) {
-            if (distance == 0) twins.join(row, column);
+            if (distance != 0 || twins.find(row) == twins.find(column)) return;
+            if (distances.offsets || are_twins(distances, row, column)) twins.join(row, column);
         });
     });
     Array<Id> lowest(distances.rows);

@@ -146,7 +146,8 @@ private:
 
 }  // namespace
 
-void split_into_leaves(const Rows& points, Array<Node>& nodes, Array<Id>& rows, Job& job, Cuts cuts) {
+void split_into_leaves(const Rows& points, Array<Node>& nodes, Array<Id>& rows, Job& job,
+                       Cuts cuts) {
     std::visit([&](auto view) { Splitter(view, cuts, nodes, rows).run(job); }, points);
 }
 

@@ -6,6 +6,7 @@ namespace starfold {
 
 /// Shapes a kd-tree: halves the points at the median of their most varied axis until leaves
 /// remain. Fills in the nodes' leaves, children and axes, and the row at each position.
-void split_into_leaves(const Rows& points, Array<KdTree::Node>& nodes, Array<Id>& rows, Job& job, Cuts = Cuts::along_axes);
+void split_into_leaves(const Rows& points, Array<KdTree::Node>& nodes, Array<Id>& rows, Job& job,
+                       Cuts = Cuts::along_axes);
 
 }  // namespace starfold

@@ -37,7 +37,8 @@ void describe(LeafMoments& moments, Id leaf, float* panel, int count) {
         for (int i = 0; i < leaf_size; ++i) offsets[i] = column[i] - center;
         for (int i = 0; i < shifts; ++i) offsets[leaf_size + i] = column[i] - center;
         for (int shift = 0; shift <= shifts; ++shift) {
-            for (int i = 0; i < leaf_size; ++i) products[shift][i] += offsets[i] * offsets[i + shift];
+            for (int i = 0; i < leaf_size; ++i)
+                products[shift][i] += offsets[i] * offsets[i + shift];
         }
     }
     double pairs = 0;

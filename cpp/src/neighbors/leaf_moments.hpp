@@ -17,13 +17,18 @@ struct LeafMoments {
 
     /// Each takes |u|^2, or a vector of them.
     template <class V>
-    V mean(Id leaf, V square) const { return square + spreads[leaf]; }
+    V mean(Id leaf, V square) const {
+        return square + spreads[leaf];
+    }
     template <class V>
-    V variance(Id leaf, V square) const { return square * slopes[leaf] + floors[leaf]; }
+    V variance(Id leaf, V square) const {
+        return square * slopes[leaf] + floors[leaf];
+    }
 
     Frame frame;
     Dense<float> centers;  ///< The means, in the frame.
-    Dense<float> columns;  ///< Their transpose. It and the arrays below are padded to whole vectors.
+    Dense<float>
+        columns;  ///< Their transpose. It and the arrays below are padded to whole vectors.
     Array<float> spreads, slopes, floors;
 };
 

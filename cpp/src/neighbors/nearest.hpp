@@ -96,7 +96,8 @@ void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job&
 /// Calls report(query, nearest) with the k nearest points, in order, of each query in a block.
 /// A little earlier it calls prepare(query): a chance to prefetch.
 template <class Report, class Prepare = void (*)(Id)>
-void report_block(NearestCandidates& found, const Report& report, const Prepare& prepare = [](Id) {}) {
+void report_block(
+    NearestCandidates& found, const Report& report, const Prepare& prepare = [](Id) {}) {
     constexpr int batch = 16;
     const QueryBlock& block = found.block;
     NearestCandidates::Found nearest = {};

@@ -93,7 +93,8 @@ void fill_keys(MatrixView<T> points, const Id* rows, Index size, float* keys) {
         Doubles sums{};
         simd::for_vectors(points.row(rows[i]), sample.center.data(), points.cols,
                           [&](Index j, Doubles x, Doubles center) {
-                              const Doubles factor = by_radius ? x - center : simd::load_widened(&axis[j]);
+                              const Doubles factor =
+                                  by_radius ? x - center : simd::load_widened(&axis[j]);
                               sums = simd::fma(x - center, factor, sums);
                           });
         const double key = by_radius ? std::sqrt(simd::sum(sums)) : simd::sum(sums);

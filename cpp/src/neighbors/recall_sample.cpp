@@ -23,7 +23,8 @@ RecallSample::RecallSample(const KdTree& tree, Index k, const ApproximateOptions
     const Array<Id> distinct = job.filter<Id>(tree.size(), [&](Id i) {
         return i == 0 || tree.precedes(i - 1, i) || tree.precedes(i, i - 1);
     });
-    for (const Index i : random_subset(distinct.size(), size_for(k, target_), Random(options.seed))) {
+    for (const Index i :
+         random_subset(distinct.size(), size_for(k, target_), Random(options.seed))) {
         slots_[tree.row(distinct[i])] = positions_.size();
         positions_.push_back(distinct[i]);
     }
@@ -56,7 +57,8 @@ Effort RecallSample::effort_for(const LeafMoments& moments) const {
         reaches[i] = tree_.space().reach_of(distances_[i]) * tree_.tiles().unit();
         ratios[i] = simd::max(square_to(pair.row(1)) / reaches[i] / reaches[i], 1.0f / dims);
     }
-    Effort effort{0, static_cast<Index>(3.2 / (1 - target_)), std::min<float>(quantile(ratios, 0.5), dims)};
+    Effort effort{0, static_cast<Index>(3.2 / (1 - target_)),
+                  std::min<float>(quantile(ratios, 0.5), dims)};
 
     for (Index i = 0; i < size; ++i) {
         load(positions_[i], 0);

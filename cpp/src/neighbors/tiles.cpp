@@ -36,8 +36,9 @@ Tiles::Tiles(const Rows& points, const Space& space, double typical_extent, Job&
         for (Id leaf = begin; leaf < end; ++leaf) {
             float* const tile = is_coded() ? plain.data() : &values_[leaf * tile_size_];
             space.with_geometry([&](auto geometry) {
-                std::visit([&](auto view) { fill<decltype(geometry)>(leaf, view, space.periods(), tile); },
-                           points);
+                std::visit(
+                    [&](auto view) { fill<decltype(geometry)>(leaf, view, space.periods(), tile); },
+                    points);
             });
             if (is_coded()) encode(leaf, tile);
         }
@@ -78,7 +79,9 @@ void Tiles::encode(Id leaf, const float* tile) {
         const int axes = std::min<Index>(codes::run, dims_ - first);
         std::int32_t* const pairs = &pairs_[leaf * pairs_size_ + first / 2 * leaf_size];
         for (int i = 0; i < leaf_size; i += simd::lanes<float>) {
-            const auto value = [&](int axis) { return simd::load(tile + (first + axis) * leaf_size + i); };
+            const auto value = [&](int axis) {
+                return simd::load(tile + (first + axis) * leaf_size + i);
+            };
             simd::store(steps + i, codes::encode(value, axes, pairs + i, leaf_size).steps);
         }
     }

@@ -52,7 +52,9 @@ private:
     /// Squared distances beyond the nearest's, in units of that at the rank of the perplexity.
     void read_gaps(const float* distances, Index count, double perplexity) {
         const double nearest = distances[0];
-        const auto gap = [&](Index i) { return (distances[i] - nearest) * (distances[i] + nearest); };
+        const auto gap = [&](Index i) {
+            return (distances[i] - nearest) * (distances[i] + nearest);
+        };
         const double typical = gap(std::min<Index>(perplexity, count - 1));
         const double scale = typical > 0 ? 1 / typical : 1;
         for (Index i = 0; i < count; ++i) gaps_[i] = std::min(gap(i) * scale, 1e15);

@@ -33,13 +33,14 @@ Layout Layout::reordered(const Array<Id>& order, Job& job) const {
 }
 
 Array<double> column_sums(const Layout& layout, Job& job) {
-    return job.sum(layout.size, light_grain, layout.dims, [&](Index begin, Index end, double* sums) {
-        for (Index k = 0; k < layout.dims; ++k) {
-            double sum = 0;
-            for (Index i = begin; i < end; ++i) sum += layout[i][k];
-            sums[k] += sum;
-        }
-    });
+    return job.sum(layout.size, light_grain, layout.dims,
+                   [&](Index begin, Index end, double* sums) {
+                       for (Index k = 0; k < layout.dims; ++k) {
+                           double sum = 0;
+                           for (Index i = begin; i < end; ++i) sum += layout[i][k];
+                           sums[k] += sum;
+                       }
+                   });
 }
 
 Box::Box(const Layout& layout, Job& job) {

@@ -15,7 +15,10 @@ struct Layout {
     Array<float> values;
 
     Layout(Index points, Index dimensions)
-        : size(points), dims(dimensions), width(dims + dims % 2), values(simd::padded<float>(size * width), 0.0f) {}
+        : size(points),
+          dims(dimensions),
+          width(dims + dims % 2),
+          values(simd::padded<float>(size * width), 0.0f) {}
 
     float* operator[](Index point) { return values.data() + point * width; }
     const float* operator[](Index point) const { return values.data() + point * width; }

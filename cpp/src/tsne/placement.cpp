@@ -44,8 +44,9 @@ public:
                 place_[k] = scale * sum_of(moments);
             }
         }
-        const bool captured = count > 1 && distances[0] < capture * distances[1];
-        const double freedom = captured ? distances[0] / (capture * distances[1]) : 1;
+        // The second nearest could be a near copy of the first.
+        const double range = capture * distances[std::min(count - 1, 3)];
+        const double freedom = distances[0] < range ? distances[0] / range : 1;
         for (Index k = 0; k < map_.cols; ++k) position[k] = nearest[k] + freedom * place_[k];
     }
 
@@ -98,7 +99,8 @@ Array<double> tsne_transform(MatrixView<double> embedding, const MapIndex& index
             if (links.matches[i] >= 0) {
                 std::copy_n(embedding.row(links.matches[i]), embedding.cols, position);
             } else {
-                place(&lists.ids[i * lists.k], &lists.distances[i * lists.k], lists.counts[i], position);
+                place(&lists.ids[i * lists.k], &lists.distances[i * lists.k], lists.counts[i],
+                      position);
             }
         }
     });

@@ -20,7 +20,9 @@ struct Grid {
 
     float* row(Index i) { return values.data() + i * cols; }
     /// Zeros, beyond either edge.
-    const float* row(Index i) const { return values.data() + (i < 0 || i > rows ? rows : i) * cols; }
+    const float* row(Index i) const {
+        return values.data() + (i < 0 || i > rows ? rows : i) * cols;
+    }
 };
 
 /// Convolves a grid with 1 / (1 + r^2), with no Fourier transform.

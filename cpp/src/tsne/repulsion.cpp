@@ -28,7 +28,8 @@ double repel_pair_by_pair(const Layout& positions, Layout& forces, Job& job) {
                 if (j == i) continue;
                 const float* const other = positions[j];
                 float square = 1;
-                for (Index k = 0; k < dims; ++k) square += (own[k] - other[k]) * (own[k] - other[k]);
+                for (Index k = 0; k < dims; ++k)
+                    square += (own[k] - other[k]) * (own[k] - other[k]);
                 const float w = 1 / square;
                 for (Index k = 0; k < dims; ++k) forces[i][k] += w * w * (own[k] - other[k]);
                 total += w;

@@ -9,7 +9,8 @@
 namespace starfold::sne {
 
 /// Barnes-Hut, in up to 3 dimensions. An angle of 0 makes it exact.
-double repel_by_tree(const Layout& positions, const Box& box, float angle, Layout& forces, Job& job);
+double repel_by_tree(const Layout& positions, const Box& box, float angle, Layout& forces,
+                     Job& job);
 
 /// In up to 2 dimensions, in time linear in the points and in the map's area.
 class Mesh {

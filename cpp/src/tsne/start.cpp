@@ -1,28 +1,11 @@
 #include "tsne/start.hpp"
 
-#include "base/simd.hpp"
-#include "starfold/pca.hpp"
+#include "manifold/principal_scores.hpp"
 
 namespace starfold::sne {
 namespace {
 
 constexpr double start_width = 1e-4, farthest = 1e6;
-
-/// The leading axes of some evenly spaced points, as doubles, so that float32 rows get the same.
-Pca sample_axes(const Rows& rows, const DistinctRows& distinct, Index dims,
-                const Execution& execution) {
-    const Index cols = column_count(rows);
-    const Index count = std::min(distinct.size(), std::max<Index>((1 << 20) / cols, 256));
-    Array<double> sample(count * cols);
-    for (Index i = 0; i < count; ++i) {
-        copy_row(rows, distinct.first_rows[i * distinct.size() / count], &sample[i * cols]);
-    }
-    require(std::all_of(sample.begin(), sample.end(), [](double x) { return std::isfinite(x); }),
-            "init='pca' needs finite distances; use init='random'");
-    PcaOptions options;
-    options.keep.count = std::min({dims, cols, count});
-    return pca(MatrixView<double>{sample.data(), count, cols}, options, execution);
-}
 
 }  // namespace
 
@@ -50,32 +33,26 @@ Layout random_layout(Index size, Index dims, const Random& random, Job& job) {
     return layout;
 }
 
-Layout pca_layout(const Rows& rows, const DistinctRows& distinct, Index dims, const Random& random,
-                  const Execution& execution) {
+Layout pca_layout(const Rows& rows, const DistinctRows& distinct, Index dims,
+                  const SearchOptions& search, const Random& random, const Execution& execution) {
     Job job(execution);
     Layout layout = random_layout(distinct.size(), dims, random, job);
-    if (layout.size < 2) return layout;
-    const Pca axes = sample_axes(rows, distinct, dims, execution);
-    const Index cols = column_count(rows), count = axes.variances.size();
-    const double deviation = std::sqrt(axes.variances[0]);
-    if (!(deviation > 0)) return layout;
+    const Dense<double> scores = principal_scores(rows, distinct, dims, search, execution);
     // Scores are rounded, so that a change of units gives the same bits; the noise parts the ties.
-    constexpr double steps = 256, noise = 0.01, most_deviations = 100;
-    job.for_blocks(layout.size, grain_for(cols * count), [&](Index begin, Index end) {
-        Array<double> point(cols);
-        for (Index i = begin; i < end; ++i) {
-            copy_row(rows, distinct.first_rows[i], point.data());
-            for (Index j = 0; j < cols; ++j) point[j] -= axes.mean[j];
-            for (Index k = 0; k < count; ++k) {
-                simd::Doubles sums{};
-                simd::for_vectors(point.data(), &axes.components[k * cols], cols,
-                                  [&](Index, auto a, auto b) { sums = simd::fma(a, b, sums); });
-                const double score = simd::min(
-                    simd::max(simd::sum(sums) / deviation, -most_deviations), most_deviations);
-                layout[i][k] = noise * layout[i][k] + start_width * std::round(steps * score) / steps;
-            }
-        }
+    constexpr double steps = 256, noise = 0.01;
+    job.for_each(layout.size, grain_for(8 * dims), [&](Index i) {
+        for (Index k = 0; k < dims; ++k)
+            layout[i][k] =
+                noise * layout[i][k] + start_width * std::round(steps * scores.row(i)[k]) / steps;
     });
+    return layout;
+}
+
+Layout within_reach(Layout layout, Job& job) {
+    const double extent = Box(layout, job).extent();
+    if (extent > 300 + 5 * std::sqrt(layout.size)) {
+        for (float& value : layout.values) value /= extent;
+    }
     return layout;
 }
 

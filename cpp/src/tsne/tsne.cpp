@@ -94,15 +94,29 @@ TsneResult tsne(const MapInput& input, const TsneOptions& options, const Executi
     if (given) check_positions("init", *given, rows_in(input), dims);
     require(!by_pca || !is_sparse(input), "init='pca' cannot use sparse distances; use 'random'");
 
+    if (by_pca && !points_of(input)) {
+        const auto is_finite = [](auto view) {
+            return std::all_of(view.data, view.row(view.rows),
+                               [](double x) { return x < infinity; });
+        };
+        require(std::visit(is_finite, as_coordinates(input)),
+                "init='pca' needs finite distances; use init='random'");
+    }
+
     MapNeighbors found = find_neighbors(input, options.cost, job);
     const DistinctRows& distinct = found.distinct;
     const Random random(options.seed);
-    Layout positions =
-        given    ? given_layout(*given, distinct)
-        : by_pca ? pca_layout(as_coordinates(input), distinct, dims, random, execution)
-                 : random_layout(distinct.size(), dims, random, job);
-    TsneResult result = descend(objective_of(found.lists, options.cost, job), positions,
-                                options.schedule, random.stream(1), job);
+    Layout positions = given    ? within_reach(given_layout(*given, distinct), job)
+                       : by_pca ? pca_layout(as_coordinates(input), distinct, dims,
+                                             options.cost.search.search, random, execution)
+                                : random_layout(distinct.size(), dims, random, job);
+    // Where each row attracts much of the rest, full exaggeration would press the map into a line.
+    TsneSchedule schedule = options.schedule;
+    const double most =
+        std::max({1.0, schedule.exaggeration, distinct.size() / (2 * options.cost.perplexity)});
+    schedule.early_exaggeration = std::min(schedule.early_exaggeration, most);
+    TsneResult result = descend(objective_of(found.lists, options.cost, job), positions, schedule,
+                                random.stream(1), job);
     result.embedding = by_row(positions, distinct, job);
     result.twins = found.twins();
     return result;
@@ -119,8 +133,8 @@ TsneCost tsne_cost(const MapInput& input, MatrixView<double> positions,
     Layout gradient(layout.size, layout.dims);
     objective.gradient(layout, Box(layout, job), 1, gradient, job);
 
-    TsneCost cost{{0}, {}, {}, objective.kl_divergence(layout, job),
-                  by_row(gradient, found.distinct, job)};
+    TsneCost cost{
+        {0}, {}, {}, objective.kl_divergence(layout, job), by_row(gradient, found.distinct, job)};
     for (Index i = 0; i < layout.size; ++i) {
         objective.springs.for_affinities(i, [&](Id j, double affinity) {
             cost.columns.push_back(j);

@@ -37,7 +37,8 @@ NeighborGraph sorted_without_zeros(const SymmetricGraph& graph, Job& job) {
             const Index first = graph.offsets[node];
             keys.clear();
             for (Index e = first; e < graph.offsets[node + 1]; ++e) {
-                if (graph.weights[e] > 0) keys.push_back(Index{graph.columns[e]} << 32 | (e - first));
+                if (graph.weights[e] > 0)
+                    keys.push_back(Index{graph.columns[e]} << 32 | (e - first));
             }
             std::sort(keys.begin(), keys.end());
             Index next = sorted.offsets[node];
@@ -88,7 +89,8 @@ void find_memberships(const float* distances, Index count, double local_connecti
     for (Index i = 0; i < count; i += simd::lanes<float>) simd::store(weights + i, terms(i, rate));
 }
 
-NeighborGraph fuzzy_graph(NearLists lists, double local_connectivity, double union_share, Job& job) {
+NeighborGraph fuzzy_graph(NearLists lists, double local_connectivity, double union_share,
+                          Job& job) {
     job.stage("Memberships");
     job.for_blocks(lists.size(), grain_for(16 * lists.k), [&](Index begin, Index end) {
         Array<float> weights(simd::padded<float>(lists.k));

@@ -1,47 +1,13 @@
 #include "umap/start.hpp"
 
 #include "base/random.hpp"
-#include "linalg/vectors.hpp"
 #include "manifold/map_input.hpp"
-#include "starfold/pca.hpp"
+#include "manifold/principal_scores.hpp"
 
 namespace starfold {
 namespace {
 
 constexpr double map_width = 20;
-
-/// The axes are those of a sample. All is in double, so that the rows' precision changes nothing.
-/// Components that the rows lack are zero.
-Dense<double> principal_positions(const Rows& given, const DistinctRows& distinct,
-                                  const UmapOptions& options, const Execution& execution) {
-    Job job(execution);
-    const Coordinates flat = Space(given, options.neighbors.search, job).embed(given, job);
-    const Index size = distinct.size(), columns = column_count(flat.rows);
-    Dense<double> sample(std::min<Index>(size, 2048), columns);
-    job.for_each(sample.rows, grain_for(columns), [&](Index i) {
-        const Index first = i * size / sample.rows, end = (i + 1) * size / sample.rows;
-        const Index point = first + Random(options.seed).below(end - first, i);
-        copy_row(flat.rows, distinct.first_rows[point], sample.row(i));
-    });
-
-    Dense<double> positions(size, options.n_components);
-    std::fill(positions.values.begin(), positions.values.end(), 0.0);
-    const Index count = std::min({positions.cols, columns, sample.rows - 1});
-    if (count == 0) return positions;
-    const Pca axes =
-        pca(MatrixView<double>{sample.row(0), sample.rows, columns}, {{count}}, execution);
-    job.for_blocks(size, grain_for(count * columns), [&](Index begin, Index end) {
-        Array<double> row(columns);
-        for (Index i = begin; i < end; ++i) {
-            copy_row(flat.rows, distinct.first_rows[i], row.data());
-            for (Index j = 0; j < columns; ++j) row[j] -= axes.mean[j];
-            for (Index c = 0; c < count; ++c)
-                positions.row(i)[c] = dot(row.data(), &axes.components[c * columns], columns);
-        }
-    });
-    standardize(positions, job);
-    return positions;
-}
 
 Dense<double> random_positions(Index rows, Index columns, Random random) {
     Dense<double> positions(rows, columns);
@@ -126,10 +92,13 @@ Dense<double> starting_positions(const MapInput& input, const DistinctRows& dist
         return random_positions(graph.size, options.n_components, random);
 
     std::optional<Dense<double>> principal;
-    if (const auto rows = points_of(input))
-        principal = principal_positions(*rows, distinct, options, execution);
-    if (principal && start != UmapStart::spectral) return dithered(std::move(*principal), random);
     Job job(execution);
+    if (const auto rows = points_of(input)) {
+        principal = principal_scores(*rows, distinct, options.n_components,
+                                     options.neighbors.search, execution);
+        standardize(*principal, job);
+    }
+    if (principal && start != UmapStart::spectral) return dithered(std::move(*principal), random);
     return dithered(spectral_positions(graph, options.n_components, principal, options.seed, job),
                     random);
 }
