@@ -228,8 +228,8 @@ def test_extreme_settings_and_few_rows_stay_finite(rows, settings, init):
 
 
 def test_rows_without_distances_stay_finite():
-    model = ours(metric="precomputed").fit(scipy.sparse.csr_array((30, 30)))
-    assert (model.graph_.nnz, np.isfinite(model.embedding_).all()) == (0, True)
+    model = ours(metric="precomputed").fit(scipy.sparse.csr_array(([1.0], ([0], [1])), (30, 30)))
+    assert (model.graph_.nnz, np.isfinite(model.embedding_).all()) == (2, True)
 
 
 @pytest.mark.parametrize(
