@@ -1,6 +1,7 @@
 """`starfold embed`, from each kind of file to its table and figure."""
 
 from contextlib import nullcontext
+from pathlib import Path
 
 import astropy.units as u
 import numpy as np
@@ -68,6 +69,9 @@ FILES = {
     ),
     "bare.txt": lambda name: np.savetxt(name, FLUX, header="Fluxes"),
     "bare.csv": lambda name: np.savetxt(name, FLUX, delimiter=","),
+    "titled.csv": lambda name: np.savetxt(
+        name, FLUX, delimiter=";", newline=";\n", header="Night 1", comments=""
+    ),
     "frame.csv": lambda name: pd.DataFrame(FLUX, columns=5000 + GRID).to_csv(name),
     "numbered.csv": lambda name: pd.DataFrame(FLUX).add_prefix("f").to_csv(name, index=False),
     "cells_of_any_length.fits": lambda name: Table({"FLUX": pd.Series(list(FLUX)).values}).write(
@@ -151,11 +155,15 @@ def test_quadratic_methods_take_landmarks_on_many_rows(monkeypatch):
         ("in.npz --set n_clusters=3", "no parameter 'n_clusters'"),
         ("in.npz --set method=ltsa", "not a parameter"),
         ("arms.npz", "among the arrays b_flux, r_flux"),
+        ("commas.csv", "use a decimal point"),
+        ("cell.csv", "'#REF!' in row 1"),
         ("pickled.npy", "Object arrays"),
     ],
 )
 def test_a_mistake_gives_one_line(run, capsys, arguments, cause):
     np.savez("arms.npz", b_flux=FLUX, r_flux=FLUX, b_resolution=np.ones((300, 3, 36)))
+    Path("commas.csv").write_text(("0,5;" * 40 + "1\n") * 3)
+    Path("cell.csv").write_text("#REF!" + (",0.5" * 40 + "\n1") * 3 + ",0" * 40)
     np.save("pickled.npy", np.array([{}, {}]))
     assert run(arguments) == 2
     (line,) = capsys.readouterr().err.splitlines()

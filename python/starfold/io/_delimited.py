@@ -12,7 +12,7 @@ from astropy.io import ascii
 from astropy.table import Column, MaskedColumn, Table
 
 from starfold.io._arrays import LEAST_PIXELS, side_by_side
-from starfold.io._cells import MISSING_WORDS
+from starfold.io._cells import MISSING_WORDS, numbers
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES = 500
@@ -31,8 +31,8 @@ def parse_delimited(text: str, bare: bool = False) -> Table:
     if not uncommented:
         raise ValueError("it holds no table")
     separator, width = _find_separator(uncommented)
-    if bare and width >= LEAST_PIXELS and _has_numbers_alone(lines, separator, width):
-        return _parse_matrix(text, uncommented, separator)
+    if bare and (start := _matrix_start(lines, separator, width)):
+        return _parse_matrix(text.split("\n", start[0])[-1], start[1])
     header = _find_header(lines, separator, width)
     text = text.split("\n", header)[-1].lstrip("# ")
 
@@ -71,11 +71,11 @@ def _find_header(lines: list[str], separator: str, width: int) -> int:
         is_comment = line.startswith("#")
         if is_comment and len(cells) != width:
             continue
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        words = len(cells) - cells.count("") - numbers
+        figures = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        words = len(cells) - cells.count("") - figures
         ranks[index] = (len(cells) == width, words, not is_comment) if words else ()
-        has_numbers[index] = bool(numbers)
-        if numbers and len(cells) == width and 2 * (numbers + words) > width and not is_comment:
+        has_numbers[index] = bool(figures)
+        if figures and len(cells) == width and 2 * (figures + words) > width and not is_comment:
             break
     header = max(ranks, key=ranks.__getitem__)
     # Below other lines, one with numbers is more likely data whose header does not fit it.
@@ -85,32 +85,45 @@ def _find_header(lines: list[str], separator: str, width: int) -> int:
     return header
 
 
-def _has_numbers_alone(lines: list[str], separator: str, width: int) -> bool:
-    """Whether the first full line, in a comment or not, names no pixel by a word."""
-    rows = (_cells(line.lstrip("# "), separator) for line in lines)
-    first = next(cells for cells in rows if len(cells) == width)
-    is_number = [bool(_NUMBER.fullmatch(cell)) or cell.lower() in ("", "nan") for cell in first]
-    return all(is_number[-LEAST_PIXELS + 1 :])
+def _matrix_start(lines: list[str], separator: str, width: int) -> tuple[int, str] | None:
+    """The index and the separator of the first full line, if it names no pixel by a word."""
+    for index, line in enumerate(lines):
+        if line.count(";") >= LEAST_PIXELS - 1:  # Any commas are then decimal ones.
+            separator, width = ";", line.count(";") + 1
+        cells = _cells(line.lstrip("# "), separator)
+        if len(cells) != width or width < LEAST_PIXELS:
+            continue
+        words = [c for c in cells if not _NUMBER.fullmatch(c) and c.lower() not in ("", "nan")]
+        if 2 * len(words) > width:
+            return None
+        if words and 2 * cells.count("") > width:  # A title, padded by a spreadsheet.
+            continue
+        if not re.match(r"#(?![A-Z])", line):  # A spreadsheet's #N/A is no comment.
+            return index, separator
+    return None
 
 
-def _parse_matrix(text: str, lines: list[str], separator: str) -> Table:
+def _parse_matrix(text: str, separator: str) -> Table:
     """The first line is a header, of wavelengths or pixel numbers, if it alone ascends."""
 
     def ascends(line: str) -> bool:
-        cells = _cells(line, separator)[-LEAST_PIXELS + 1 :]
+        cells = _cells(
+            line.rstrip(separator).replace(",", "." if separator == ";" else ","), separator
+        )[1 - LEAST_PIXELS :]
         return all(map(_NUMBER.fullmatch, cells)) and bool(
             (np.diff(np.array(cells, float)) > 0).all()
         )
 
-    text = re.sub(r"(?m)^#.*\n", "", text)
-    if ascends(lines[0]) and not any(map(ascends, lines[1:4])):
+    first, *others = text.split("\n", 4)[:-1]
+    if ascends(first) and not any(map(ascends, others)):
         warnings.warn("the first line ascends, so is taken as a header", stacklevel=5)
         return _parse(text, separator)
-    names = (f"p{i}" for i in range(len(_cells(lines[0], separator))))
+    names = (str(i) for i in range(1, len(_cells(first, separator)) + 1))
     table = _parse(f"{separator.join(names)}\n{text}", separator)
-    if all(column.dtype.kind in "fiu" for column in table.itercols()):
-        return side_by_side({"data": np.ma.column_stack([c.data for c in table.itercols()])})
-    raise ValueError("it has no header; begin it with a line that names its columns")
+    pixels = [numbers(table, name) for name in table.colnames]
+    if np.isnan(pixels[-1]).all():  # Each line ends in a separator.
+        pixels.pop()
+    return side_by_side({"data": np.column_stack(pixels)})
 
 
 def _parse(text: str, separator: str, **options: object) -> Table:
