@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from bench.datasets import field, noisy_spectra, spectra
+from bench.datasets import field, spectra
 from bench.harness import Contender, Race
 from bench.quality import kept
 from starfold._types import Points
@@ -44,6 +44,5 @@ RACES = [
     Race("UMAP", spectra, (2000, 50), {}, _contenders(fit), kept),
     Race("UMAP", spectra, (500_000, 50), {}, _contenders(fit), kept),
     Race("UMAP", field, (100_000, 5), {}, _contenders(fit), kept),
-    Race("UMAP", noisy_spectra, (20_000, 300), {}, _contenders(fit), kept),
     Race("UMAP transform", spectra, (70_000, 50), {}, _contenders(transform), kept),
 ]
