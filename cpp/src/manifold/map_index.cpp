@@ -70,7 +70,7 @@ Index MapIndex::rows() const { return mapped_->twins.size(); }
 NewRowLinks link_new_rows(const MapIndex& index, const MapInput& queries, Index k, Job& job) {
     require_at_least("the number of neighbours", k, 1);
     const MappedRows& mapped = index.mapped();
-    const Index rows = std::visit([](auto view) { return view.rows; }, queries);
+    const Index rows = rows_in(queries);
     require_rows(rows);
     NewRowLinks links{NearLists(rows, std::min<Index>(k, mapped.first_rows.size())),
                       Array<Id>(rows)};

@@ -32,6 +32,10 @@ struct NewRowLinks {
 /// Checks the new rows: points, or distances to the fitted rows, as the index needs them.
 NewRowLinks link_new_rows(const MapIndex& index, const MapInput& queries, Index k, Job& job);
 
+inline Index rows_in(const MapInput& input) {
+    return std::visit([](auto view) { return view.rows; }, input);
+}
+
 /// The points of an input; nothing, if it holds distances.
 std::optional<Rows> points_of(const MapInput& input);
 

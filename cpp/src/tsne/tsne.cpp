@@ -9,10 +9,6 @@ namespace {
 
 using namespace sne;
 
-Index rows_in(const MapInput& input) {
-    return std::visit([](auto view) { return view.rows; }, input);
-}
-
 bool is_sparse(const MapInput& input) {
     const auto* const floats = std::get_if<DistanceMatrix<float>>(&input);
     const auto* const doubles = std::get_if<DistanceMatrix<double>>(&input);

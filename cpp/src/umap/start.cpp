@@ -69,7 +69,7 @@ void standardize(Dense<double>& positions, Job& job) {
 
 void require_valid_start(const MapInput& input, const UmapOptions& options) {
     if (const auto* given = std::get_if<MatrixView<double>>(&options.start)) {
-        const Index rows = std::visit([](auto view) { return view.rows; }, input);
+        const Index rows = rows_in(input);
         require(given->rows == rows && given->cols == options.n_components, "init must be ", rows,
                 " x ", options.n_components, ", but is ", given->rows, " x ", given->cols);
         const auto is_sound = [](double value) { return std::abs(value) <= max_magnitude; };

@@ -20,7 +20,7 @@ void require_valid(const MapInput& input, const UmapOptions& options) {
     require_valid(options.descent);
     require_valid_start(input, options);
 
-    const double rows = std::visit([](auto view) { return view.rows; }, input);
+    const double rows = rows_in(input);
     const double neighbors = std::min<double>(options.memberships.n_neighbors, rows);
     require_memory(rows * 60 * neighbors + (rows + 16) * 40 * options.n_components, "the map",
                    "lower n_neighbors or n_components");

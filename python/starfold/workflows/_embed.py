@@ -62,7 +62,7 @@ def embed_catalog(
     table : astropy.table.Table, pandas.DataFrame, dict of arrays or array
         Left unchanged. A plain array holds one object along its first axis.
     columns : str or sequence of str, optional
-        The columns to use, in any letter case. By default the largest column of spectra or images,
+        The columns to use, in any letter case. By default the column of spectra or images,
         or else position, parallax and proper motion.
     method : str, default="pca"
         "pca", "ipca", "kpca", "mds", "cmds", "isomap", "tsne", "umap", "lle", or the latter's
@@ -112,7 +112,8 @@ def embed_catalog(
         changes["n_neighbors"] = None
     model.set_params(**changes)
     places = model.fit_transform(points, **{} if sigmas is None else {"X_err": sigmas})
-    trust = _judge(model.fill(points, sigmas) if takes_errors else points, places, model)
+    has_gaps = np.isnan(points).any()
+    trust = _judge(model.fill(points, sigmas) if has_gaps else points, places, model)
 
     taken = [name.casefold() for name in table.colnames if re.fullmatch(r"embed_\d+", name, re.I)]
     renamed = make_room(table, taken)
