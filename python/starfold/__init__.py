@@ -162,6 +162,7 @@ __getattr__, __dir__ = lazy_exports(
             [
                 "cluster",
                 "decomposition",
+                "distributed",
                 "graph",
                 "io",
                 "linalg",

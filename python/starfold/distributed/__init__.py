@@ -1,0 +1,1 @@
+"""Data past one machine's memory, on Dask."""
