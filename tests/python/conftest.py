@@ -11,3 +11,20 @@ def real_data():
     if not folder:
         pytest.skip("STARFOLD_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def _cluster_client():
+    distributed = pytest.importorskip("distributed")
+    from starfold.distributed._local import local_cluster
+
+    with local_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def client(_cluster_client):
+    """A cluster of two worker processes, which all tests share. It is Dask's current client."""
+    _cluster_client.wait_for_workers(2)
+    with _cluster_client.as_current():
+        yield _cluster_client
