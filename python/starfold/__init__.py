@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     )
     from starfold.decomposition import PCA, IncrementalPCA, KernelPCA
     from starfold.graph import minimum_spanning_tree, shortest_path
-    from starfold.io import read
+    from starfold.io import Catalog, read
     from starfold.linalg import eigsh
     from starfold.manifold import (
         MDS,
@@ -60,6 +60,7 @@ __all__ = [
     "AgglomerativeClustering",
     "Autoencoder",
     "BayesianGaussianMixture",
+    "Catalog",
     "ClassicalMDS",
     "ColumnScaler",
     "ConvolutionalAutoencoder",
@@ -126,6 +127,7 @@ __getattr__, __dir__ = lazy_exports(
         "knn": "neighbors",
         "load": "_persistence",
         "minimum_spanning_tree": "graph",
+        "Catalog": "io",
         "read": "io",
         "save": "_persistence",
         "select_model": "selection",

@@ -123,6 +123,11 @@ def _is_sparse(data: Data) -> bool:
     return hasattr(type(data), "tocsr")
 
 
+def is_lazy(data: Data) -> bool:
+    """Whether `data` is a Dask array, data frame or series, or a `Catalog`."""
+    return type(data) is not np.ndarray and hasattr(type(data), "to_delayed")
+
+
 def is_ready(data: Data) -> bool:
     """Whether the core can read `data` as it is, which spares a small call most of its time."""
     if type(data) is not np.ndarray or data.ndim != 2 or data.dtype not in _PRECISIONS:

@@ -9,11 +9,11 @@ from operator import itemgetter
 import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 
-from starfold.io import _ecsv, _simbad
+from starfold.io import _delimited, _ecsv, _simbad
 from starfold.io._cells import numbers
-from starfold.io._delimited import parse_delimited
 from starfold.io._lines import is_rule
-from starfold.io._rows import Content
+from starfold.io._options import Options
+from starfold.io._rows import Content, RowParser
 
 # What gives away the formats that astropy has a reader for.
 _SIGNATURES = {
@@ -33,19 +33,36 @@ def parse_text(content: Content, *, bare: bool, named: bool) -> Table:
         content = content[:].replace(b"\0", b"")
     if re.search(rb"\r[^\n]", content[:_HEAD_BYTES]):
         content = content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    head = content[:_HEAD_BYTES]
+    match _style(content[:_HEAD_BYTES]):
+        case "ecsv":
+            return _ecsv.parse(content)
+        case "simbad":
+            return _simbad.parse(content)
+        case "headed":
+            return _parse_first_table(content)
+        case "delimited":
+            return _delimited.parse_delimited(content, bare=bare, named=named)
+        case style:
+            return _with_degrees(_parse_standard(content[:].decode().splitlines(), style))
+
+
+def row_parser(head: bytes, options: Options) -> RowParser | None:
+    """For the text that begins with `head`, if its rows can be parsed a few at a time."""
+    text = head.removeprefix(codecs.BOM_UTF8)
+    style = _style(text[:_HEAD_BYTES])
+    if style not in ("ecsv", "delimited") or re.search(rb"\0|\r[^\n]", text[:_HEAD_BYTES]):
+        return None
+    parser = _ecsv.row_parser(text) if style == "ecsv" else _delimited.row_parser(text, options)
+    return parser._replace(start=parser.start + len(head) - len(text))
+
+
+def _style(head: bytes) -> str:
     if head.startswith(b"# %ECSV"):
-        return _ecsv.parse(content)
+        return "ecsv"
     if re.match(rb'\s*(<(!doctype|html|\?xml)|\[?\s*\{\s*")', head, re.IGNORECASE):
         raise ValueError("it is a web page, XML or JSON; download the table as CSV or VOTable")
-    if re.search(_simbad.HEADER, head):
-        return _simbad.parse(content)
-    if re.search(rb"(?m)^#(Column\s|Table1\s*$)", head):
-        return _parse_first_table(content)
-    for style, signature in _SIGNATURES.items():
-        if re.search(signature, head):
-            return _with_degrees(_parse_standard(content[:].decode().splitlines(), style))
-    return parse_delimited(content, bare=bare, named=named)
+    signatures = {"simbad": _simbad.HEADER, "headed": rb"(?m)^#(Column\s|Table1\s*$)"} | _SIGNATURES
+    return next((style for style, sign in signatures.items() if re.search(sign, head)), "delimited")
 
 
 def _parse_standard(lines: list[str], style: str) -> Table:
@@ -78,7 +95,7 @@ def _parse_first_table(content: Content) -> Table:
     if content.find(b'"') >= 0 and re.compile(rb".*[\t|]").match(content, first.end()):
         # Between tabs or bars a lone quotation mark, such as a ditto, would join rows.
         content = re.sub(rb'"(?<![^\t|\n]")([^"\t|\r\n]*)(?![^\t|\r\n])', rb'"""\1"', content)
-    table = parse_delimited(content)
+    table = _delimited.parse_delimited(content)
     described = re.findall(r"(?m)^#Column\t(.+?)\t\(.*?\)\t([^\t\r\n]*)", first[0].decode())
     for name, description in described:
         if name in table.columns:

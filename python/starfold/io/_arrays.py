@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import re
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,6 +15,7 @@ from astropy.table import Table
 from numpy.typing import NDArray
 
 from starfold.io._dispersion import wavelengths
+from starfold.io._options import Options, Span
 
 #: With fewer, numbered columns or extensions are taken to be different things.
 LEAST_PIXELS, _LEAST_IMAGES = 30, 8
@@ -23,9 +26,7 @@ _SHARED = f"err|sig|noise|var|{_WAVELENGTH}"
 def parse_numpy(stream: BinaryIO) -> Table:
     content = np.load(stream, allow_pickle=False)
     if isinstance(content, np.ndarray):
-        return (
-            Table(content, copy=False) if content.dtype.names else side_by_side({"data": content})
-        )
+        return _as_table(content)
     arrays = {}
     for name in content.files:
         try:
@@ -33,6 +34,24 @@ def parse_numpy(stream: BinaryIO) -> Table:
         except ValueError as error:  # Python objects, whose loading could run code.
             warnings.warn(f"the array {name!r} is left out: {error}", stacklevel=4)
     return side_by_side(arrays)
+
+
+def spans(stream: BinaryIO, options: Options) -> list[Span]:
+    if not isinstance(stream, io.BufferedReader) or not (array := _mapped(stream)).ndim:
+        return []
+    return list(Span(0, len(array)).cut(options.rows(array[:1].nbytes)))
+
+
+def tables(stream: BinaryIO, span: Span, options: Options) -> Iterator[Table]:
+    yield _as_table(np.array(_mapped(stream)[span.start : span.stop]))
+
+
+def _mapped(stream: BinaryIO) -> NDArray[Any]:
+    return np.asarray(np.load(stream.name, mmap_mode="r", allow_pickle=False))
+
+
+def _as_table(array: NDArray[Any]) -> Table:
+    return Table(array, copy=False) if array.dtype.names else side_by_side({"data": array})
 
 
 def parse_fits_images(stream: BinaryIO) -> Table:
@@ -67,7 +86,7 @@ def gather_pixels(table: Table) -> Table:
     return table
 
 
-def side_by_side(arrays: dict[str, NDArray[Any]]) -> Table:
+def side_by_side(arrays: dict[str, Any], rows: slice = slice(None)) -> Table:
     """Those with as many rows as the largest has, and the errors or wavelengths that they share."""
     largest = max(arrays.values(), key=np.size, default=np.array(0))
     if not largest.ndim:
@@ -75,9 +94,9 @@ def side_by_side(arrays: dict[str, NDArray[Any]]) -> Table:
     columns = {}
     for name, array in arrays.items():
         if array.shape == largest.shape[1:] != () and re.search(_SHARED, name, re.I):
-            columns[name] = np.broadcast_to(array, largest.shape)
+            columns[name] = np.broadcast_to(array, largest.shape)[rows]
         elif array.shape[:1] == largest.shape[:1]:
-            columns[name] = array
+            columns[name] = array[rows]
     return Table(columns, copy=False, meta={"arrays": list(columns)})
 
 

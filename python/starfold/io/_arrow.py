@@ -60,7 +60,7 @@ def flattened(table: Table) -> Table:
 def described(table: Table, header: dict[str, Any]) -> Table:
     """Apply astropy's YAML header: units, descriptions and metadata, and undo `flattened`."""
     table.meta.update(header.get("meta", {}))
-    for entry in header["datatype"]:
+    for entry in (entry for entry in header["datatype"] if entry["name"] in table.columns):
         for detail in entry.keys() & {"unit", "description", "format", "meta"}:
             setattr(table[entry["name"]], detail, entry[detail])
     return serialize._construct_mixins_from_columns(table)

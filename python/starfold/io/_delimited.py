@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Container
+from copy import copy
 from functools import reduce
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +20,9 @@ from starfold.io._arrow import in_parallel, to_column
 from starfold.io._cells import MISSING_WORDS, numbers
 from starfold.io._layout import Layout, find_layout
 from starfold.io._lines import is_comment, is_empty, is_figure, is_rule, is_word, split_line
-from starfold.io._numbers import decimal_mark, typed
-from starfold.io._rows import Content, split_rows
+from starfold.io._numbers import decimal_mark, trimmed, typed
+from starfold.io._options import Options
+from starfold.io._rows import Content, RowParser, split_rows
 from starfold.io._units import parse_unit
 
 _SAMPLE_LINES, _SAMPLE_BYTES, _LEAST_LINES = 200, 50_000, 12
@@ -34,22 +38,57 @@ def parse_delimited(content: Content, *, bare: bool = False, named: bool = False
 
     With `bare`, it may be a matrix with no header. If it is `named` by the caller, it needs none.
     """
+    layout, start = _layout(content)
+    return _parse_rows(content, start, layout, bare=bare, named=named)
+
+
+def row_parser(head: bytes, options: Options) -> RowParser:
+    layout, start = _layout(head)
+    names = options.names or _distinct(layout.names or [f"col{i + 1}" for i in range(layout.width)])
+    as_text = {index for index, name in enumerate(names) if name in options.as_text}
+    how: dict[str, Any] = {
+        "bare": options.images,
+        "named": options.names is not None,
+        "as_text": as_text,
+    }
+    return RowParser(start, lambda rows, last: _parse_rows(rows, 0, copy(layout), last, **how))
+
+
+def _layout(content: Content) -> tuple[Layout, int]:
+    """With the byte at which the rows begin."""
     lines, offsets = _sample(content)
     layout = find_layout(lines)
-    separator, start = layout.separator, offsets[layout.start]
     if layout.doubt:
-        warnings.warn(layout.doubt, stacklevel=5)
+        warnings.warn(layout.doubt, stacklevel=6)
+    return layout, offsets[layout.start]
+
+
+def _parse_rows(
+    content: Content,
+    start: int,
+    layout: Layout,
+    is_last: bool = True,
+    *,
+    bare: bool,
+    named: bool,
+    as_text: Container[int] = (),
+) -> Table:
+    separator, lines = layout.separator, layout.lines
     if separator != " " and all(f"{separator} " in lines[index] for index in layout.rows):
         # Arrow honours a quotation mark only right after a separator.
         spaced = re.escape(separator.encode()) + rb' +"(?=[^"\r\n])'
         content = content[:start] + re.sub(spaced, f'{separator}"'.encode(), content[start:])
 
-    stop = _end_of_rows(content, start, layout)
+    stop = _end_of_rows(content, start, layout) if is_last else len(content)
     labelled = separator != " " and not layout.numeric[0]
     rows = split_rows(content, start, stop, separator, layout.width, labelled=labelled)
     sample = (cells for index, cells in layout.rows.items() if index >= layout.start)
     mark = decimal_mark(chain.from_iterable(sample), separator)
-    columns = in_parallel(lambda text: to_column(typed(text, mark)), _filled(rows).columns)
+    texts = _filled(rows).columns
+    columns = in_parallel(
+        lambda i: to_column(trimmed(texts[i]) if i in as_text else typed(texts[i], mark)),
+        range(len(texts)),
+    )
     names = layout.names or [""] * layout.width
     if not names[0] and layout.names and np.ma.getmaskarray(columns[0]).all():
         columns, names, layout.units = columns[1:], names[1:], layout.units[1:]  # As in | a | b |

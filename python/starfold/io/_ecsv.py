@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import IO
+from copy import deepcopy
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,25 +12,42 @@ import pyarrow.compute as pc
 from astropy.table import Column, Table, meta
 
 from starfold.io._arrow import Cells, described, flattened, in_parallel, to_column
-from starfold.io._rows import Content, split_rows
+from starfold.io._rows import Content, RowParser, split_rows
 from starfold.io._write_rows import write_rows
 
 _PLAIN = re.compile(r"string|bool|u?int\d+|float(32|64)")
 
 
 def parse(content: Content) -> Table:
+    start, header = _header(content)
+    return _parse_rows(content, start, header)
+
+
+def row_parser(head: bytes) -> RowParser:
+    start, header = _header(head)
+    return RowParser(
+        start + 1, lambda rows, _: _parse_rows(head[: start + 1] + rows, start, header)
+    )
+
+
+def _header(content: Content) -> tuple[int, dict[str, Any]]:
+    """Where the line of names ends, and what the comments above it say."""
     head = re.match(rb"((?:#.*\n|[ \t\r]*\n)*).*", content)
     assert head
     lines = [line.removeprefix("#").removeprefix(" ") for line in head[1].decode().splitlines()]
-    header = meta.get_header_from_yaml(line for line in lines[1:] if not line.startswith("#"))
+    described = (line for line in lines[1:] if not line.startswith("#"))
+    return head.end(), meta.get_header_from_yaml(described)
+
+
+def _parse_rows(content: Content, start: int, header: dict[str, Any]) -> Table:
     kinds = {entry["name"]: entry.get("subtype", entry["datatype"]) for entry in header["datatype"]}
     if not all(map(_PLAIN.fullmatch, kinds.values())):
         return Table.read(content[:].decode() + "\n", format="ascii.ecsv")
-    rows = split_rows(content, head.end(), len(content), header.get("delimiter", " "), len(kinds))
+    rows = split_rows(content, start, len(content), header.get("delimiter", " "), len(kinds))
     columns = in_parallel(
         lambda pair: _typed(*pair), zip(rows.columns, kinds.values(), strict=True)
     )
-    return described(Table(columns, names=list(kinds), copy=False), header)
+    return described(Table(columns, names=list(kinds), copy=False), deepcopy(header))
 
 
 def serialise(table: Table, stream: IO[bytes]) -> None:

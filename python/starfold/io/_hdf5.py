@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import io
 from collections import Counter
+from collections.abc import Iterator
 from types import ModuleType
 from typing import IO, Any
 
 import numpy as np
-from astropy.io.misc.hdf5 import read_table_hdf5, write_table_hdf5
-from astropy.table import Column, Table
+from astropy.io.misc.hdf5 import meta_path, read_table_hdf5, write_table_hdf5
+from astropy.table import Table
 
 from starfold.io._arrays import side_by_side
 from starfold.io._cells import encoded, fix_text_widths, plain_columns, with_cells
+from starfold.io._options import Options, Span
 from starfold.io._units import parse_unit
 
 
@@ -24,18 +26,27 @@ def library() -> ModuleType:
     return h5py  # type: ignore[no-any-return]
 
 
-def parse(stream: IO[bytes]) -> Table:
-    h5py = library()
-    with h5py.File(stream) as file:
-        paths: list[str] = []
-        file.visit(paths.append)
-        if any("pandas_type" in file[path].attrs for path in paths):
-            raise ValueError("it has pandas's own layout; save the frame with to_parquet")
-        parts = {path: file[path] for path in paths if isinstance(file[path], h5py.Dataset)}
-        tables = [path for path, part in parts.items() if part.dtype.names and part.ndim == 1]
-        table = read_table_hdf5(file, tables[0]) if tables else _join(parts)
+def parse(stream: IO[bytes], rows: slice = slice(None)) -> Table:
+    with library().File(stream) as file:
+        parts = _parts(file)
+        first = next(iter(parts.values()), None)
+        table = _compound(first, rows) if _is_table(first) else _join(parts, rows)
     fix_text_widths(table)
     return table
+
+
+def spans(stream: IO[bytes], options: Options) -> list[Span]:
+    with library().File(stream) as file:
+        parts = _parts(file).values()
+        rows = len(max(parts, key=np.size, default=()))
+        size = sum(part.size * part.dtype.itemsize for part in parts)
+    return list(Span(0, rows).cut(options.rows(size / max(rows, 1))))
+
+
+def tables(stream: IO[bytes], span: Span, options: Options) -> Iterator[Table]:
+    for start, stop, _ in spans(stream, options):
+        if span.start <= start < span.stop:
+            yield parse(stream, slice(start, stop))
 
 
 def serialise(table: Table, stream: IO[bytes]) -> None:
@@ -47,14 +58,41 @@ def serialise(table: Table, stream: IO[bytes]) -> None:
     stream.write(image.getbuffer())
 
 
-def _join(parts: dict[str, Any]) -> Table:
+def _parts(file: Any) -> dict[str, Any]:
+    """The first compound data set, or else all that have rows."""
+    paths: list[str] = []
+    file.visit(paths.append)
+    if any("pandas_type" in file[path].attrs for path in paths):
+        raise ValueError("it has pandas's own layout; save the frame with to_parquet")
+    parts = {path: file[path] for path in paths if getattr(file[path], "ndim", 0)}
+    return next(({path: part} for path, part in parts.items() if _is_table(part)), parts)
+
+
+def _is_table(part: Any) -> bool:
+    return bool(part is not None and part.dtype.names and part.ndim == 1)
+
+
+def _compound(part: Any, rows: slice) -> Table:
+    """astropy reads only whole data sets, so some rows are first copied to one in memory."""
+    if rows == slice(None):
+        return read_table_hdf5(part.file, part.name)
+    with library().File(io.BytesIO(), "w") as file:
+        file.create_dataset("data", data=part[rows], dtype=part.dtype).attrs.update(part.attrs)
+        if meta_path(part.name) in part.file:
+            file[meta_path("data")] = part.file[meta_path(part.name)][()]
+        return read_table_hdf5(file, "data")
+
+
+def _join(parts: dict[str, Any], rows: slice) -> Table:
     """Each data set goes by the last part of its path, unless another shares that."""
     endings = Counter(path.rpartition("/")[2] for path in parts)
-    columns = {}
-    for path, part in parts.items():
-        if part.ndim:
-            ending = path.rpartition("/")[2]
-            unit = np.asarray(part.attrs.get("unit", part.attrs.get("units", "")), "S").item()
-            column = Column(part[()], unit=parse_unit(unit.decode()) if unit else None, copy=False)
-            columns[ending if endings[ending] == 1 else path] = column
-    return side_by_side(columns)
+    named = {
+        path if endings[ending := path.rpartition("/")[2]] > 1 else ending: part
+        for path, part in parts.items()
+    }
+    table = side_by_side(named, rows)
+    for name, column in table.columns.items():
+        notes = named[name].attrs
+        if unit := np.asarray(notes.get("unit", notes.get("units", "")), "S").item():
+            column.unit = parse_unit(unit.decode())
+    return table

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -13,19 +12,34 @@ from astropy.table import Column, MaskedColumn, Table
 from starfold.io._arrow import from_column, to_column
 from starfold.io._cells import plain_columns, with_cells
 from starfold.io._numbers import typed
-from starfold.io._sentinels import DECLARED, MASKED, judge, report
+from starfold.io._sentinels import DECLARED, MASKED, Counts, judge
 from starfold.io.columns import select_columns
 
 Missing: TypeAlias = "float | str | Mapping[str, Missing] | Iterable[Missing] | None"
+#: The values declared missing in each column, and under None in all of them.
+Declared: TypeAlias = dict[str | None, list[Any]]
 
 _NULL_ID = np.iinfo(np.int64).min  # VizieR's blank, which its FITS headers do not declare.
 
 
-def mask_missing(table: Table, missing: Missing) -> None:
-    """Mask the declared values, then the obvious ones in columns that were not named."""
-    declared: defaultdict[str | None, list[Any]] = defaultdict(list)
+def declarations(table: Table, missing: Missing) -> Declared:
+    declared: Declared = {None: []}
     for name, values in _declarations(table, missing, None):
-        declared[name] += values
+        declared.setdefault(name, []).extend(values)
+    return declared
+
+
+def _judge(column: Column) -> tuple[Counts, Counts]:
+    return judge(np.ma.compressed(column.data))
+
+
+def mask_missing(
+    table: Table, declared: Declared, judge: Callable[[Column], tuple[Counts, Counts]] = _judge
+) -> tuple[dict[str, Counts], dict[str, Counts]]:
+    """Mask the declared values, then the obvious ones in columns that were not named.
+
+    Returns those, and the suspects that were kept.
+    """
     masked, kept = {}, {}
     for column in plain_columns(table, "iufSU"):
         name = column.name
@@ -36,13 +50,13 @@ def mask_missing(table: Table, missing: Missing) -> None:
         hits = declared[None] if column is not table[name] else []
         column = _without(column, [_NULL_ID] * (column.dtype.str[1:] == "i8"))
         if DECLARED not in column.meta and column.dtype.kind in "iuf":
-            masked[name], kept[name] = judge(np.ma.compressed(column.data))
+            masked[name], kept[name] = judge(column)
             column, hits = _without(column, list(masked[name])), [*hits, *masked[name]]
         if hits or kept.get(name):
             column.meta[MASKED] = list(map(str, hits))
         if column is not table[name]:
             table.replace_column(name, column, copy=False)
-    report(masked, kept)
+    return masked, kept
 
 
 def sentinels_of(column: Column) -> list[str]:

@@ -40,12 +40,16 @@ def typed(text: Cells, mark: str = "") -> Cells:
     """Return integers, floats or flags if all cells that are not missing are such, else text."""
     if mark != "," and (values := _numbers(text)) is not None:
         return values
-    text = pc.utf8_trim_whitespace(text)
-    text = pc.if_else(pc.equal(text, ""), None, text)
+    text = trimmed(text)
     if _values(text[:1000], mark) is None:  # Spares real text the work.
         return text
     values = _values(text, mark)
     return text if values is None or values.null_count == len(text) > text.null_count else values
+
+
+def trimmed(text: Cells) -> Cells:
+    text = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.equal(text, ""), None, text)
 
 
 def _values(text: Cells, mark: str) -> Cells | None:

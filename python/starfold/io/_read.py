@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import mmap
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,8 @@ from astropy.utils.data import get_readable_fileobj
 from starfold.io import _fits, _hdf5, _parquet, _sidecar, _votable
 from starfold.io._archives import parse_text
 from starfold.io._arrays import gather_pixels, parse_numpy
-from starfold.io._missing import Missing, mask_missing
+from starfold.io._missing import Missing, declarations, mask_missing
+from starfold.io._sentinels import report
 from starfold.io._units import recognise_units
 
 
@@ -59,12 +61,20 @@ def read(
         If it is HDF5, and the extra ``hdf5`` is not installed.
     """
     path = Path(path).expanduser()
-    if isinstance(names, str):
-        names = [name.strip() for name in names.split(",")]
+    with opened(path) as stream:
+        table = parse(stream, images=images, named=names is not None)
+    table = label(table, path, split_names(names))
+    report(*mask_missing(table, declarations(table, missing)))
+    return gather_pixels(table) if images else table
+
+
+@contextmanager
+def opened(path: Path, line: int = 0) -> Iterator[BinaryIO]:
+    """The unpacked bytes, whose faults are reported as the file's. Rows count from `line`."""
     with path.open("rb") as file:
         try:
             with get_readable_fileobj(file, encoding="binary") as stream:
-                table = _parse(stream, images=images, named=names is not None)
+                yield stream
         except UnicodeDecodeError as error:
             raise ValueError(
                 f"cannot read {path}: it is not FITS, VOTable, Parquet, HDF5, NumPy or UTF-8 "
@@ -73,33 +83,56 @@ def read(
         except (MemoryError, ImportError, Warning):
             raise
         except Exception as error:  # The parsers report a damaged file by many types.
-            raise ValueError(f"cannot read {path}: {error}") from error
+            where = f" from line {line:,} on" if line else ""
+            raise ValueError(f"cannot read {path}{where}: {error}") from error
+
+
+def split_names(names: str | Sequence[str] | None) -> list[str] | None:
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",")]
+    return None if names is None else list(names)
+
+
+def label(table: Table, path: Path, names: list[str] | None) -> Table:
+    """Give the columns that were parsed from `path` their units and names."""
     _sidecar.restore(table, path)
     recognise_units(table)
-    if names is not None:
-        if not len(names) == len(set(names)) == len(table.columns):
-            raise ValueError(
-                f"{path} has {len(table.columns)} columns, but got {len(set(names))} distinct names"
-            )
-        table = Table(table, names=list(names), copy=False)
-    mask_missing(table, missing)
-    return gather_pixels(table) if images else table
+    if names is None:
+        return table
+    if not len(names) == len(set(names)) == len(table.columns):
+        raise ValueError(
+            f"{path} has {len(table.columns)} columns, but got {len(set(names))} distinct names"
+        )
+    return Table(table, names=names, copy=False)
 
 
-def _parse(stream: BinaryIO, *, images: bool, named: bool) -> Table:
+def content_format(stream: BinaryIO) -> str:
     start = stream.read(4096)
     stream.seek(0)
-    if start.startswith(b"\x93NUMPY") or (start.startswith(b"PK") and b".npy" in start):
-        return parse_numpy(stream)
-    if start.startswith(b"SIMPLE  ="):
-        return _fits.parse(stream, images=images)
-    if start.startswith(b"PAR1\x15"):
-        return _parquet.parse(stream)
-    if b"\x89HDF\r\n" in start:  # After a block of the user's own, if there is one.
-        return _hdf5.parse(stream)
-    if b"<VOTABLE" in start:
-        return _votable.parse(stream)
-    is_on_disk = start and isinstance(stream, io.BufferedReader)
+    signs = {
+        "npy": start.startswith(b"\x93NUMPY"),
+        "npz": start.startswith(b"PK") and b".npy" in start,
+        "fits": start.startswith(b"SIMPLE  ="),
+        "parquet": start.startswith(b"PAR1\x15"),
+        "hdf5": b"\x89HDF\r\n" in start,  # After a block of the user's own, if there is one.
+        "votable": b"<VOTABLE" in start,
+    }
+    return next(filter(signs.get, signs), "text")
+
+
+def parse(stream: BinaryIO, *, images: bool, named: bool) -> Table:
+    match content_format(stream):
+        case "npy" | "npz":
+            return parse_numpy(stream)
+        case "fits":
+            return _fits.parse(stream, images=images)
+        case "parquet":
+            return _parquet.parse(stream)
+        case "hdf5":
+            return _hdf5.parse(stream)
+        case "votable":
+            return _votable.parse(stream)
+    is_on_disk = isinstance(stream, io.BufferedReader) and stream.peek(1)
     content = (
         mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_on_disk else stream.read()
     )

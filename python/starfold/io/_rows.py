@@ -6,17 +6,29 @@ import csv
 import io
 import re
 import warnings
+from collections.abc import Callable
 from mmap import mmap
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from astropy.table import Table
 
 from starfold.io._lines import is_comment, is_empty, is_figure, split_line
 
 #: A file's bytes, mapped rather than copied unless they had to be changed.
 Content: TypeAlias = bytes | mmap
+
+
+class RowParser(NamedTuple):
+    """For a text whose header has been read."""
+
+    #: The byte at which its rows begin.
+    start: int
+    #: Parses some of them, and is told whether they are the last.
+    parse: Callable[[bytes, bool], Table]
+
 
 _BLANKS = [" " * length for length in range(40)]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,8 @@ Counts: TypeAlias = dict[Any, int]
 DECLARED = "missing"
 #: And that of any others that `read` masked in it. It has none if there was nothing to tell.
 MASKED = "masked"
+#: A value piles up if it is far commoner than this many on either side.
+NEIGHBORS = 5
 
 
 def _in_both_precisions(values: list[float]) -> NDArray[np.float64]:
@@ -33,7 +36,7 @@ _TELLING = _in_both_precisions(
 )
 _VAST = _in_both_precisions([sign * huge for huge in _HUGE for sign in (1, -1)])
 # and with them, those that counts and rounded values often hit.
-_USUAL = _in_both_precisions(
+USUAL = _in_both_precisions(
     [*_TELLING, *_VAST, *_NINES[1:], -9, -9.9, -100, -1000, -10000, 4.99, 2**31 - 1]
 )
 
@@ -45,13 +48,24 @@ def judge(values: NDArray[Any]) -> tuple[Counts, Counts]:
         return {}, {}
     # A sentinel is either an extreme or common, so most columns are cleared without a sort.
     probe = np.append(values[:: values.size // 2000 + 1], _extremes(values))
-    is_usual = _among(probe, _USUAL)
-    suspect = _piles_at_ends(values, np.unique(probe[~is_usual & np.isfinite(probe)]))
-    if not is_usual.any():
+    suspect = _piles_at_ends(probe, lambda level: np.count_nonzero(values == level))
+    if not _among(probe, USUAL).any():
         return {}, suspect
-    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    return _judge_usual(*np.unique(values[np.isfinite(values)], return_counts=True), suspect)
+
+
+def judge_levels(distinct: NDArray[Any], counts: NDArray[Any]) -> tuple[Counts, Counts]:
+    """The same, from the distinct finite values in order, and how many cells hold each."""
+    sample = np.searchsorted(counts.cumsum(), np.linspace(1, counts.sum(), 2000))
+    suspect = _piles_at_ends(distinct[sample], lambda level: counts[distinct == level].sum())
+    return _judge_usual(distinct, counts, suspect)
+
+
+def _judge_usual(
+    distinct: NDArray[Any], counts: NDArray[Any], suspect: Counts
+) -> tuple[Counts, Counts]:
     levels = distinct.astype(np.float64)
-    is_usual = _among(levels, _USUAL)
+    is_usual = _among(levels, USUAL)
     others = levels[~is_usual], counts[~is_usual]
     obvious = {}
     for index in np.flatnonzero(is_usual):
@@ -103,8 +117,9 @@ def _stands_apart(value: float, count: int, levels: NDArray[Any], counts: NDArra
     return bool(gap > (np.ptp(_body(levels, counts)) or span) * (1.5 + 20 / total))
 
 
-def _piles_at_ends(values: NDArray[Any], levels: NDArray[Any]) -> Counts:
-    """Any other value, such as 0 or -1, that is common and apart from the sampled `levels`."""
+def _piles_at_ends(probe: NDArray[Any], count_of: Callable[[Any], Any]) -> Counts:
+    """Any other value, such as 0 or -1, that is common and apart from the rest of the `probe`."""
+    levels = np.unique(probe[~_among(probe, USUAL) & np.isfinite(probe)])
     if len(levels) <= 10:
         return {}
     piles: Counts = {}
@@ -117,7 +132,7 @@ def _piles_at_ends(values: NDArray[Any], levels: NDArray[Any]) -> Counts:
         elif wide[end] == -1:
             is_apart |= wide[nearest] >= 0 and (wide % 1).any()
         if is_apart:
-            count, beside = (np.count_nonzero(values == levels[i]) for i in (end, nearest))
+            count, beside = count_of(levels[end]), count_of(levels[nearest])
             piles |= {levels[end]: int(count)} if count >= 5 * beside else {}
     return piles
 
@@ -138,7 +153,7 @@ def _body(levels: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
 
 def _piles_up(value: float, count: int, levels: NDArray[Any], counts: NDArray[Any]) -> bool:
     place = int(np.searchsorted(levels, value))
-    neighbors = counts[max(0, place - 5) : place + 5]
+    neighbors = counts[max(0, place - NEIGHBORS) : place + NEIGHBORS]
     return len(levels) >= 10 and count >= 5 * neighbors.max()
 
 

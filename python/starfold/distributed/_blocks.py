@@ -1,0 +1,155 @@
+"""Dask arrays, Dask data frames and catalogues, as ordered lazy blocks of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from starfold._input import column_keys, is_lazy
+from starfold._types import Data
+from starfold.distributed._client import require
+
+Delayed: TypeAlias = Any
+
+dask = require("dask")
+delayed = dask.delayed
+
+_FAN_IN = 8
+
+
+class Partitions(NamedTuple):
+    """Lazy runs of rows, each an array, data frame or table, which may be empty."""
+
+    parts: list[Delayed]
+    #: How many rows each has, if that is known without computing.
+    rows: list[int] | None
+
+    def counted(self) -> Partitions:
+        if self.rows is not None:
+            return self
+        return self._replace(rows=list(dask.compute(*map(delayed(len), self.parts))))
+
+
+class Block(NamedTuple):
+    """Rows as the user holds them, for the input layer, and what goes with them by name."""
+
+    X: Data
+    per_row: dict[str, Data]
+
+
+def as_blocks(X: Data, **per_row: Data) -> Partitions:
+    """Cut `X` into lazy `Block`s, with the matching rows of `sample_weight`, `X_err` and so on.
+
+    Those may be lazy too and cut elsewhere, or in memory, or one value that all rows share.
+    """
+    cut, columns = partitions(X), {}
+    for name, values in per_row.items():
+        is_table = is_lazy(values) and not hasattr(values, "chunks")
+        if not is_table and np.shape(values) in _shared_shapes(name, X):
+            columns[name] = [values] * len(cut.parts)
+        else:
+            own = partitions(values) if is_lazy(values) else Partitions([values], [len(values)])
+            cut, columns[name] = _aligned(cut, own, name)
+    parts = [
+        delayed(_block)(part, **{name: column[i] for name, column in columns.items()})
+        for i, part in enumerate(cut.parts)
+    ]
+    return cut._replace(parts=parts)
+
+
+def partitions(data: Data) -> Partitions:
+    """The lazy runs of a Dask array, a Dask data frame or series, or a `Catalog`."""
+    if hasattr(data, "pieces"):
+        pieces = pieces_of(data)
+        read = _read_column if data._is_column else _read
+        parts = [delayed(read)(delayed(p, traverse=False), data.colnames) for p in pieces]
+        return Partitions(parts, None if data._schema.complete else [p.rows for p in pieces])
+    if not hasattr(data, "chunks"):
+        return Partitions(list(data.to_delayed()), None)
+    if any(count > 1 for count in data.numblocks[1:]):
+        data = data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
+    rows = None if np.isnan(data.chunks[0]).any() else list(data.chunks[0])
+    return Partitions(list(data.to_delayed().ravel()), rows)
+
+
+def pieces_of(catalog: Any) -> list[Any]:
+    """A `Catalog`'s pieces, with its first pass run by Dask."""
+    pieces: list[Any] = catalog.pieces(
+        lambda pieces: fold([delayed(piece.survey)() for piece in pieces], _plus).compute()
+    )
+    return pieces
+
+
+def fold(parts: Sequence[Delayed], add: Callable[[Any, Any], Any]) -> Delayed:
+    """Add lazy values up a tree, in a fixed order, so that no process holds many of them."""
+    while len(parts) > 1:
+        groups = (parts[i : i + _FAN_IN] for i in range(0, len(parts), _FAN_IN))
+        parts = [delayed(reduce)(add, list(group)) for group in groups]
+    return parts[0]
+
+
+def _plus(first: Any, second: Any) -> Any:
+    return first.plus(second)
+
+
+def _read(piece: Any, names: list[str]) -> Data:
+    return piece.read(names)
+
+
+def _read_column(piece: Any, names: list[str]) -> Data:
+    return piece.read(names).columns[0]
+
+
+def _block(X: Data, **per_row: Data) -> Block:
+    return Block(X, per_row)
+
+
+def _shared_shapes(name: str, X: Data) -> list[tuple[int, ...]]:
+    """The shapes in which an argument stands for all rows alike."""
+    keys = getattr(X, "colnames", None) or column_keys(X)
+    width = len(keys) if keys else X.shape[1]
+    return [(), *{"X_err": [(width,), (1, width)], "X_cov": [(width, width)]}.get(name, [])]
+
+
+def _aligned(cut: Partitions, other: Partitions, name: str) -> tuple[Partitions, list[Any]]:
+    """The parts of `other` cut as `cut` is, which may have had to be counted for that."""
+    if cut.rows == other.rows and len(cut.parts) == len(other.parts):
+        return cut, other.parts
+    cut, other = cut.counted(), other.counted()
+    assert cut.rows is not None
+    assert other.rows is not None
+    if sum(cut.rows) != sum(other.rows):
+        raise ValueError(f"{name} has {sum(other.rows):,} rows, but X has {sum(cut.rows):,}")
+    starts, parts = list(accumulate(other.rows, initial=0)), []
+    for start, stop in pairwise(accumulate(cut.rows, initial=0)):
+        first = min(int(np.searchsorted(starts, start, "right")), len(other.rows)) - 1
+        last = max(int(np.searchsorted(starts, stop)), first + 1)
+        runs = [
+            _rows(other.parts[i], max(start - starts[i], 0), stop - starts[i])
+            for i in range(first, last)
+        ]
+        parts.append(delayed(_joined)(*runs) if runs[1:] else runs[0])
+    return cut, parts
+
+
+def _rows(data: Data, start: int, stop: int) -> Data:
+    if dask.is_dask_collection(data):
+        return delayed(_rows)(data, start, stop)
+    return getattr(data, "iloc", data)[start:stop]
+
+
+def _joined(*runs: Data) -> Data:
+    if hasattr(runs[0], "iloc"):
+        import pandas as pd
+
+        return pd.concat(runs)
+    if hasattr(runs[0], "info"):
+        from astropy.table import vstack
+
+        table = vstack(list(runs), metadata_conflicts="silent")
+        return table if hasattr(runs[0], "colnames") else table.columns[0]
+    return np.ma.concatenate(runs) if any(map(np.ma.isMA, runs)) else np.concatenate(runs)

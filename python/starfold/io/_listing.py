@@ -1,0 +1,65 @@
+"""The files of a catalogue that is a file, a folder, a pattern or a HATS tree, in order."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from starfold.io._formats import format_of
+
+Paths: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]]"
+
+_OTHER_ENDINGS = (".npy", ".pq", ".parq")
+
+
+def list_files(source: Paths) -> list[Path]:
+    """Numbers in names count as numbers, so part.9 comes before part.10."""
+    if not isinstance(source, str | os.PathLike):
+        if not source:
+            raise ValueError("name at least one file")
+        return [file for path in source for file in list_files(path)]
+    path = Path(source).expanduser()
+    if path.is_dir():
+        files = _hats_files(path) or sorted(_tables_in(path), key=_natural)
+    elif path.exists() or not re.search(r"[*?[]", str(path)):
+        path.stat()
+        return [path]
+    else:
+        matches = sorted(map(Path, glob.glob(str(path), recursive=True)), key=_natural)
+        files = [m for m in matches if m.is_file() and not m.name.endswith(".meta.json")]
+    if not files:
+        raise FileNotFoundError(f"found no table in {path}")
+    return files
+
+
+def _tables_in(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith((".", "_")):  # Drafts, and the metadata of Parquet data sets.
+            continue
+        if path.is_dir():
+            yield from _tables_in(path)
+        elif format_of(path) or path.suffix.lower() in _OTHER_ENDINGS:
+            yield path
+
+
+def _hats_files(folder: Path) -> list[Path]:
+    """The leaves in HEALPix order, without the maps, indexes and margins that lie beside them."""
+    if (collection := folder / "collection.properties").is_file():
+        main = re.search(r"(?m)^hats_primary_table_url\s*=(.*)", collection.read_text("utf-8"))
+        folder = folder / Path(main[1].strip()).name if main else folder
+    orders = [*folder.glob("dataset/Norder=*"), *folder.glob("Norder=*")]
+    return sorted((leaf for order in orders for leaf in _tables_in(order)), key=_on_sky)
+
+
+def _on_sky(leaf: Path) -> tuple[int, list[Any]]:
+    pixel = re.search(r".*Norder=(\d+).*Npix=(\d+)", str(leaf))
+    return int(pixel[2]) * 4 ** (29 - int(pixel[1])) if pixel else 0, _natural(leaf)
+
+
+def _natural(path: Path) -> list[Any]:
+    runs = re.split(r"([0-9]+)", path.as_posix())
+    return [(int(run), run) if i % 2 else run for i, run in enumerate(runs)]
