@@ -139,11 +139,11 @@ def _aligned(cut: Partitions, other: Partitions, name: str) -> tuple[Partitions,
 def _rows(data: Data, start: int, stop: int) -> Data:
     if dask.is_dask_collection(data):
         return delayed(_rows)(data, start, stop)
-    return getattr(data, "iloc", data)[start:stop]
+    return (data.iloc if hasattr(data, "isna") else data)[start:stop]
 
 
 def _joined(*runs: Data) -> Data:
-    if hasattr(runs[0], "iloc"):
+    if hasattr(runs[0], "isna"):
         import pandas as pd
 
         return pd.concat(runs)
