@@ -33,6 +33,13 @@ struct Calibration {
     }
 };
 
+inline void check_density(const DensityHierarchy& hierarchy) {
+    require_size("core_distances", hierarchy.core_distances.size,
+                 hierarchy.single_linkage_tree.size + 1);
+    require(hierarchy.min_samples >= 2, "significance needs min_samples of at least 2, but it is ",
+            hierarchy.min_samples);
+}
+
 inline void check_significance(const SignificanceOptions& options) {
     require_at_least("min_cluster_size", options.min_cluster_size, 2);
     require(options.level > 0 && options.level <= 0.5,

@@ -13,9 +13,7 @@ public:
     PeakTest(const DensityHierarchy& hierarchy, double dimension)
         : dimension_(dimension), cores_(hierarchy.core_distances) {
         const VectorView<Merge> merges = hierarchy.single_linkage_tree;
-        require_size("core_distances", hierarchy.core_distances.size, merges.size + 1);
-        require(hierarchy.min_samples >= 2,
-                "significance needs min_samples of at least 2, but it is ", hierarchy.min_samples);
+        check_density(hierarchy);
         require_positive("the dimension", dimension);
         // Along a line the edge is the sparsest place of all; with more room, paths avoid those.
         const double dip = 1.3 + 3.2 / (dimension * dimension);

@@ -8,13 +8,13 @@ namespace starfold::stars {
 struct Moments {
     Doubles weight = {}, first[max_dims], second[max_dims][max_dims];
 
-    explicit Moments(int dims) : dims_(dims) {
+    explicit Moments(int dims) {
         for (int i = 0; i < dims; ++i) std::fill_n(second[i], i + 1, first[i] = Doubles{});
     }
 
-    void add(const Doubles* offsets, Doubles weights) {
+    void add(const Doubles* offsets, int dims, Doubles weights) {
         weight += weights;
-        for (int i = 0; i < dims_; ++i) {
+        for (int i = 0; i < dims; ++i) {
             const Doubles weighted = weights * offsets[i];
             first[i] += weighted;
             for (int j = 0; j <= i; ++j)
@@ -26,9 +26,6 @@ struct Moments {
     double covariance(int i, int j) const {
         return simd::sum(second[i][j]) / simd::sum(weight) - mean(i) * mean(j);
     }
-
-private:
-    int dims_;
 };
 
 /// The sums that give a cluster its centre and shape.
@@ -39,8 +36,8 @@ public:
     /// Adds stars that belong with these chances. Under Student's t, the far ones count for less.
     void add(const View& view, Doubles chances) {
         members_ += chances;
-        sky_.add(view.offsets, chances / (sky_freedom + view.sky2));
-        motion_.add(view.offsets, chances / (motion_freedom + view.motion2));
+        sky_.add(view.offsets, view.sky_dims, chances / (sky_freedom + view.sky2));
+        motion_.add(view.offsets, view.dims, chances / (motion_freedom + view.motion2));
     }
 
     double members() const { return simd::sum(members_); }

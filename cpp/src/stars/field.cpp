@@ -77,7 +77,6 @@ Patch Field::near(const Profile& profile, Reach reach) const {
     const Doubles sky = simd::broadcast(reach.sky * reach.sky);
     const Doubles motion = simd::broadcast(reach.motion * reach.motion);
     std::vector<Id> found, pending{0};
-    View view;
     while (!pending.empty()) {
         const Id number = pending.back();
         pending.pop_back();
@@ -94,9 +93,13 @@ Patch Field::near(const Profile& profile, Reach reach) const {
             continue;
         }
         const Id first = node.first_leaf * leaf_size;
-        simd::Mask inside = simd::mask_of_64<double>([&](int i) {
-            profile.see(&leaves_[place(first + i, 0)], leaf_size, view);
-            return simd::at_most(view.sky2, sky) & simd::at_most(view.motion2, motion);
+        const double* leaf = &leaves_[place(first, 0)];
+        simd::Mask inside = 0;
+        with_view(sky_dims_, reach.motion == any_motion ? sky_dims_ : dims(), [&](View& view) {
+            inside = simd::mask_of_64<double>([&](int i) {
+                profile.see(leaf + i, leaf_size, view);
+                return simd::at_most(view.sky2, sky) & simd::at_most(view.motion2, motion);
+            });
         });
         for (; inside; inside &= inside - 1) {
             const Id position = first + __builtin_ctzll(inside);

@@ -16,14 +16,15 @@ struct Patch {
     /// for padding.
     template <class Body>
     void for_views(const Profile& profile, const Body& body) const {
-        View view;
         const Index size = rows.size();
-        Doubles real = simd::broadcast(1.0);
-        for (Index first = 0; first < size; first += lanes) {
-            for (Index lane = size - first; lane < lanes; ++lane) real[lane] = 0;
-            profile.see(&coordinates[first * profile.dims], lanes, view);
-            body(first, view, real);
-        }
+        with_view(profile.sky_dims, profile.dims, [&](View& view) {
+            Doubles real = simd::broadcast(1.0);
+            for (Index first = 0; first < size; first += lanes) {
+                for (Index lane = size - first; lane < lanes; ++lane) real[lane] = 0;
+                profile.see(&coordinates[first * view.dims], lanes, view);
+                body(first, view, real);
+            }
+        });
     }
 
     /// Calls body(row, view, lane, odds) on each star.

@@ -17,12 +17,12 @@ public:
     explicit FieldSums(double window) : window2_(window * window) {}
 
     /// Adds stars that are in the field with these chances.
-    void add(const Profile& profile, const View& view, Doubles chances, Doubles on_sky) {
+    void add(const View& view, Doubles chances, Doubles on_sky) {
         const Doubles weights = chances * simd::exp(view.motion2 * (-0.5 / window2_));
         in_window_ += weights;
         stars_ += chances;
         under_profile_ += chances * on_sky;
-        for (int i = profile.sky_dims; i < profile.dims; ++i) {
+        for (int i = view.sky_dims; i < view.dims; ++i) {
             first_[i] += weights * view.z[i];
             second_[i] += weights * view.z[i] * view.z[i];
         }

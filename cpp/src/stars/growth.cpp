@@ -42,7 +42,7 @@ struct Fit {
             const Doubles on_sky = profile.on_sky(view);
             const Doubles in_field = real / (1 + profile.odds(view, on_sky));
             cluster.add(view, real - in_field);
-            field.add(profile, view, in_field, on_sky);
+            field.add(view, in_field, on_sky);
             members_here += (real - in_field) * on_sky;
         });
         members = cluster.members();
@@ -65,8 +65,8 @@ struct Fit {
         FieldSums rest(window), all(window);
         patch.for_views(profile, [&](Index, const View& view, Doubles real) {
             const Doubles on_sky = profile.on_sky(view);
-            rest.add(profile, view, real / (1 + profile.odds(view, on_sky)), on_sky);
-            all.add(profile, view, real, on_sky);
+            rest.add(view, real / (1 + profile.odds(view, on_sky)), on_sky);
+            all.add(view, real, on_sky);
         });
         all.spread_as(rest);
         Profile without = profile;

@@ -28,10 +28,25 @@ inline constexpr Reach member_reach{14, 12};
 
 /// A vector of stars as a cluster sees them.
 struct View {
+    View(int of_sky, int in_all) : sky_dims(of_sky), dims(in_all) {}
+
+    int sky_dims, dims;
     Doubles offsets[max_dims];  ///< From its centre.
     Doubles z[max_dims];        ///< In its widths, with the motion's trend across the sky removed.
     Doubles sky2, motion2;      ///< The squared lengths of z's two parts.
 };
+
+/// Calls body(view) with room for these axes. Nearly all catalogues have two of the sky and three of
+/// motion, and there the counts are constants, so that loops unroll and sums stay in registers.
+template <class Body>
+[[gnu::flatten]] void with_view(int sky_dims, int dims, const Body& body) {
+    if (sky_dims == 2 && dims == 5) {
+        View usual(2, 5);
+        return body(usual);
+    }
+    View any(sky_dims, dims);
+    body(any);
+}
 
 /// base^(-twice / 2).
 inline Doubles falling_power(Doubles base, int twice) {
@@ -57,30 +72,33 @@ struct Profile {
     /// Sees the stars whose first coordinates are at `first`, with the next ones `stride` on.
     void see(const double* first, Index stride, View& view) const {
         view.sky2 = view.motion2 = Doubles{};
-        for (int i = 0; i < dims; ++i) {
+        for (int i = 0; i < view.dims; ++i) {
             view.offsets[i] = simd::load(first + i * stride) - center[i];
             Doubles z{};
             for (int j = 0; j <= i; ++j) {
                 z = simd::fma(view.offsets[j], simd::broadcast(whitening[i][j]), z);
             }
             view.z[i] = z;
-            (i < sky_dims ? view.sky2 : view.motion2) += z * z;
+            if (i < view.sky_dims)
+                view.sky2 += z * z;
+            else
+                view.motion2 += z * z;
         }
     }
 
     /// The profile on the sky, from 1 at the centre.
     Doubles on_sky(const View& view) const {
-        return falling_power(1 + view.sky2 * (1.0 / sky_freedom), sky_freedom + sky_dims);
+        return falling_power(1 + view.sky2 * (1.0 / sky_freedom), sky_freedom + view.sky_dims);
     }
 
     Doubles in_motion(const View& view) const {
         return falling_power(1 + view.motion2 * (1.0 / motion_freedom),
-                             motion_freedom + motion_dims());
+                             motion_freedom + view.dims - view.sky_dims);
     }
 
     Doubles field(const View& view) const {
         Doubles exponent = simd::broadcast(level);
-        for (int i = sky_dims; i < dims; ++i)
+        for (int i = view.sky_dims; i < view.dims; ++i)
             exponent += (slope[i] + bend[i] * view.z[i]) * view.z[i];
         return flat + simd::exp(simd::min(exponent, simd::broadcast(700.0)));
     }
