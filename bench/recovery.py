@@ -22,11 +22,13 @@ SIZES = (15, 20, 30, 50, 100, 200)
 _BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 
 
-def false_alarms(kind: str, rows: int, runs: int) -> int:
-    """How many fields without clusters yield any."""
-    rng = np.random.default_rng([rows, 1])
+def false_alarms(kind: str, rows: int, runs: int) -> str:
+    """How many fields without clusters yield any, and the most significant of those."""
+    rng = np.random.default_rng([rows, 2])
     fields = (as_catalog(EMPTY_FIELDS[kind](rows, rng)) for _ in range(runs))
-    return sum(len(starfold.cluster_catalog(field).summary) > 0 for field in fields)
+    summaries = (starfold.cluster_catalog(field).summary for field in fields)
+    found = [max(summary["significance"]) for summary in summaries if len(summary)]
+    return f"{len(found)} of {runs:,}" + (f" ({max(found):.1f})" if found else "")
 
 
 def field_stars(path: Path) -> Floats:
@@ -89,12 +91,8 @@ def main() -> None:
     folder, rng = parser.parse_args().folder, np.random.default_rng(1)
     np.set_printoptions(suppress=True)
     for kind in EMPTY_FIELDS:
-        plan = ((500, 400), (5000, 200), (50_000, 20))
-        print(
-            f"| {kind} |",
-            *(f"{false_alarms(kind, *size)} of {size[1]} |" for size in plan),
-            flush=True,
-        )
+        plan = ((500, 2000), (5000, 300), (50_000, 20))
+        print(f"| {kind} |", *(f"{false_alarms(kind, *size)} |" for size in plan), flush=True)
     curves = {}
     for name, file in FIELDS.items():
         field = field_stars(folder / file)

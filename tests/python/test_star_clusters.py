@@ -229,3 +229,18 @@ def test_a_stored_model_places_stars_as_it_did():
     assert np.sum(labels[:40] == 0) >= 38
     assert_array_equal(labels, model.labels_)
     assert_allclose(chances, model.probabilities_, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [
+        ("a cusp of far stars", 11779),
+        ("discs, halo and dust", 11251),
+        ("discs, halo and dust", 10997),
+    ],
+)
+def test_a_rare_lump_of_the_field_is_at_most_marginal(kind, seed):
+    """Each is the worst of 2,000 fields, and has the evidence of over 6 standard deviations."""
+    field = EMPTY_FIELDS[kind](1000, np.random.default_rng(seed))
+    summary = starfold.cluster_catalog(as_catalog(field), significance_level=0.1).summary
+    assert max(summary["significance"], default=0) < 3.3

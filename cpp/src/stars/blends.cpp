@@ -66,8 +66,10 @@ std::vector<Candidate> unblend(Candidate cluster, const Array<Index>& peaks,
         std::sort(others.begin(), others.end());
         const auto part =
             own.empty() ? nullptr : grow(search, search.field.of(std::move(own)), others, job);
-        if (part && static_cast<Index>(part->members.size()) >= search.min_size)
-            parts.push_back(std::move(*part));
+        if (!part || static_cast<Index>(part->members.size()) < search.min_size) continue;
+        part->significance =
+            std::min(cluster.significance, search.calibration.significance(part->evidence));
+        parts.push_back(std::move(*part));
     }
     const auto is_its_own = [&](const Candidate& part) {
         const auto is_apart = [&](int first) {

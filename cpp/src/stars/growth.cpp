@@ -135,8 +135,9 @@ std::unique_ptr<Candidate> grow(const Search& search, const Patch& seed,
             return {};
         if (round >= 2 && std::abs(fit.members - before) < 0.01 * fit.members) break;
     }
-    if (evidence < std::max(needed, least_a_star * fit.members)) return {};
-    Candidate candidate{fit.profile, evidence, dominates, {}};
+    const double surplus = evidence - least_a_star * fit.members;
+    if (evidence < needed || surplus < 0) return {};
+    Candidate candidate{fit.profile, evidence, surplus, dominates, {}};
     field.for_members(fit.profile, [&](Id row, double) {
         if (!is_ignored(row)) candidate.members.push_back(row);
     });

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cluster/calibration.hpp"
 #include "stars/field.hpp"
 #include "stars/physics.hpp"
 
@@ -12,15 +13,19 @@ struct Candidate {
     Profile profile;
     /// The logarithm of the likelihood ratio against the field alone.
     double evidence;
+    /// What is left of it beyond all that a lump of the field could give so many stars.
+    double surplus;
     /// Whether it was fitted as most of the stars, with no field to speak of.
     bool dominates;
     std::vector<Id> members;
+    double significance = 0;  ///< Once it is judged.
 };
 
 /// What every step of the search reads.
 struct Search {
     const Field& field;
     Physics physics;
+    Calibration calibration;
     double needed;  ///< The evidence that is significant.
     Index min_size;
     /// For each row, the least log_motion_volume of a candidate that claims it.

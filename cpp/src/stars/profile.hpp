@@ -36,8 +36,8 @@ struct View {
     Doubles sky2, motion2;      ///< The squared lengths of z's two parts.
 };
 
-/// Calls body(view) with room for these axes. Nearly all catalogues have two of the sky and three of
-/// motion, and there the counts are constants, so that loops unroll and sums stay in registers.
+/// Calls body(view) with room for these axes. Nearly all catalogues have two of the sky and three
+/// of motion, and there the counts are constants, so that loops unroll and sums stay in registers.
 template <class Body>
 [[gnu::flatten]] void with_view(int sky_dims, int dims, const Body& body) {
     if (sky_dims == 2 && dims == 5) {

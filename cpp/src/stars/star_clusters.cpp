@@ -31,7 +31,10 @@ std::vector<Candidate> find_clusters(Search& search, VectorView<Merge> merges, J
     job.run(grown.size(), [&](Index i) {
         if (!grown[i]) return;
         const Index size = grown[i]->members.size();
-        if (size < search.min_size || !is_cluster(*grown[i], search)) grown[i].reset();
+        const auto found =
+            size < search.min_size ? std::nullopt : significance_of(*grown[i], search);
+        if (!found) return grown[i].reset();
+        grown[i]->significance = *found;
     });
     std::vector<Candidate> clusters;
     for (auto& candidate : grown) {
@@ -110,9 +113,11 @@ StarClusters star_clusters(MatrixView<T> points, VectorView<Index> positions,
     check_significance(options);
     check_density(hierarchy);
     check_hierarchy(hierarchy.single_linkage_tree, job);
+    const Calibration calibration = stars::calibration_of(field);
     stars::Search search{field,
                          {astrometry, field.columns()},
-                         stars::calibration_of(field).needed(options.level),
+                         calibration,
+                         calibration.needed(options.level),
                          options.min_cluster_size};
     auto clusters = stars::find_clusters(search, hierarchy.single_linkage_tree, job);
     if (!clusters.empty()) {
@@ -123,7 +128,7 @@ StarClusters star_clusters(MatrixView<T> points, VectorView<Index> positions,
     StarClusters result{stars::settle(clusters, field, options.min_cluster_size, job), {}, {}};
     for (const stars::Candidate& cluster : clusters) {
         cluster.profile.write(result.profiles);
-        result.significance.push_back(stars::calibration_of(field).significance(cluster.evidence));
+        result.significance.push_back(cluster.significance);
     }
     return result;
 }

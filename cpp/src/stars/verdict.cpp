@@ -10,6 +10,8 @@ namespace {
 /// In the cluster's widths. About half of its stars lie within `core` on the sky, and most within
 /// `alike` in motion; few lie beyond `unlike`.
 constexpr double core = 1.5, alike = 2.5, unlike = 5;
+/// The standard errors by which a count must pass its test, at any level.
+constexpr double least_errors = 2;
 
 /// A star that lies on the sky around the cluster.
 struct Star {
@@ -79,13 +81,13 @@ Sightline sightline(const Stars& stars, const Profile& profile) {
 
 /// Stars that share its motion gather in its core, and those that nearly do, don't. Whatever the
 /// footprint or the dust does to both cancels in the odds ratio of their counts.
-bool gathers_on_sky(const Stars& stars, double least_ratio) {
+double gathering_on_sky(const Stars& stars, double least_ratio) {
     double counts[2][2] = {{0.5, 0.5}, {0.5, 0.5}};
     for (const Star& star : stars) counts[1][star.sky < core] += star.motion < alike;
     auto motions = values_of(
         stars, [](const Star& star) { return star.motion > unlike; },
         [](const Star& star) { return star.motion; });
-    if (motions.empty()) return false;
+    if (motions.empty()) return 0;
     const double wanted = 200 + 5 * (counts[1][0] + counts[1][1]);
     const double farthest = quantile(motions, wanted / motions.size());
     for (const Star& star : stars) {
@@ -94,12 +96,12 @@ bool gathers_on_sky(const Stars& stars, double least_ratio) {
     const double log_ratio = std::log(counts[1][1] * counts[0][0] / (counts[1][0] * counts[0][1]));
     const double error =
         std::sqrt(1 / counts[0][0] + 1 / counts[0][1] + 1 / counts[1][0] + 1 / counts[1][1]);
-    return log_ratio - 2 * error > std::log(least_ratio);
+    return (log_ratio - std::log(least_ratio)) / error;
 }
 
 /// It has an edge in motion. Around one smooth peak, however sharp, the logarithm of the count in
 /// each octave of distance is concave; a cluster within a field makes it sag between the two.
-bool has_edge_in_motion(const Stars& stars) {
+double edge_in_motion(const Stars& stars) {
     constexpr int octaves = 8;
     std::array<double, octaves> counts;
     counts.fill(0.5);
@@ -108,6 +110,7 @@ bool has_edge_in_motion(const Stars& stars) {
             ++counts[std::ilogb(star.motion)];
         }
     }
+    double sharpest = 0;
     for (int between = 1; between < 5; ++between) {
         for (int outer = between + 1; outer < octaves; ++outer) {
             const double far = double(between) / outer, near = 1 - far;
@@ -115,10 +118,10 @@ bool has_edge_in_motion(const Stars& stars) {
                                std::log(counts[between]);
             const double error = std::sqrt(near * near / counts[0] + far * far / counts[outer] +
                                            1 / counts[between]);
-            if (sag - 2 * error > 0.5) return true;
+            sharpest = std::max(sharpest, (sag - 0.5) / error);
         }
     }
-    return false;
+    return sharpest;
 }
 
 /// Its inner quarter is denser on the sky than the half around that, in every direction: which
@@ -151,25 +154,39 @@ bool peaks_in_motion(const Stars& stars, const std::vector<int>& axes) {
     return !squares.empty() && quantile(squares, 0.75) > (1 + 2 * 1.4) * quantile(squares, 0.25);
 }
 
-}  // namespace
-
-bool is_cluster(const Candidate& candidate, const Search& search) {
+/// By how many standard errors it shows what only a cluster does; infinite if that is plain to see.
+double distinction(const Candidate& candidate, const Search& search) {
     const Stars stars = around(candidate, search);
     const Heat heat = search.physics.heat(candidate.profile);
-    if (heat == Heat::cold && peaks_in_motion(stars, search.physics.motions())) return true;
+    if (heat == Heat::cold && peaks_in_motion(stars, search.physics.motions())) return infinity;
     // The greater its share, the likelier that it is the field and the others are its tails.
     const auto [share, wider, least_wider] = sightline(stars, candidate.profile);
     const double least = heat == Heat::hot ? 8 : 2 + 4 * share * share;
-    if (wider > least && gathers_on_sky(stars, 1.8 + 1.5 * share)) return true;
-    if (heat == Heat::hot) return false;
+    const double gathering = wider > least ? gathering_on_sky(stars, 1.8 + 1.5 * share) : 0;
+    if (heat == Heat::hot) return gathering;
+    if (candidate.dominates && share > 0.75 && search.field.sky_dims() == 2 && peaks_on_sky(stars))
+        return infinity;
     const bool is_narrow = wider >= 1 + 6 * (share - 0.02) && least_wider > 4 * share;
-    if (heat != Heat::quiet && is_narrow && has_edge_in_motion(stars)) return true;
-    return candidate.dominates && share > 0.75 && search.field.sky_dims() == 2 &&
-           peaks_on_sky(stars);
+    return std::max(gathering, heat != Heat::quiet && is_narrow ? edge_in_motion(stars) : 0);
+}
+
+}  // namespace
+
+std::optional<double> significance_of(const Candidate& candidate, const Search& search) {
+    const Calibration& calibration = search.calibration;
+    const double errors = distinction(candidate, search);
+    if (errors == infinity) return calibration.significance(candidate.evidence);
+    // A survey of thousands of fields needs the far tail to be right. There, false clusters are
+    // lumps of the field that pass the tests by chance, so those bound the significance. The tests
+    // allow a margin, which is worth over half a standard error in simulated fields.
+    const double significance = std::min(calibration.significance(candidate.surplus), errors + 0.5);
+    if (errors <= least_errors || significance <= calibration.significance(search.needed))
+        return {};
+    return significance;
 }
 
 bool stands_out_on_sky(const Candidate& candidate, const Search& search) {
-    return gathers_on_sky(around(candidate, search), 3);
+    return gathering_on_sky(around(candidate, search), 3) > least_errors;
 }
 
 }  // namespace starfold::stars
