@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -27,14 +27,21 @@ class Estimator(BaseEstimator):
     n_features_in_: int
     _columns: Columns
     _cache: dict[str, Any]
+    #: If a model may be set by hand, the attribute whose last axis is the columns.
+    _defined_by: ClassVar[str] = ""
 
     def _execution(self) -> Execution:
         return Execution(self.n_jobs, getattr(self, "verbose", False))
 
     def _read_new(self, X: Data, gaps: bool = False, check: bool = True) -> Points:
-        if not hasattr(self, "_columns"):  # The check itself outlasts scoring a row.
-            check_is_fitted(self)
-        return read_new_points(X, self._columns, type(self).__name__, gaps, check)
+        return read_new_points(X, self._fitted_columns(), type(self).__name__, gaps, check)
+
+    def _fitted_columns(self) -> Columns:
+        """Those of the fit or, for a model whose attributes were set by hand, plain ones."""
+        if hasattr(self, "_columns"):  # The check itself outlasts scoring a row.
+            return self._columns
+        check_is_fitted(self, self._defined_by or "_columns")
+        return Columns(count=np.shape(getattr(self, self._defined_by))[-1], names=None, units=None)
 
     def _set_fit(self, columns: Columns, **state: Any) -> None:
         """Replace the previous fit. Call it last, when nothing can fail any more."""

@@ -143,7 +143,7 @@ class TestPlain:
         ("settings", "cause"),
         [
             ({"n_components": 7}, "n_features=6"),
-            ({"n_components": 0}, "at least 1"),
+            ({"n_components": -1}, "at least"),
             ({"n_components": 1.0}, "between 0 and 1"),
             ({"svd_solver": "qr"}, "svd_solver"),
             ({"tol": -1}, "tol"),
@@ -343,3 +343,12 @@ def test_stored_models_open(name):
         assert_allclose(model.fill([[np.nan, 12]]), [[9, 12]])
     else:
         assert_allclose(model.partial_fit([[9, 12]]).explained_variance_, [125 / 3])
+
+
+@pytest.mark.parametrize("shape", [(50, 4), (4, 9)])
+def test_no_components_leave_only_noise(shape):
+    X = np.random.default_rng(0).normal(size=shape)
+    model, peer = starfold.PCA(0).fit(X), sklearn.decomposition.PCA(0).fit(X)
+    assert model.transform(X).shape == (len(X), 0)
+    assert np.allclose(model.score_samples(X), peer.score_samples(X))
+    assert np.allclose(model.get_precision(), peer.get_precision())

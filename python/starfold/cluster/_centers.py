@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     random_state: Any
     cluster_centers_: Floats
     labels_: Indices
+    _defined_by = "cluster_centers_"
 
     def _start(
         self, points: Points, columns: Columns, random_restarts: int, guided_restarts: int = 1
@@ -49,6 +51,9 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if named:
             return Start(plus_plus, None, restarts, key)
         starts = [self.init]
+        if not callable(self.init) and self.n_init not in ("auto", 1):
+            message = f"given centres are one start, so n_init={self.n_init} has no effect"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         if callable(self.init):
             as_matrix(points)  # It must not be handed gaps.
             generator = np.random.RandomState(key % 2**32)
@@ -61,7 +66,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         """Give each row the number of its nearest centre."""
         points = self._read_new(X, check=False)
         with naming_gaps(X), self._execution() as execution:
-            return _core.nearest_centers(points, self.cluster_centers_, execution)
+            return _core.nearest_centers(points, self._centers(), execution)
 
     def fit_predict(
         self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
@@ -74,7 +79,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         """The distance from each row to each centre."""
         points = self._read_new(X, check=False)
         with naming_gaps(X), self._execution() as execution:
-            distances = _core.center_distances(points, self.cluster_centers_, execution)
+            distances = _core.center_distances(points, self._centers(), execution)
         return distances.reshape(len(points), -1)
 
     def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
@@ -82,7 +87,11 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         points = self._read_new(X, check=False)
         weights = as_weights(sample_weight, len(points))
         with naming_gaps(X), self._execution() as execution:
-            return -_core.assign(points, self.cluster_centers_, weights, execution)[1]
+            return -_core.assign(points, self._centers(), weights, execution)[1]
+
+    def _centers(self) -> Floats:
+        """As the core reads them: they may have been set by hand."""
+        return np.ascontiguousarray(self.cluster_centers_, np.float64)
 
     @property
     def _n_features_out(self) -> int:

@@ -139,7 +139,7 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
         )
 
     def _sums(self) -> Sums:
-        return self.n_samples_seen_, self.mean_, self._scatter
+        return int(self.n_samples_seen_), self.mean_, self._scatter
 
     def _axes(self) -> dict[str, Any]:
         cache = self._cache

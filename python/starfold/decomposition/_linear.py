@@ -52,6 +52,7 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     """An estimator that describes rows by a mean and orthonormal components."""
 
     _takes_gaps: ClassVar[bool] = False
+    _defined_by = "components_"
     whiten: bool
     mean_: Floats
     components_: Floats
@@ -61,11 +62,10 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     def transform(self, X: Data, X_err: Data = None) -> Points:
         """Each row's scores. With errors or gaps, they are fitted to the cells by their weights."""
         points = self._read_new(X, check=False)
-        errors = None if X_err is None else read_errors(X_err, X, points, self._columns)
+        errors = None if X_err is None else read_errors(X_err, X, points, self._fitted_columns())
         with naming_gaps(X, self._takes_gaps), self._execution() as execution:
-            return _core.pca_scores(points, errors, self._model(), execution).reshape(
-                len(points), -1
-            )
+            scores = _core.pca_scores(points, errors, self._model(), execution)
+        return scores.reshape(len(points), -1)[:, : len(self.components_)]
 
     def inverse_transform(self, X: Data) -> Points:
         """The rows that the scores stand for, in the fitted units."""
@@ -88,6 +88,8 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
 
     def _with_eigenvalues(self, along: Floats, across: float) -> Floats:
         size = len(self.mean_)
+        if not len(along):
+            return across * np.eye(size)
         model = np.zeros(size), *self._model()[1:5], False, False
         scores = np.ascontiguousarray(self.components_.T * (along - across))
         with self._execution() as execution:
@@ -100,7 +102,11 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
             np.ascontiguousarray(values, np.float64).ravel()
             for values in (self.mean_, self.components_, self.explained_variance_)
         )
-        noise = self.noise_variance_, getattr(self, "error_scale_", 1.0)
+        noise = getattr(self, "noise_variance_", 0.0), getattr(self, "error_scale_", 1.0)
+        if (
+            not components.size
+        ):  # The core needs an axis, and one as wide as the noise adds nothing.
+            components, variances = np.eye(1, len(mean))[0], np.array(noise[:1])
         return mean, components, variances, *noise, flag("whiten", self.whiten), self._takes_gaps
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,12 @@ from starfold.decomposition._linear import Keep, LinearEstimator, attributes, re
 
 # To the core's PcaSolver.
 _SOLVERS = {"auto": 0, "full": 1, "covariance_eigh": 1, "arpack": 2, "randomized": 3}
+_BY_COMPONENT = (
+    "components_",
+    "explained_variance_",
+    "explained_variance_ratio_",
+    "singular_values_",
+)
 
 
 class PCA(LinearEstimator):
@@ -129,7 +136,10 @@ class PCA(LinearEstimator):
             else integer("iterated_power", self.iterated_power, 0)
         )
         spare, tol = integer("n_oversamples", self.n_oversamples), real("tol", self.tol)
-        keep, key = read_count(self.n_components), seed(self.random_state or 0)
+        keep, key = (
+            read_count(1 if self._is_all_noise() else self.n_components),
+            seed(self.random_state or 0),
+        )
         points, columns = read_points(X, check=False)
         refuse_errors_as_target(y, points)
         if X_err is None:
@@ -195,4 +205,12 @@ class PCA(LinearEstimator):
 
     def _keep(self, columns: Columns, state: dict[str, Any], rows: int) -> None:
         plain = {"error_scale_": 1.0, "empty_columns_": np.empty(0, np.int64), "n_iter_": 1}
+        if self._is_all_noise():  # Give the one component that was fitted back to the noise.
+            rank, noise = min(rows, columns["count"]), state["noise_variance_"]
+            noise += (state["explained_variance_"][0] - noise) / rank
+            state |= {name: state[name][:0] for name in _BY_COMPONENT}
+            state |= {"n_components_": 0, "noise_variance_": noise}
         self._set_fit(columns, **plain | state, n_samples_=rows)
+
+    def _is_all_noise(self) -> bool:
+        return isinstance(self.n_components, Integral) and self.n_components == 0

@@ -75,26 +75,44 @@ class Mixture(DensityMixin, Estimator):
     lower_bound_: float
     lower_bounds_: list[float]
     _covariance_type: str
+    _defined_by = "means_"
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
         """Draw points, and say which component each is from. They come in that order."""
         check_is_fitted(self)
         count, key = integer("n_samples", n_samples), seed(self.random_state)
+        # As in scikit-learn, the draws follow `covariances_`, which may have been set by hand.
+        mixture = self._mixture(factors=False) | {"precision_factors": self._factor_covariances()}
         with self._execution() as execution:
-            points, labels = _core.sample_mixture(self._mixture(), count, key, execution)
+            points, labels = _core.sample_mixture(mixture, count, key, execution)
         return points.reshape(len(labels), -1), labels
 
     def _mixture(self, *, factors: bool = True) -> dict[str, Any]:
         """The fit as the core reads it, with the precision factors or else the covariances."""
         mixture = {
-            "type": COVARIANCE_TYPES.index(self._covariance_type),
-            "dims": self.n_features_in_,
+            "type": COVARIANCE_TYPES.index(self._fitted_type()),
+            "dims": self._fitted_columns()["count"],
             "weights": flat(self.weights_),
             "means": flat(self.means_),
         }
-        if factors:
+        if not factors:
+            return mixture | {"covariances": flat(self.covariances_)}
+        if hasattr(self, "precisions_cholesky_"):
             return mixture | {"precision_factors": flat(self.precisions_cholesky_)}
-        return mixture | {"covariances": flat(self.covariances_)}
+        return mixture | {"precision_factors": self._factor_covariances()}
+
+    def _fitted_type(self) -> str:
+        kind = getattr(self, "_covariance_type", self.covariance_type)
+        return choice("covariance_type", kind, COVARIANCE_TYPES)
+
+    def _factor_covariances(self) -> Floats:
+        """The upper triangular factors of the precisions."""
+        covariances = np.asarray(self.covariances_, np.float64)
+        if self._fitted_type() in ("full", "tied"):
+            return flat(np.linalg.inv(np.linalg.cholesky(covariances, upper=True)))
+        if not covariances.min() > 0:
+            raise ValueError("covariances_ must be positive")
+        return flat(covariances**-0.5)
 
     def _apply(self, function: Step[T], rows: Observations) -> T:
         with self._execution() as execution:

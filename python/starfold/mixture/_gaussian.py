@@ -138,7 +138,6 @@ class GaussianMixture(ExactMixture):
 
     def _mixture(self, *, factors: bool = True) -> dict[str, Any]:
         mixture = super()._mixture(factors=factors)
-        if self.background_box_ is not None:
-            box, weight = flat(self.background_box_), self.background_weight_
-            mixture.update(background_box=box, background_weight=weight)
+        if (box := getattr(self, "background_box_", None)) is not None:
+            mixture.update(background_box=flat(box), background_weight=self.background_weight_)
         return mixture
