@@ -22,13 +22,12 @@ SIZES = (15, 20, 30, 50, 100, 200)
 _BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 
 
-def false_alarms(kind: str, rows: int, runs: int) -> str:
-    """How many fields without clusters yield any, and the most significant of those."""
+def false_alarms(kind: str, rows: int, runs: int) -> list[float]:
+    """The highest significance in each field without clusters that yields any."""
     rng = np.random.default_rng([rows, 2])
     fields = (as_catalog(EMPTY_FIELDS[kind](rows, rng)) for _ in range(runs))
     summaries = (starfold.cluster_catalog(field).summary for field in fields)
-    found = [max(summary["significance"]) for summary in summaries if len(summary)]
-    return f"{len(found)} of {runs:,}" + (f" ({max(found):.1f})" if found else "")
+    return [max(summary["significance"]) for summary in summaries if len(summary)]
 
 
 def field_stars(path: Path) -> Floats:
@@ -91,8 +90,12 @@ def main() -> None:
     folder, rng = parser.parse_args().folder, np.random.default_rng(1)
     np.set_printoptions(suppress=True)
     for kind in EMPTY_FIELDS:
-        plan = ((500, 2000), (5000, 300), (50_000, 20))
-        print(f"| {kind} |", *(f"{false_alarms(kind, *size)} |" for size in plan), flush=True)
+        print(f"| {kind} |", end="")
+        for rows, runs in ((500, 2000), (5000, 300), (50_000, 20)):
+            found = false_alarms(kind, rows, runs)
+            worst = f" ({max(found):.1f})" if found else ""
+            print(f" {len(found)} of {runs:,}{worst} |", end="", flush=True)
+        print()
     curves = {}
     for name, file in FIELDS.items():
         field = field_stars(folder / file)

@@ -27,7 +27,7 @@ def finder(**settings):
 
 @pytest.mark.parametrize("kind", EMPTY_FIELDS)
 def test_fields_without_clusters_seldom_yield_any(kind):
-    assert recovery.false_alarms(kind, 500, 30) + recovery.false_alarms(kind, 4000, 10) <= 1
+    assert len(recovery.false_alarms(kind, 500, 30) + recovery.false_alarms(kind, 4000, 10)) <= 1
 
 
 def test_clusters_of_fifty_stars_are_complete_and_pure():
