@@ -82,6 +82,33 @@ def naming_gaps(data: Data, gaps: bool = False) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def refusing_overflow(name: str) -> Iterator[None]:
+    """For NumPy's arithmetic on the caller's values, which then needs no pass to check them."""
+    try:
+        with np.errstate(over="raise"):
+            yield
+    except FloatingPointError:
+        raise ValueError(
+            f"the result overflows, as {name} holds values too large or too far apart for its "
+            "precision; mask or rescale them"
+        ) from None
+
+
+def refuse_tiny(points: Points, least: float = 1e-290) -> None:
+    """Rows that differ must reach `least`, as the first one nearly always shows.
+
+    By default, so that their differences have reciprocals; 1e-150 gives them squares too.
+    """
+    if max(map(abs, points[0, :8].tolist())) >= least or points.dtype == np.float32:
+        return
+    low, high = np.fmin.reduce(points, axis=None), np.fmax.reduce(points, axis=None)
+    if low < high and (largest := max(-low, high)) < least:
+        raise ValueError(
+            f"X's values are all within ±{largest:.3g}, but must reach {least}; rescale"
+        )
+
+
 def as_distances(data: Data, name: str = "X") -> Distances:
     """Read precomputed distances, in which infinity means that two objects are not linked."""
     if not _is_sparse(data):
@@ -157,7 +184,9 @@ def read_matrix(data: Data, name: str = "X") -> Matrix:
         )
     if 0 in shape:
         what = "sample" if shape[0] == 0 else "feature"
-        raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+        raise ValueError(
+            f"{name} has 0 {what}(s) (shape={shape}) while a minimum of 1 is required."
+        )
     return matrix
 
 
@@ -196,7 +225,10 @@ def as_numbers(data: Data, name: str) -> Points:
     """A C-ordered array of native floats, with NaN wherever `data` is masked."""
     if hasattr(data, "isna") and np.any(data.isna()):  # pandas marks gaps in several ways.
         data = data.astype(object).where(data.notna(), np.nan)
-    values = np.asarray(data)
+    try:
+        values = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} must have rows of one length: {error}") from None
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but {name} is complex")
     if values.dtype.kind not in "fiubO":
@@ -204,11 +236,16 @@ def as_numbers(data: Data, name: str) -> Points:
     single = values.dtype.kind == "f" and values.dtype.itemsize <= 4
     try:
         values = np.require(values, np.float32 if single else np.float64, ["C", "A"])
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} must hold numbers: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{name} must hold numbers: {error}") from None
     if isinstance(data, np.ndarray) and np.any(mask := getattr(data, "mask", False)):
         values = np.where(mask, np.nan, values)
     return values
+
+
+def without_infinities(cells: Points) -> Points:
+    return np.where(is_infinite, np.nan, cells) if (is_infinite := np.isinf(cells)).any() else cells
 
 
 def unit_of(data: Data) -> str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +22,19 @@ def integer(name: str, value: object, lowest: int = -_LARGEST) -> int:
 def real(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise ValueError(f"{name} must be a plain number, but is {value!r}")
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:  # An integer beyond every float.
+        return -np.inf if value < 0 else np.inf
+
+
+def is_auto(name: str, value: object) -> bool:
+    """Whether it is "auto". Any other text is refused."""
+    return isinstance(value, str) and bool(choice(name, value, ["auto"]))
 
 
 def real_or_auto(name: str, value: object) -> float | None:
-    return None if isinstance(value, str) and choice(name, value, ["auto"]) else real(name, value)
+    return None if is_auto(name, value) else real(name, value)
 
 
 def flag(name: str, value: object) -> bool:
@@ -38,6 +47,19 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name}={value!r} is not supported; use one of {', '.join(options)}")
     return value
+
+
+def listed(name: str, value: object) -> list[Any]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise ValueError(f"{name} must be a list, but is {value!r}")
+    return list(value)
+
+
+def mapping(name: str, value: object) -> dict[str, Any]:
+    """A copy; None is an empty one."""
+    if not isinstance(value, Mapping | None):
+        raise ValueError(f"{name} must be a dict or None, but is {value!r}")
+    return dict(value or {})
 
 
 def seed(random_state: object) -> int:

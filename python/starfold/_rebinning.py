@@ -15,7 +15,7 @@ def pixel_edges(centers: Floats) -> tuple[Floats, Floats]:
     steps = np.diff(centers, axis=1)
     is_padding = np.isnan(centers)
     mixed = (steps <= 0).any(axis=1) & (steps >= 0).any(axis=1)
-    if mixed.any() or np.isinf(centers).any() or (is_padding[:, :-1] > is_padding[:, 1:]).any():
+    if mixed.any() or (is_padding[:, :-1] > is_padding[:, 1:]).any():
         raise ValueError("each spectrum's wavelengths must rise or fall steadily, with no gap")
     padded = np.pad(steps, [(0, 0), (1, 1)], constant_values=np.nan)
     sizes = np.abs(padded)

@@ -28,7 +28,7 @@ def summarize_columns(
         centers, scales, tied = measure(cells, kept, least, most)
         if clip == np.inf:
             break
-        reach = clip * scales / (_NORMAL_QUARTILES if robust else 1)
+        reach = min(clip, 1e150) * scales / (_NORMAL_QUARTILES if robust else 1)
         bounds = np.clip([centers - reach, centers + reach], *bounds)
         inside = (cells >= bounds[0, :, None]) & (cells <= bounds[1, :, None])
         low = cells.min(axis=1, where=inside, initial=np.inf)

@@ -15,8 +15,8 @@ from starfold import _core
 from starfold._columns import read_points
 from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._estimator import Estimator
-from starfold._input import as_matrix, by_column
-from starfold._parameters import choice, integer, real
+from starfold._input import as_matrix, by_column, refusing_overflow
+from starfold._parameters import choice, integer, listed, real
 from starfold._spreads import summarize_columns
 from starfold._types import Data, Floats, Indices, Points
 
@@ -100,8 +100,10 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         bounds = np.array([lows, highs])
         if X_err is not None:
             scales = _error_scales(read_errors(X_err, X, points, columns), points, bounds, scales)
-        for group in self.groups:
-            members = [integer("each column in groups", member, 0) for member in group]
+        for group in listed("groups", self.groups):
+            if not (given := listed("each of groups", group)):
+                raise ValueError("each of groups must name a column, but one is empty")
+            members = [integer("each column in groups", member, 0) for member in given]
             if max(members) >= len(scales):
                 raise ValueError(f"groups names column {max(members)} of only {len(scales)}")
             scales[members] = scales[members].max()
@@ -115,6 +117,7 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         )
         return self
 
+    @refusing_overflow("X")
     def transform(self, X: Data) -> Points:
         """The scaled rows. Divide their errors by `scale_`."""
         points = self._read_new(X, gaps=True, check=False)
@@ -125,6 +128,7 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
             for part in (self.center_, self.scale_)
         )
 
+        @refusing_overflow("X")  # Each thread has its own state.
         def scale(rows: slice) -> bool:
             cells, block = points[rows], scaled[rows]
             np.subtract(cells, centers[: len(block)], out=block)
@@ -135,6 +139,7 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
             as_matrix(X, gaps=True)  # It names the infinite cells.
         return scaled
 
+    @refusing_overflow("X")
     def inverse_transform(self, X: Data) -> Points:
         """The rows that scaled ones stand for, in the fitted units."""
         check_is_fitted(self)

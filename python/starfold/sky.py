@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from starfold._input import as_numbers, unit_of
+from starfold._input import as_numbers, unit_of, without_infinities
 from starfold._types import Data, Floats
 
 __all__ = [
@@ -131,7 +131,8 @@ def is_field(ra: ArrayLike, dec: ArrayLike) -> bool:
         Whether 99% of the positions lie within 75 degrees of their mean.
     """
     vectors = position_vectors(ra, dec)
-    vectors = vectors[~np.isnan(vectors[:, 0])]
+    if not len(vectors := vectors[~np.isnan(vectors[:, 0])]):
+        return False
     cosines = vectors @ position_vectors(*position_angles(vectors.mean(axis=0)))
     return bool(np.mean(cosines > np.cos(np.radians(75))) >= 0.99)
 
@@ -278,7 +279,7 @@ def tangential_velocity(
 
 
 def _plain(values: Data, unit: str) -> Floats:
-    numbers = as_numbers(values, "a coordinate").astype(np.float64, copy=False)
+    numbers = without_infinities(as_numbers(values, "a coordinate")).astype(np.float64, copy=False)
     if unit_of(values) == "h" and unit == "deg":  # As archives mark a right ascension.
         return np.asarray(15 * numbers)
     return np.asarray(numbers * values.unit.to(unit)) if unit_of(values) else numbers
@@ -291,7 +292,7 @@ def _radians(ra: Data, dec: Data) -> tuple[Floats, Floats]:
 
 def _distance(parallax: Data) -> Floats:
     angles = _plain(parallax, "mas")
-    return np.asarray(1000 / np.where(angles > 0, angles, np.nan))
+    return np.asarray(1000 / np.where(angles > 1e-300, angles, np.nan))
 
 
 def _east_north(ra: ArrayLike, dec: ArrayLike) -> tuple[Floats, Floats]:

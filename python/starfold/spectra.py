@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starfold._input import as_numbers, join_rows, unit_of
+from starfold._input import as_numbers, join_rows, refusing_overflow, unit_of, without_infinities
 from starfold._parameters import choice, integer, real
 from starfold._rebinning import Overlaps, pixel_edges
 from starfold._types import Data, Floats, Points
 
 __all__ = ["Spectra", "common_grid", "normalize", "resample"]
 
+_MOST_BINS = 10_000_000  # One wild wavelength must not fill the memory.
 _BLOCK_CELLS = 1 << 16  # Small enough for the temporaries to stay in the cache.
 
 
@@ -27,6 +28,7 @@ class Spectra(NamedTuple):
     errors: Any
 
 
+@refusing_overflow("flux or errors")
 def normalize(
     flux: Data, errors: Data = None, *, method: str = "median", window: int = 100
 ) -> Spectra:
@@ -66,6 +68,7 @@ def normalize(
     return _shaped(result, values.ndim, None)
 
 
+@refusing_overflow("flux or errors")
 def resample(
     wavelength: Data, flux: Data, grid: Data, errors: Data = None, *, min_coverage: float = 0.5
 ) -> Spectra:
@@ -101,7 +104,7 @@ def resample(
     values, sigmas = _read(flux, errors)
     rows, centers = np.atleast_2d(values), _wavelengths(wavelength, unit_of(grid))
     bins = as_numbers(grid, "grid").astype(np.float64)
-    if bins.ndim != 1 or len(bins) < 2 or not (np.diff(bins) > 0).all() or np.isinf(bins).any():
+    if bins.ndim != 1 or len(bins) < 2 or np.isinf(bins).any() or not (np.diff(bins) > 0).all():
         raise ValueError("grid must be two or more finite wavelengths, rising")
     if centers.shape not in (rows.shape, (1, rows.shape[1])):
         raise ValueError(f"wavelength has shape {centers.shape}, but flux has {values.shape}")
@@ -136,6 +139,8 @@ def common_grid(wavelength: Data, *, log: bool = False) -> Any:
     low, high, step = np.fmax.reduce(lows), np.fmin.reduce(highs), _medians(steps)
     if not (step > 0 and high - low >= step):
         raise ValueError("the spectra have no wavelengths in common; give a grid")
+    if (high - low) / max(_MOST_BINS, 10 * centers.shape[1]) > step:
+        raise ValueError(f"the wavelengths span over {_MOST_BINS:,} of their steps; give a grid")
     grid = low + step * np.arange(int((high - low) / step + 1e-6) + 1)
     grid = np.exp(grid) if log else grid
     return grid << unit if (unit := _unit(wavelength)) else grid
@@ -153,10 +158,6 @@ def as_rows(data: Data, name: str) -> Points:
         rows[np.arange(rows.shape[1]) < lengths[:, None]] = np.concatenate(parts)
         return rows
     return as_numbers(join_rows(list(data) if is_list else data), name)
-
-
-def without_infinities(cells: Points) -> Points:
-    return np.where(is_infinite, np.nan, cells) if (is_infinite := np.isinf(cells)).any() else cells
 
 
 def _unit(data: Data) -> Any:
@@ -187,6 +188,8 @@ def _wavelengths(wavelength: Data, unit: str) -> Floats:
     centers = np.atleast_2d(as_rows(wavelength, "wavelength")).astype(np.float64, copy=False)
     if centers.ndim != 2 or centers.shape[1] < 2:
         raise ValueError(f"wavelength must have two or more pixels, but has shape {centers.shape}")
+    if np.isinf(centers).any():
+        raise ValueError("wavelength has infinite values")
     is_padding = np.logical_and.accumulate(centers[:, ::-1] == 0, axis=1)[:, ::-1]
     factor = _unit(wavelength).to(unit) if unit and _unit(wavelength) else 1
     return np.where(is_padding, np.nan, centers * factor)

@@ -13,7 +13,7 @@ from starfold import _core
 from starfold._columns import Columns, read_centers
 from starfold._estimator import Estimator
 from starfold._input import as_matrix, as_weights, naming_gaps
-from starfold._parameters import choice, integer, seed
+from starfold._parameters import choice, integer, is_auto, seed
 from starfold._types import Data, Floats, Indices, Points
 
 
@@ -44,7 +44,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         clusters, key = integer("n_clusters", self.n_clusters, 1), seed(self.random_state)
         named = isinstance(self.init, str)
         plus_plus = named and choice("init", self.init, ["k-means++", "random"]) == "k-means++"
-        if self.n_init == "auto":
+        if is_auto("n_init", self.n_init):
             restarts = guided_restarts if plus_plus else random_restarts
         else:
             restarts = integer("n_init", self.n_init, 1)

@@ -124,8 +124,8 @@ def _error_factors(rows: Observations) -> Floats:
     if rows.errors is None:
         raise ValueError("resampling needs errors: pass X_err or X_cov")
     errors, dims = rows.errors.astype(np.float64), rows.points.shape[1]
-    if not np.isfinite(errors).all():
-        raise ValueError("resampling needs finite errors for every row")
+    if not (np.abs(errors) <= 1e150).all():
+        raise ValueError("resampling needs finite errors, within 1e150, for every row")
     if rows.noise == Noise.SIGMAS:
         return errors
     # As correlations, so that columns in unlike units lose no digits.

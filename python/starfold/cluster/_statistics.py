@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from starfold._input import refusing_overflow
 from starfold._parameters import choice
 from starfold._types import Floats, Indices
 
 _QUANTILES = {"min": 0.0, "median": 0.5, "max": 1.0}
 
 
+@refusing_overflow("values or sample_weight")
 def by_group(
     values: Floats, groups: Indices, count: int, statistic: str, weights: Floats | None
 ) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from starfold import _core
 from starfold._columns import Columns, read_points
-from starfold._input import naming_gaps
+from starfold._input import naming_gaps, refuse_tiny
 from starfold._parameters import flag, integer
 from starfold._types import Data, Floats, Points
 from starfold.decomposition._linear import Keep, LinearEstimator, Sums, attributes, read_count
@@ -116,6 +116,7 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
 
     def _add(self, points: Points, sums: Sums) -> Sums:
         flag("copy", self.copy)
+        refuse_tiny(points, 1e-150)
         if read_count(self.n_components)[0] > points.shape[1]:
             raise ValueError(
                 f"n_components={self.n_components} is more than n_features={points.shape[1]}"

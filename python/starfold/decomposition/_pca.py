@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from starfold import _core
 from starfold._columns import Columns, read_points
 from starfold._errors import read_errors, refuse_errors_as_target
-from starfold._input import naming_gaps
-from starfold._parameters import choice, flag, integer, real, seed
+from starfold._input import naming_gaps, refuse_tiny
+from starfold._parameters import choice, flag, integer, is_auto, real, seed
 from starfold._types import Data, Floats, Indices, Points
 from starfold.decomposition._linear import Keep, LinearEstimator, attributes, read_count
 
@@ -132,15 +132,16 @@ class PCA(LinearEstimator):
         solver = _SOLVERS[choice("svd_solver", self.svd_solver, _SOLVERS)]
         powers = (
             5
-            if self.iterated_power == "auto"
+            if is_auto("iterated_power", self.iterated_power)
             else integer("iterated_power", self.iterated_power, 0)
         )
         spare, tol = integer("n_oversamples", self.n_oversamples), real("tol", self.tol)
         keep, key = (
             read_count(1 if self._is_all_noise() else self.n_components),
-            seed(self.random_state or 0),
+            seed(0 if self.random_state is None else self.random_state),
         )
         points, columns = read_points(X, check=False)
+        refuse_tiny(points, 1e-150)
         refuse_errors_as_target(y, points)
         if X_err is None:
             try:

@@ -115,6 +115,8 @@ def eigsh(
     if (Minv if shift is not None else OPinv) is not None:
         raise ValueError("with sigma, pass OPinv and not Minv; without it, Minv and not OPinv")
     inverse = _operand(Minv, "Minv") if shift is None else _operand(OPinv, "OPinv")
+    if A is None:
+        raise ValueError("A must be a square matrix, but is None")
     matrix, mass = _operand(A, "A"), _operand(M, "M")
     size = np.shape(A)[0]
     if count > size:

@@ -15,7 +15,7 @@ from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._estimator import Estimator
 from starfold._execution import Execution
 from starfold._input import by_column, naming_gaps
-from starfold._parameters import choice, flag, integer, real, seed
+from starfold._parameters import flag, integer, is_auto, real, seed
 from starfold._types import Data, Floats, Indices, Points
 from starfold.neural._types import Adam, Model, Trained, TrainingOptions, fresh_adam
 
@@ -168,9 +168,7 @@ def _check_device(name: str) -> None:
 
 
 def _count_or_auto(name: str, value: object) -> int:
-    return (
-        0 if isinstance(value, str) and choice(name, value, ["auto"]) else integer(name, value, 1)
-    )
+    return 0 if is_auto(name, value) else integer(name, value, 1)
 
 
 def _without(wild: Indices, points: Points, columns: Columns) -> Points:

@@ -10,12 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._execution import Execution
-from starfold._input import as_matrix, naming_gaps
+from starfold._input import as_matrix, naming_gaps, refusing_overflow
 from starfold._parameters import integer
 from starfold._types import Data, Floats, Points
 from starfold.neural._base import SCALINGS, BaseAutoencoder
 from starfold.neural._stamps import flatten, plan_stamps
 from starfold.neural._types import Adam, Model, Singles, Trained, TrainingOptions
+
+_LARGEST_COMPONENT = 1e20  # As in the core: the layers work in float32.
 
 
 class ConvolutionalAutoencoder(BaseAutoencoder):
@@ -93,6 +95,7 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
         rows, precision = self._read_images(X, X_err)
         return self._encode(rows).astype(precision)
 
+    @refusing_overflow("X")
     def inverse_transform(self, X: Data) -> Points:
         """The images that the components stand for, in the fitted shape and units."""
         check_is_fitted(self)
@@ -100,6 +103,10 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
         if (count := components.shape[1]) != self._n_features_out:
             raise ValueError(
                 f"X has {count} columns, but the model has {self._n_features_out} components"
+            )
+        if (largest := np.abs(components).max()) > _LARGEST_COMPONENT:
+            raise ValueError(
+                f"X holds {largest}, but components must be within ±{_LARGEST_COMPONENT}"
             )
         images = self._run("decode", components.astype(np.float32))
         images = images.astype(components.dtype, copy=False)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from starfold import _core
 from starfold._execution import Execution
 from starfold._input import as_matrix, naming_gaps
-from starfold._parameters import choice, integer
+from starfold._parameters import choice, integer, is_auto
 from starfold._types import Data, Floats, Points
 from starfold.neural._base import SCALINGS, BaseAutoencoder, read_sizes
 from starfold.neural._types import Adam, Model, Singles, Trained, TrainingOptions
@@ -96,7 +96,7 @@ class DenseAutoencoder(BaseAutoencoder):
         execution: Execution,
     ) -> Model:
         count, sizes = integer("n_components", self.n_components, 1), self.hidden_layer_sizes
-        if isinstance(sizes, str) and choice("hidden_layer_sizes", sizes, ["auto"]):
+        if is_auto("hidden_layer_sizes", sizes):
             sizes = max(128, 4 * count), max(64, 3 * count)
         hidden = read_sizes("hidden_layer_sizes", sizes)
         return _core.start_autoencoder(

@@ -7,12 +7,13 @@ import math
 import numpy as np
 
 from starfold._input import column_keys, join_rows
-from starfold._parameters import choice
+from starfold._parameters import is_auto
 from starfold._types import Data
 from starfold.neural._base import read_sizes
 from starfold.neural._types import Stamps
 
 _SMALLEST_SIDE = 10
+_MOST_CHANNELS = 4096  # Two such layers take gigabytes.
 
 
 def flatten(X: Data, X_err: Data) -> tuple[Data, Data, tuple[int, ...]]:
@@ -46,9 +47,11 @@ def plan_stamps(
     bands, height, width = [1, *shape][-3:]
     if 2 * width < min(bands, height):
         raise ValueError(f"images of {shape} seem to have their bands last; np.moveaxis(X, -1, 1)")
-    if isinstance(channels, str) and choice("channels", channels, ["auto"]):
+    if is_auto("channels", channels):
         depth = max(1, math.ceil(math.log2(max(height, width) / _SMALLEST_SIDE)))
         channels = ([8] * (depth > 3) + [16] + [32] * depth)[:depth]
     if not (counts := read_sizes("channels", channels)):
         raise ValueError("channels must have at least one entry")
+    if max(counts) > _MOST_CHANNELS:
+        raise ValueError(f"channels must be at most {_MOST_CHANNELS}, but are {channels}")
     return Stamps(shape=[bands, height, width], channels=counts, given=list(given or [pixels]))

@@ -92,7 +92,7 @@ class Glosh(Density):
     """One less a row's density over the peak density of the cluster that it falls out of."""
 
     def defaults(self, points: Points, given: dict[str, Any]) -> dict[str, Any]:
-        size = min(max(len(points) // 20, 10), len(points))
+        size = min(max(len(points) // 20, 10), max(len(points), 2))
         return {"min_samples": _min_samples(points), "min_cluster_size": size}
 
     def _fitted_scores(self, points: Points) -> Floats:
@@ -117,7 +117,7 @@ def offset_squares(points: Points, others: Points, nearest: Indices) -> Floats:
     """The relative squares of each row's offsets from the mean of its `nearest` among `others`."""
     offsets = np.zeros(points.shape)
     for rows in nearest.T:
-        offsets += np.nan_to_num(points - others[rows])
+        offsets += np.nan_to_num(np.subtract(points, others[rows], dtype=np.float64))
     return relative_squares(offsets)
 
 

@@ -13,7 +13,7 @@ import starfold
 from starfold._columns import read_points
 from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._estimator import Estimator
-from starfold._parameters import choice, real, seed
+from starfold._parameters import choice, mapping, real, seed
 from starfold._types import Data, Floats, Indices, Points
 from starfold.outlier._density import Glosh, LocalFactor, Noise
 from starfold.outlier._models import Bottleneck, Likelihood, Prototypes, Subspace
@@ -120,7 +120,7 @@ class OutlierDetector(OutlierMixin, Estimator):
         """Score the rows of `X`. `X_err` is one standard deviation for all, a column or a cell."""
         kind, given, named = (
             self._kind(),
-            dict(self.method_params or {}),
+            mapping("method_params", self.method_params),
             isinstance(self.method, str),
         )
         share, threshold = self._rule()

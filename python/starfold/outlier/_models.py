@@ -106,7 +106,8 @@ class Reconstruction(Trimmed):
         codes = np.clip(self.model.transform(points, **_noise(errors)), *self.state["range"])
         residuals = np.subtract(points, self.model.inverse_transform(codes), dtype=np.float64)
         if errors is not None:
-            residuals /= np.where((errors > 0) & (errors < np.inf), errors, np.nan)
+            with np.errstate(over="ignore"):
+                residuals /= np.where((errors > 0) & (errors < np.inf), errors, np.nan)
         return np.asarray(residuals)
 
 
@@ -124,7 +125,7 @@ class Subspace(Reconstruction):
             return {}
         trial = self._trial(points)
         width = int(np.sum(~np.isnan(trial).all(axis=0)))
-        count = min(_MOST_COMPONENTS, width, max(len(trial) // 20, 2), len(trial))
+        count = min(_MOST_COMPONENTS, max(width, 1), max(len(trial) // 20, 2), len(trial))
         pilot = starfold.PCA(count, n_jobs=self.model.n_jobs).fit(trial)
         shares = pilot.explained_variance_ratio_
         kept = shares > 3 * shares[-1]
@@ -153,4 +154,9 @@ def _rms(residuals: Floats) -> Floats:
     gaps = np.isnan(residuals)
     residuals[gaps] = 0
     counts = np.maximum(residuals.shape[1] - gaps.sum(axis=1), 1)
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", residuals, residuals) / counts))
+    lengths = np.sqrt(np.einsum("ij,ij->i", residuals, residuals))
+    if (
+        lost := ~((lengths > 1e-140) & (lengths < np.inf))
+    ).any():  # Their squares are out of range.
+        lengths[lost] = np.hypot.reduce(residuals[lost].clip(-1e300, 1e300), axis=1, initial=0)
+    return np.asarray(lengths / np.sqrt(counts))

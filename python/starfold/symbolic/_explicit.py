@@ -145,7 +145,9 @@ def _read_targets(y: Data, rows: int) -> tuple[Floats, str]:
     if y is None:
         raise ValueError("SymbolicRegressor requires y to be passed, but the target y is None")
     y = join_rows(y)
-    targets = as_column(column_or_1d(as_numbers(y, "y"), warn=True), "y", rows)
+    if (values := as_numbers(y, "y")).shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"y must have shape ({rows},), but has {values.shape}")
+    targets = as_column(column_or_1d(values, warn=True), "y", rows)
     if bad := np.count_nonzero(~np.isfinite(targets)):
         raise ValueError(
             f"y has {bad} missing (masked or NaN) or infinite values. Drop those rows first"

@@ -10,10 +10,10 @@ import numpy as np
 from astropy.table import Table
 
 from starfold._errors import ERROR_NAMES
-from starfold._input import unit_of
+from starfold._input import unit_of, without_infinities
 from starfold._types import Floats, Points
 from starfold.io.errors import find_errors, first_of
-from starfold.spectra import as_rows, without_infinities
+from starfold.spectra import as_rows
 
 _ERRORS = [
     "err",
