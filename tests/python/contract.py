@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import starfold
@@ -67,10 +68,23 @@ class Case:
     target: Callable | None = None
     #: The scikit-learn checks that are expected to fail, with the reasons.
     expected_failures: dict = field(default_factory=dict)
+    #: Tells it from an earlier case of the same estimator.
+    variant: str = ""
+    #: The most columns that it takes.
+    most_columns: int = 50
+    #: The module of an extra that it needs.
+    needs: str = "numpy"
 
     @property
     def name(self):
         return self.kind.__name__
+
+    @property
+    def id(self):
+        return f"{self.name}-{self.variant}" if self.variant else self.name
+
+    def skip_if_missing(self):
+        pytest.importorskip(self.needs)
 
     def make(self, scale=1, **overrides):
         lengths = {name: self.settings[name] * scale for name in self.lengths}
@@ -103,6 +117,8 @@ NEURAL = {
     "slow_shape": (50_000, 24),
     "checked": SMALL_NETWORK,
 }
+SIGNIFICANT = {"min_cluster_size": 15, "cluster_selection_method": "significance"}
+SHALLOW_NETWORK = {"channels": (2,), "max_iter": 1, "batch_size": 512}
 SHUFFLED_WEIGHTS = {
     "check_sample_weight_equivalence_on_dense_data": "It shuffles the rows, which moves the start."
 }
@@ -111,6 +127,23 @@ CASES = [
     Case(starfold.NearestNeighbors, {"n_neighbors": 4}, apply=neighbor_rows),
     Case(starfold.DBSCAN, {"eps": 0.6, "min_samples": 6}, lengths=("eps",), order_free=True),
     Case(starfold.HDBSCAN, {"min_cluster_size": 15}, order_free=True),
+    Case(
+        starfold.HDBSCAN,
+        SIGNIFICANT,
+        order_free=True,
+        variant="significance",
+        checked=SIGNIFICANT | {"min_cluster_size": 5},
+    ),
+    Case(
+        starfold.HDBSCAN,
+        SIGNIFICANT | {"position_columns": [0]},
+        order_free=True,
+        variant="stars",
+        most_rows=6000,
+        most_columns=16,
+        slow_shape=(600_000, 16),
+        checked=SIGNIFICANT | {"min_cluster_size": 5, "position_columns": []},
+    ),
     Case(
         starfold.KMeans,
         {"n_clusters": 5} | SEEDED,
@@ -174,6 +207,13 @@ CASES = [
     ),
     Case(starfold.Autoencoder, SMALL_NETWORK | SEEDED, **NEURAL),
     Case(starfold.VariationalAutoencoder, SMALL_NETWORK | SEEDED, **NEURAL),
+    Case(
+        starfold.ConvolutionalAutoencoder,
+        SHALLOW_NETWORK | SEEDED,
+        **NEURAL | {"checked": SHALLOW_NETWORK},
+        most_rows=600,
+        needs="torch",
+    ),
     Case(
         starfold.SymbolicRegressor,
         {"max_evaluations": 600} | SEEDED,

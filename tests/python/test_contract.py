@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import astropy.units as u
 import numpy as np
@@ -39,9 +40,10 @@ FITTED, HELD_OUT = X[:700], X[700:]
 NAMES = ["ra", "dec", "plx"]
 
 
-@pytest.fixture(params=CASES, ids=lambda case: case.name)
+@pytest.fixture(params=CASES, ids=lambda case: case.id)
 def case(request, monkeypatch):
     case, fit = request.param, request.param.kind.fit
+    case.skip_if_missing()
 
     def fit_target(model, rows, y=None):
         return fit(model, rows, case.target(rows) if y is None else y)
@@ -68,8 +70,7 @@ def fitted_places(case, model, rows):
 def test_every_estimator_has_a_case():
     exported = [getattr(starfold, name) for name in starfold.__all__]
     estimators = {k for k in exported if inspect.isclass(k) and issubclass(k, BaseEstimator)}
-    # That one needs PyTorch, so test_torch_route.py tests it.
-    assert estimators - {starfold.ConvolutionalAutoencoder} == {case.kind for case in CASES}
+    assert estimators == {case.kind for case in CASES}
 
 
 class TestUnits:
@@ -199,7 +200,7 @@ class TestRepeatability:
         assert_array_equal(one_by_one, case.apply(model, rows[700:]))
 
     @pytest.mark.parametrize("sample", [blobs, lattice, piles])
-    @pytest.mark.parametrize("case", [c for c in CASES if c.order_free], ids=lambda c: c.name)
+    @pytest.mark.parametrize("case", [c for c in CASES if c.order_free], ids=lambda c: c.id)
     def test_the_partition_does_not_depend_on_the_row_order(self, case, sample):
         rows, order = sample(5000, 3), np.random.default_rng(0).permutation(5000)
         labels = case.make(2).fit_predict(rows)
@@ -299,6 +300,7 @@ class TestProcess:
     @pytest.mark.parametrize("rows", [np.zeros((50, 2)), np.eye(50), np.full((50, 2), 5e-324)])
     @pytest.mark.filterwarnings("ignore:.*too few distinct")
     def test_degenerate_data_give_an_answer(self, case, rows):
+        rows = rows[:, : case.most_columns]
         where = placed(case, case.make(), rows, rows)
         assert (len(where), np.isfinite(where).all()) == (50, True)
 
@@ -321,9 +323,11 @@ class TestLasting:
 
 class TestFittingIn:
     @parametrize_with_checks(
-        [case.kind(**case.checked) for case in CASES],
+        [case.kind(**case.checked) for case in CASES if find_spec(case.needs)],
         expected_failed_checks=lambda model: next(
-            case.expected_failures for case in CASES if case.kind is type(model)
+            case.expected_failures
+            for case in CASES
+            if repr(model) == repr(case.kind(**case.checked))
         ),
     )
     @pytest.mark.filterwarnings("ignore:.*too few distinct")
