@@ -89,10 +89,10 @@ def _time_contender(race: Race, name: str, path: Path, sender: Connection) -> No
         start = time.perf_counter()
         answer = contender(rows, **race.settings)
         times.append(time.perf_counter() - start)
-    sender.send(Result(name, min(times), _peak_bytes(), race.quality(answer)))
+    sender.send(Result(name, min(times), peak_bytes(), race.quality(answer)))
 
 
-def _peak_bytes() -> int:
+def peak_bytes() -> int:
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     # On Linux, getrusage would report the parent's peak if that was higher.

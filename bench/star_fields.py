@@ -10,7 +10,7 @@ from numpy.random import Generator
 from starfold._types import Floats
 
 COLUMNS = ("ra", "dec", "parallax", "pmra", "pmdec")
-_AU_A_YEAR = 4.74  # In km/s.
+AU_A_YEAR = 4.74  # In km/s.
 
 
 def as_catalog(stars: Floats) -> dict[str, Floats]:
@@ -54,7 +54,7 @@ def _galaxy(count: int, rng: Generator) -> Floats:
     )
     dispersion = rng.choice([20, 45, 120], (count, 1), p=[0.8, 0.15, 0.05])
     velocity = dispersion * (rng.normal(size=(count, 2)) * [1.4, 0.8] - [0.8, 0]) - [0, 7]
-    true = np.hstack([1 / distance, velocity / _AU_A_YEAR / distance + sky / 2])
+    true = np.hstack([1 / distance, velocity / AU_A_YEAR / distance + sky / 2])
     return np.hstack([sky, rng.normal(true, gaia_errors(count, rng, 0.8))])
 
 
@@ -77,7 +77,7 @@ def open_cluster(field: Floats, count: int, rng: Generator) -> Floats:
     center = rng.choice(field[is_central & (field[:, 2] > 0.4) & (field[:, 2] < 2.5)])
     within, angle = rng.uniform(0, 0.96, count), rng.uniform(0, 2 * np.pi, count)
     radius = np.degrees(rng.uniform(1, 3) * center[2] / 1000) * np.sqrt(within / (1 - within))
-    stars = center + rng.normal(size=(count, 5)) * [0, 0, 0, 0.6, 0.6] * center[2] / _AU_A_YEAR
+    stars = center + rng.normal(size=(count, 5)) * [0, 0, 0, 0.6, 0.6] * center[2] / AU_A_YEAR
     stars[:, 0] += radius * np.cos(angle) / np.cos(np.radians(center[1]))
     stars[:, 1] += radius * np.sin(angle)
     return np.asarray(stars)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         resample_membership,
     )
     from starfold.decomposition import PCA, IncrementalPCA, KernelPCA
+    from starfold.distributed.search import search_catalog
     from starfold.graph import minimum_spanning_tree, shortest_path
     from starfold.io import Catalog, read
     from starfold.linalg import eigsh
@@ -100,6 +101,7 @@ __all__ = [
     "read",
     "resample_membership",
     "save",
+    "search_catalog",
     "select_model",
     "shortest_path",
     "trustworthiness",
@@ -130,6 +132,7 @@ __getattr__, __dir__ = lazy_exports(
         "Catalog": "io",
         "read": "io",
         "save": "_persistence",
+        "search_catalog": "distributed.search",
         "select_model": "selection",
         "ColumnScaler": "preprocessing",
         "prepare": "workflows",

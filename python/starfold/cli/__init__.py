@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import starfold
-from starfold.cli import apply, cluster, compare, demo, embed, formula, info, outliers
+from starfold.cli import apply, cluster, compare, demo, embed, formula, info, outliers, search
 
 _COMMANDS = {
     "demo": demo,
@@ -27,6 +27,7 @@ _COMMANDS = {
     "compare": compare,
     "formula": formula,
     "apply": apply,
+    "search": search,
     "info": info,
 }
 

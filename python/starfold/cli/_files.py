@@ -22,6 +22,13 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", type=path, metavar="FILE", help="a catalogue, or a stack of spectra or images"
     )
+    add_missing(parser)
+    parser.add_argument(
+        "--names", metavar="A,B,C", help="the names of the columns, for text with no usable header"
+    )
+
+
+def add_missing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--missing",
         type=_sentinels,
@@ -29,9 +36,6 @@ def add_input(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="[COLUMN=]A,B",
         help="values that stand for a missing one, such as --missing=-999 or --missing feh=9.99",
-    )
-    parser.add_argument(
-        "--names", metavar="A,B,C", help="the names of the columns, for text with no usable header"
     )
 
 

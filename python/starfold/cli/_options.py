@@ -68,7 +68,7 @@ def add_method(
     add_settings(parser)
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
+def add_settings(parser: argparse.ArgumentParser, example: str = "n_jobs=4") -> None:
     parser.add_argument(
         "--set",
         type=_setting,
@@ -76,7 +76,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="KEY=VALUE",
-        help="parameters of the method, such as n_jobs=4",
+        help=f"parameters of the method, such as {example}",
     )
 
 

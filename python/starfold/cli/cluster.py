@@ -17,6 +17,8 @@ from starfold.cli._options import (
 from starfold.workflows._methods import METHODS
 
 if TYPE_CHECKING:
+    from astropy.table import Table
+
     from starfold.workflows import Clustering
 
 _LISTED = 30
@@ -100,10 +102,15 @@ def _describe(result: Clustering, names: Mapping[int, str]) -> list[str]:
         lines.insert(2, f"Radius:   eps={result.model.eps_:.4g}")
     if not len(summary):
         return [*lines, _NOTHING_FOUND.get(summary.meta["method"], "Every row is in the field.")]
-    listed = summary[:_LISTED]
     if names:
-        listed["name"] = [names.get(label, "") for label in listed["cluster"]]
-    lines += [line.rstrip() for line in listed.pformat(max_lines=-1, max_width=-1)]
-    if len(summary) > _LISTED:
-        lines.append(f"... and {len(summary) - _LISTED:,} smaller")
+        summary = summary.copy()
+        summary["name"] = [names.get(label, "") for label in summary["cluster"]]
+    return lines + listing(summary)
+
+
+def listing(clusters: Table) -> list[str]:
+    """The largest clusters, as lines to print."""
+    lines = [line.rstrip() for line in clusters[:_LISTED].pformat(max_lines=-1, max_width=-1)]
+    if len(clusters) > _LISTED:
+        lines.append(f"... and {len(clusters) - _LISTED:,} smaller")
     return [*lines, ""]

@@ -28,6 +28,8 @@ class Method(NamedTuple):
 STEPS = ("errors", "weights", "scale", "clip", "normalize", "grid", "embed")
 NORMALIZATIONS = ("median", "mean", "rms", "continuum")
 SCALINGS = ("robust", "zscore", "errors", "none")
+#: A search's false-discovery rate, and the field stars above which it splits a tile.
+FDR, TILE_SIZE = 0.05, 80_000
 _SEEDED = {"random_state": 0}  # The same file gives the same answer.
 
 METHODS = {

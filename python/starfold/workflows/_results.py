@@ -69,7 +69,7 @@ def with_results(prepared: Prepared, results: Results) -> tuple[Table, list[str]
         results = map_results(prepared.places, "that the method worked in") | results
     table = prepared.table.copy(copy_data=False)
     clash = "|".join([*map(re.escape, results), *[r"embed_\d+"] * ("embed_1" in results)])
-    renamed = _make_room(table, clash)
+    renamed = make_room(table, clash)
     for name, (values, description) in results.items():
         table.add_column(_result_column(values, prepared.used, description), name=name, copy=False)
     return table, [renamed.get(name, name) for name in prepared.columns]
@@ -82,7 +82,7 @@ def map_results(places: Points, kind: str) -> Results:
     }
 
 
-def _make_room(table: Table, clash: str) -> dict[str, str]:
+def make_room(table: Table, clash: str) -> dict[str, str]:
     """Rename the columns that match the pattern `clash`; return each old name's new one."""
     renamed = {}
     for name in table.colnames:
