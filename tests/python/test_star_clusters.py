@@ -244,3 +244,13 @@ def test_a_rare_lump_of_the_field_is_at_most_marginal(kind, seed):
     field = EMPTY_FIELDS[kind](1000, np.random.default_rng(seed))
     summary = starfold.cluster_catalog(as_catalog(field), significance_level=0.1).summary
     assert max(summary["significance"], default=0) < 3.3
+
+
+def test_the_field_between_dark_clouds_is_no_cluster():
+    """Before the clouds there are only near, fast stars, so the far ones seem to gather."""
+    rng = np.random.default_rng(0)
+    sky, distance = rng.uniform(-1, 1, (6000, 2)), rng.gamma(3, 0.9, 6000)
+    is_hidden = np.hypot(*sky.T) > rng.normal(0.9, 0.15, 6000)
+    distance[is_hidden] = 0.5 * rng.random(is_hidden.sum()) ** (1 / 3)
+    motions = np.column_stack([np.ones(6000), rng.normal(0, 6, (6000, 2))]) / distance[:, None]
+    assert sizes_found(np.hstack([sky, motions])) == []

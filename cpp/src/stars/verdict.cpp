@@ -161,7 +161,7 @@ double distinction(const Candidate& candidate, const Search& search) {
     if (heat == Heat::cold && peaks_in_motion(stars, search.physics.motions())) return infinity;
     // The greater its share, the likelier that it is the field and the others are its tails.
     const auto [share, wider, least_wider] = sightline(stars, candidate.profile);
-    const double least = heat == Heat::hot ? 8 : 2 + 4 * share * share;
+    const double least = (heat == Heat::hot ? 4 : 1) * (2 + 4 * share * share);
     const double gathering = wider > least ? gathering_on_sky(stars, 1.8 + 1.5 * share) : 0;
     if (heat == Heat::hot) return gathering;
     if (candidate.dominates && share > 0.75 && search.field.sky_dims() == 2 && peaks_on_sky(stars))
