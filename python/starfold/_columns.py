@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 import numpy as np
 
 from starfold._input import Distances, Matrix, as_distances, as_matrix, is_ready, unit_of
 from starfold._metrics import Search, in_metric_units
+from starfold._state import size
 from starfold._types import Data, Floats, Points
 
 
 class Columns(TypedDict):
     """What later rows must match, in plain values that can be saved."""
 
-    count: int
-    names: list[str] | None
+    count: Annotated[int, size("dims")]
+    names: Annotated[list[str], size("dims")] | None
     units: list[str] | None
 
 

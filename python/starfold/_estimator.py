@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._columns import Columns, read_new_points, read_queries
 from starfold._execution import Execution
-from starfold._input import Distances
-from starfold._metrics import Search
+from starfold._input import Distances, as_numbers
+from starfold._metrics import Search, check_search
+from starfold._state import (
+    Sizes,
+    blaming,
+    check_fields,
+    declarations,
+    finite,
+    optional,
+    require,
+    shape,
+    size,
+)
 from starfold._types import Data, Floats, Points
 
 
@@ -20,11 +32,13 @@ class Estimator(BaseEstimator):
     """An estimator whose fitted state changes all at once, or not at all.
 
     That state is its attributes, which hold plain values and arrays only, as they are saved.
-    Whatever can be rebuilt from them belongs in `_cache`, which is not.
+    Whatever can be rebuilt from them belongs in `_cache`, which is not. Annotations declare it, for
+    `save` and `load` to check; see starfold._state.
     """
 
     n_jobs: int | None
-    n_features_in_: int
+    n_features_in_: Annotated[int, size("dims")]
+    feature_names_in_: Annotated[NDArray[np.object_], shape("dims"), optional]
     _columns: Columns
     _cache: dict[str, Any]
     #: If a model may be set by hand, the attribute whose last axis is the columns.
@@ -51,15 +65,38 @@ class Estimator(BaseEstimator):
         kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         self.__dict__ = kept | state
 
+    def _check_state(self, sizes: Sizes) -> None:
+        """Raise ValueError if attributes that fit their annotations do not fit together."""
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_cache": {}}
+
+
+def check_state(model: Estimator) -> None:
+    """Raise ValueError, naming the cause, unless the model is unfitted or its fit is whole."""
+    kind, state, sizes = type(model), vars(model), Sizes()
+    for name in state:
+        member = getattr(kind, name, None)
+        require(not hasattr(member, "__get__"), f"{kind.__name__}.{name} hides a method")
+    others = {"_cache", *kind._get_param_names(), *dir(kind)}
+    hints = {name: hint for name, hint in declarations(kind).items() if name not in others}
+    given = {name: state[name] for name in hints if name in state}
+    for name, value in given.items():
+        if kind._defined_by and name.endswith("_") and get_args(hints[name])[:1] == (Floats,):
+            with blaming(f"{kind.__name__}.{name}"):  # Set by hand, it may hold any real numbers.
+                given[name] = as_numbers(value, "it").astype(np.float64, copy=False)
+    if "_columns" not in given and (kind._defined_by in given or not given):
+        return check_fields(given, {name: hints[name] for name in given}, kind.__name__, sizes)
+    check_fields(given, hints, kind.__name__, sizes)
+    with blaming(kind.__name__):
+        model._check_state(sizes)
 
 
 class MetricEstimator(Estimator):
     """An estimator that works from distances between rows, under the shared metrics."""
 
     metric: str
-    _search: Search
+    _search: Annotated[Search, check_search]
 
     def _read_queries(self, X: Data) -> Points | Distances:
         check_is_fitted(self)
@@ -83,7 +120,7 @@ class MetricEstimator(Estimator):
 class MapMixin(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     """For an estimator that keeps the positions of its fitted rows, as `embedding_`."""
 
-    embedding_: Floats
+    embedding_: Annotated[Floats, shape("rows", "k"), finite]
 
     def fit_transform(self, X: Data, y: object = None, **per_row: Any) -> Floats:
         """Fit the map, and return the positions of the rows of `X`."""

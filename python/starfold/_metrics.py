@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from starfold._input import Matrix
+from starfold._input import Distances, Matrix
 from starfold._parameters import choice, real
+from starfold._state import Sizes, check_compressed, finite, one_of, require, shape
+from starfold._types import Points
 
 _METRICS = {
     "euclidean": "euclidean",
@@ -76,3 +78,34 @@ def in_metric_units(matrix: Matrix, search: Search) -> Matrix:
         )
     radians = ["rad"] * matrix.values.shape[1]
     return Matrix(matrix.in_units(radians), matrix.names, radians)
+
+
+def check_search(search: Search, sizes: Sizes) -> None:
+    """Also sets the size `coordinates`: how many columns of each row a model keeps."""
+    one_of(_METRICS.values())(search["metric"], sizes)
+    one_of(_ALGORITHMS.values())(search["algorithm"], sizes)
+    require(len(search["boxsize"]) in (0, 1, sizes["dims"]), "boxsize does not suit the columns")
+    sizes["coordinates"] = sizes["dims"]
+    if search["metric"] == "precomputed":
+        sizes.update(coordinates=0, rows=sizes["dims"])
+
+
+def _precomputed(value: object, sizes: Sizes) -> None:
+    require(sizes["coordinates"] == 0, "the metric needs the fitted points")
+
+
+def _check_distances(distances: Distances, sizes: Sizes) -> None:
+    values, sides, offsets, columns = distances
+    if offsets is None or columns is None:
+        require(offsets is columns, "sparse distances need both offsets and columns")
+        shape("rows*rows")(values, sizes)
+    else:
+        check_compressed(values, columns, offsets, sides)
+
+
+#: What a model keeps of its rows, for new ones to be measured against.
+KeptPoints: TypeAlias = Annotated[Points, shape("rows", "coordinates"), finite]
+NoPoints: TypeAlias = Annotated[None, _precomputed]
+KeptRows: TypeAlias = (
+    KeptPoints | Annotated[Distances, _precomputed, shape("rows", "rows"), _check_distances]
+)

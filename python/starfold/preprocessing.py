@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from starfold._estimator import Estimator
 from starfold._input import as_matrix, by_column, refusing_overflow
 from starfold._parameters import choice, integer, listed, real
 from starfold._spreads import summarize_columns
+from starfold._state import finite, positive, shape, within
 from starfold._types import Data, Floats, Indices, Points
 
 __all__ = ["ColumnScaler"]
@@ -66,11 +67,11 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     ([[2.0]], [True, False])
     """
 
-    center_: Floats
-    scale_: Floats
-    bounds_: Floats
+    center_: Annotated[Floats, shape("dims"), finite]
+    scale_: Annotated[Floats, shape("dims"), positive]
+    bounds_: Annotated[Floats, shape(2, "dims")]
     inliers_: NDArray[np.bool_]
-    tied_columns_: Indices
+    tied_columns_: Annotated[Indices, shape(None), within(0, "dims-1")]
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,9 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import make_search
+from starfold._metrics import KeptPoints, make_search
 from starfold._parameters import choice, flag, integer, real
+from starfold._state import optional, shape
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster._hierarchy import Hierarchy, cut_tree
 from starfold.cluster._linkage import METHODS, as_points_or_pairs
@@ -66,10 +67,10 @@ class AgglomerativeClustering(Hierarchy, MetricEstimator):
     ([0, 0, 1, 1, 1], [0, 0, 1, 2, 2], [1])
     """
 
-    children_: Indices
-    distances_: Floats
+    children_: Annotated[Indices, shape("rows-1", 2)]
+    distances_: Annotated[Floats, shape("rows-1"), optional]
     n_connected_components_: int
-    _points: Points
+    _points: KeptPoints
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from starfold._columns import Columns, read_centers
 from starfold._estimator import Estimator
 from starfold._input import as_matrix, as_weights, naming_gaps
 from starfold._parameters import choice, integer, is_auto, seed
+from starfold._state import finite, optional, shape
 from starfold._types import Data, Floats, Indices, Points
 
 
@@ -33,8 +34,8 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     init: Any
     n_init: int | str
     random_state: Any
-    cluster_centers_: Floats
-    labels_: Indices
+    cluster_centers_: Annotated[Floats, shape("k", "dims"), finite]
+    labels_: Annotated[Indices, shape("rows"), optional]
     _defined_by = "cluster_centers_"
 
     def _start(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from starfold._input import Distances, as_weights
 from starfold._lengths import length
 from starfold._metrics import make_search
 from starfold._parameters import choice, integer
+from starfold._state import finite, shape, within
 from starfold._types import Data, Indices, Points
 
 
@@ -56,10 +57,10 @@ class DBSCAN(ClusterMixin, MetricEstimator):
     ([0, 0, -1, 1, 1], [1, -1])
     """
 
-    labels_: Indices
-    core_sample_indices_: Indices
-    components_: Points
-    _eps: float
+    labels_: Annotated[Indices, shape("rows"), within(-1, "rows-1")]
+    core_sample_indices_: Annotated[Indices, shape("cores"), within(0, "rows-1")]
+    components_: Annotated[Points, shape("cores", "coordinates"), finite]
+    _eps: Annotated[float, within(0, np.inf)]
 
     def __init__(
         self,

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._columns import read_points
 from starfold._input import naming_gaps
 from starfold._parameters import integer, seed
+from starfold._state import Sizes, finite, require, shape, within
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster._hierarchy import Hierarchy
+
+_MOST_RESTARTS = 100_000
 
 
 class DivisiveClustering(Hierarchy):
@@ -47,10 +51,10 @@ class DivisiveClustering(Hierarchy):
     ([0, 0, 1, 1, 1], [0, 0, 1, 2, 2], [1])
     """
 
-    _points: Points
+    _points: Annotated[Points, shape("rows", "dims"), finite]
     _children: Indices
-    _planes: Floats
-    _restarts: int
+    _planes: Annotated[Floats, shape(None), finite]
+    _restarts: Annotated[int, within(1, _MOST_RESTARTS)]
     _seed: int
 
     def __init__(
@@ -74,6 +78,7 @@ class DivisiveClustering(Hierarchy):
             integer("n_clusters", self.n_clusters),
             integer("n_init", self.n_init, 1),
         )
+        require(restarts <= _MOST_RESTARTS, f"n_init must be at most {_MOST_RESTARTS}")
         key = seed(self.random_state)
         points, columns = read_points(X, check=False)
         with naming_gaps(X), self._execution() as execution:
@@ -110,3 +115,6 @@ class DivisiveClustering(Hierarchy):
                 )
         merges: Floats = cache["merges"]
         return merges
+
+    def _check_state(self, sizes: Sizes) -> None:
+        self.predict(np.zeros((1, sizes["dims"])))

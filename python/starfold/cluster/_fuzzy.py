@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from starfold import _core
 from starfold._columns import read_points
 from starfold._input import as_weights, naming_gaps
 from starfold._parameters import integer, real
+from starfold._state import optional, shape, within
 from starfold._types import Data, Floats
 from starfold.cluster._centers import CenterEstimator
 from starfold.graph import minimum_spanning_tree
@@ -56,12 +57,12 @@ class FuzzyCMeans(CenterEstimator):
     [[0.5, 0.5], [1.0, 0.0]]
     """
 
-    memberships_: Floats
     partition_coefficient_: float
     objective_: float
     n_distinct_: int
     n_iter_: int
-    _m: float
+    memberships_: Annotated[Floats, shape("rows", None), optional]
+    _m: Annotated[float, within(1)]
 
     def __init__(
         self,
@@ -126,7 +127,7 @@ class FuzzyCMeans(CenterEstimator):
         """Each row's membership of each cluster."""
         points = self._read_new(X, check=False)
         with naming_gaps(X), self._execution() as execution:
-            memberships = _core.fuzzy_memberships(points, self.cluster_centers_, self._m, execution)
+            memberships = _core.fuzzy_memberships(points, self._centers(), self._m, execution)
         return memberships.reshape(len(points), -1)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,9 +14,11 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import Search, make_search
+from starfold._metrics import KeptPoints, NoPoints, Search, make_search
 from starfold._parameters import integer, real
-from starfold._types import Data, Floats, Indices, Points
+from starfold._state import Sizes, blaming, optional, positive, shape, within
+from starfold._types import Data, Floats, Indices
+from starfold.cluster._hierarchy import Merges
 from starfold.cluster._selection import Selection, StarClusters
 
 _HIERARCHY_STATE = (
@@ -114,21 +116,21 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
     ([0, 0, 0, 0, 1, 1, 1, -1], [0, -1])
     """
 
-    labels_: Indices
-    probabilities_: Floats
-    outlier_scores_: Floats
-    cluster_persistence_: Floats
-    core_distances_: Floats
-    single_linkage_tree_: Floats
-    centroids_: Floats
-    medoids_: Floats
-    _points: Points | None
-    _min_cluster_size: int
-    _min_samples: int
-    _alpha: float
-    _outer_distances: Floats
-    _inner_distances: Floats
-    star_profiles_: StarClusters
+    labels_: Annotated[Indices, shape("rows")]
+    probabilities_: Annotated[Floats, shape("rows")]
+    outlier_scores_: Annotated[Floats, shape("rows")]
+    cluster_persistence_: Annotated[Floats, shape("clusters"), optional]
+    core_distances_: Annotated[Floats, shape("rows"), within(0, np.inf)]
+    single_linkage_tree_: Merges
+    centroids_: Annotated[Floats, shape(None, "dims"), optional]
+    medoids_: Annotated[Floats, shape(None, "dims"), optional]
+    _points: KeptPoints | NoPoints
+    _min_cluster_size: Annotated[int, within(2, 2**62)]
+    _min_samples: Annotated[int, within(1, "rows")]
+    _alpha: Annotated[float, positive]
+    _outer_distances: Annotated[Floats, shape("clusters")]
+    _inner_distances: Annotated[Floats, shape("clusters")]
+    star_profiles_: Annotated[StarClusters, optional]
 
     def __init__(
         self,
@@ -314,3 +316,11 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
 
     def _make_search(self) -> Search:
         return make_search(self.metric, self.boxsize, self.algorithm, None, self.metric_params)
+
+    def _check_state(self, sizes: Sizes) -> None:
+        clusters = sizes["clusters"]
+        if stars := getattr(self, "star_profiles_", None):
+            clusters = len(stars["significance"])
+            self.predict(np.zeros((1, sizes["dims"])))
+        with blaming("labels_"):
+            within(-1, clusters - 1)(self.labels_, sizes)

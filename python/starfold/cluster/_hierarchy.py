@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Annotated, TypeAlias
+
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -9,7 +11,16 @@ from starfold import _core
 from starfold._estimator import Estimator
 from starfold._execution import Execution
 from starfold._parameters import integer, real
+from starfold._state import Sizes, shape, size, within
 from starfold._types import Floats, Indices
+
+
+def _check_merges(merges: Floats, sizes: Sizes) -> None:
+    _core.cut_into(merges, 1, Execution(1))
+
+
+#: SciPy's linkage matrix.
+Merges: TypeAlias = Annotated[Floats, shape("rows-1", 4), _check_merges]
 
 
 def cut_tree(merges: Floats, n_clusters: object, height: object, execution: Execution) -> Indices:
@@ -22,10 +33,10 @@ def cut_tree(merges: Floats, n_clusters: object, height: object, execution: Exec
 class Hierarchy(ClusterMixin, Estimator):
     """An estimator whose clusters are one cut through a tree of merges."""
 
-    labels_: Indices
+    labels_: Annotated[Indices, shape("rows"), within(-1, "rows-1")]
     n_clusters_: int
-    n_leaves_: int
-    linkage_matrix_: Floats
+    n_leaves_: Annotated[int, size("rows")]
+    linkage_matrix_: Merges
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> Indices:
         """Return the fitted rows' labels under another cut. The model does not change.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from starfold import _core
 from starfold._columns import Columns, read_points
 from starfold._input import as_weights
 from starfold._parameters import flag, integer, real
+from starfold._state import shape, within
 from starfold._types import Data, Floats, Points
 from starfold.cluster._centers import CenterEstimator, Start
 
@@ -56,9 +57,9 @@ class MiniBatchKMeans(CenterEstimator):
 
     inertia_: float
     n_steps_: int
-    _counts: Floats
     _rows_since_reassignment: int
     _seed: int
+    _counts: Annotated[Floats, shape("k"), within(0)]
 
     def __init__(
         self,
@@ -106,7 +107,7 @@ class MiniBatchKMeans(CenterEstimator):
             if self.n_clusters != len(self._counts):
                 raise ValueError("n_clusters has changed since the last batch; fit a new model")
             start = Start(False, None, 1, self._seed)
-            centers = self.cluster_centers_.ravel()
+            centers = self._centers().ravel()
             progress = centers, self._counts, self.n_steps_, self._rows_since_reassignment
         else:
             points, columns = read_points(X)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,12 @@ from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._estimator import Estimator
 from starfold._input import as_column, as_matrix, as_weights
 from starfold._parameters import choice, flag, integer, real, seed
+from starfold._state import finite, optional, shape, size, within
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster._statistics import by_group
 
 #: The core's SomGrid: rows, columns, and whether it is hexagonal and toroidal.
-Grid: TypeAlias = tuple[int, int, bool, bool]
+Grid: TypeAlias = tuple[Annotated[int, size("height")], Annotated[int, size("width")], bool, bool]
 
 
 class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
@@ -67,11 +68,11 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     [[9.0, 9.0], [0.0, 1.0]]
     """
 
-    cluster_centers_: Floats
-    labels_: Indices
-    u_matrix_: Floats
-    node_positions_: Floats
     _grid: Grid
+    cluster_centers_: Annotated[Floats, shape("height*width", "dims"), finite]
+    labels_: Annotated[Indices, shape("rows"), within(-1, "height*width-1"), optional]
+    u_matrix_: Annotated[Floats, shape("height", "width")]
+    node_positions_: Annotated[Floats, shape("height*width", 2)]
 
     def __init__(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from starfold import _core
 from starfold._columns import Columns, read_points
 from starfold._input import naming_gaps, refuse_tiny
 from starfold._parameters import flag, integer
+from starfold._state import finite, shape, within
 from starfold._types import Data, Floats, Points
 from starfold.decomposition._linear import Keep, LinearEstimator, Sums, attributes, read_count
 
@@ -60,8 +61,8 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
     ([[0.6, 0.8]], 3)
     """
 
-    n_samples_seen_: int
-    _scatter: Floats
+    n_samples_seen_: Annotated[int, within(1, 2**62)]
+    _scatter: Annotated[Floats, shape("dims*dims"), finite]
     _wanted: Keep
 
     components_ = _derived("components_")

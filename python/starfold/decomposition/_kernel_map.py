@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias, TypedDict
+from typing import Annotated, TypeAlias, TypedDict
+
+import numpy as np
 
 from starfold import _core
 from starfold._execution import Execution
+from starfold._state import finite, one_of, shape, within
 from starfold._types import Floats, Indices, Points
 
+KERNELS = ("linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
 #: Its name, gamma, degree and coef0.
-Kernel: TypeAlias = tuple[str, float | None, float, float]
+Kernel: TypeAlias = tuple[Annotated[str, one_of(KERNELS)], float | None, float, float]
 #: A map as the core returns it: its gamma, and then the other fields of KernelMap.
 Fields: TypeAlias = tuple[float | None, Floats, float, Floats, Floats, Indices, Floats]
 
@@ -20,8 +24,8 @@ class KernelMap(TypedDict):
     unit: float
     offsets: Floats
     intercept: Floats
-    basis: Indices
-    weights: Floats
+    basis: Annotated[Indices, shape(None), within(0, "rows-1")]
+    weights: Annotated[Floats, shape(None, None), finite]
 
 
 def make_map(kernel: Kernel, fields: Fields) -> KernelMap:
@@ -51,3 +55,8 @@ def apply_map(fitted: KernelMap, rows: Points, queries: Points, execution: Execu
         execution,
     )
     return outputs.reshape(len(queries), len(fitted["intercept"]))
+
+
+def check_map(fitted: KernelMap, rows: Points, inputs: int, outputs: int) -> None:
+    """Given no queries, the core only checks the map."""
+    shape(0, outputs)(apply_map(fitted, rows, np.empty((0, inputs)), Execution(1)), {})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -17,10 +17,16 @@ from starfold._estimator import Estimator
 from starfold._input import naming_gaps
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._positions import read_positions
+from starfold._state import Sizes, optional, shape
 from starfold._types import Data, Floats, Points
-from starfold.decomposition._kernel_map import Kernel, KernelMap, apply_map, make_map
-
-_KERNELS = ("linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
+from starfold.decomposition._kernel_map import (
+    KERNELS,
+    Kernel,
+    KernelMap,
+    apply_map,
+    check_map,
+    make_map,
+)
 
 
 class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -92,12 +98,12 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ([1.5], [[-0.354], [1.061]])
     """
 
-    eigenvalues_: Floats
-    eigenvectors_: Floats
+    eigenvalues_: Annotated[Floats, shape("axes")]
+    eigenvectors_: Annotated[Floats, shape("rows", "axes")]
     gamma_: float
-    X_fit_: Points
-    X_transformed_fit_: Floats
-    dual_coef_: Floats
+    X_fit_: Annotated[Points, shape("rows", None)]
+    X_transformed_fit_: Annotated[Floats, shape("rows", "axes"), optional]
+    dual_coef_: Annotated[Floats, shape(None, "dims"), optional]
     _forward: KernelMap
     _inverse: KernelMap | None
 
@@ -212,13 +218,18 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 "a callable kernel and its kernel_params are not supported; "
                 "pass its matrix, with kernel='precomputed'"
             )
-        name = "poly" if self.kernel == "polynomial" else choice("kernel", self.kernel, _KERNELS)
+        name = "poly" if self.kernel == "polynomial" else choice("kernel", self.kernel, KERNELS)
         gamma = None if self.gamma is None else real("gamma", self.gamma)
         return name, gamma, real("degree", self.degree), real("coef0", self.coef0)
 
     @property
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
+
+    def _check_state(self, sizes: Sizes) -> None:
+        check_map(self._forward, self.X_fit_, sizes["dims"], sizes["axes"])
+        if self._inverse is not None:
+            check_map(self._inverse, self.X_transformed_fit_, sizes["axes"], sizes["dims"])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from numbers import Integral
-from typing import Any, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -14,10 +14,11 @@ from starfold._errors import read_errors
 from starfold._estimator import Estimator
 from starfold._input import as_matrix, naming_gaps
 from starfold._parameters import choice, flag, integer, real
+from starfold._state import finite, shape, within
 from starfold._types import Data, Floats, Points
 
 # The core's ComponentCount, Pca, PcaView and Scatter, with flat arrays.
-Keep: TypeAlias = tuple[int, float, bool]
+Keep: TypeAlias = tuple[Annotated[int, within(0, "dims")], Annotated[float, within(0, 1)], bool]
 Found: TypeAlias = tuple[Floats, Floats, Floats, float, float]
 Model: TypeAlias = tuple[Floats, Floats, Floats, float, float, bool, bool]
 Sums: TypeAlias = tuple[int, Floats, Floats]
@@ -54,9 +55,9 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     _takes_gaps: ClassVar[bool] = False
     _defined_by = "components_"
     whiten: bool
-    mean_: Floats
-    components_: Floats
-    explained_variance_: Floats
+    mean_: Annotated[Floats, shape("dims"), finite]
+    components_: Annotated[Floats, shape("axes", "dims"), finite]
+    explained_variance_: Annotated[Floats, shape("axes")]
     noise_variance_: float
 
     def transform(self, X: Data, X_err: Data = None) -> Points:

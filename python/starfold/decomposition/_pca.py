@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from numbers import Integral
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -14,6 +14,7 @@ from starfold._columns import Columns, read_points
 from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._input import naming_gaps, refuse_tiny
 from starfold._parameters import choice, flag, integer, is_auto, real, seed
+from starfold._state import shape, within
 from starfold._types import Data, Floats, Indices, Points
 from starfold.decomposition._linear import Keep, LinearEstimator, attributes, read_count
 
@@ -88,8 +89,10 @@ class PCA(LinearEstimator):
     ([[0.6, 0.8]], [[9.0, 12.0]])
     """
 
+    error_scale_: float
+    empty_columns_: Annotated[Indices, shape(None), within(0, "dims-1")]
+
     _takes_gaps = True
-    empty_columns_: Indices
 
     def __init__(
         self,

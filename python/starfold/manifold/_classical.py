@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -10,8 +10,9 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import make_search
+from starfold._metrics import KeptRows, make_search
 from starfold._parameters import integer
+from starfold._state import Sizes, require, shape
 from starfold._types import Data, Floats, Points
 from starfold.manifold._scaling import Placement, scaling_state
 
@@ -48,9 +49,9 @@ class ClassicalMDS(MapMixin, MetricEstimator):
     ([-2.0, -1.0, 3.0], [[1.0]])
     """
 
-    eigenvalues_: Floats
+    eigenvalues_: Annotated[Floats, shape("k")]
     _placement: Placement
-    _rows: Points | Distances
+    _rows: KeptRows
 
     def __init__(
         self,
@@ -102,6 +103,10 @@ class ClassicalMDS(MapMixin, MetricEstimator):
             self._cache["dissimilarities"] = cells.reshape(len(rows), -1)
         matrix: Floats = self._cache["dissimilarities"]
         return matrix
+
+    def _check_state(self, sizes: Sizes) -> None:
+        is_flat = self._search["metric"] == "euclidean" and not self._search["boxsize"]
+        require(sizes["references"] == sizes["dims" if is_flat else "rows"], "its axes do not fit")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self, cast
+from typing import Annotated, Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,8 +13,9 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import make_search
+from starfold._metrics import NoPoints, make_search
 from starfold._parameters import choice, integer, real, seed
+from starfold._state import finite, shape, within
 from starfold._types import Data, Floats, Indices, Points
 from starfold.manifold._neighborhood import bridges_components, warn_if_bridged
 from starfold.manifold._scaling import Placement, scaling_state
@@ -78,17 +79,17 @@ class Isomap(MapMixin, MetricEstimator):
     [-3.4, -1.4, -0.4, 1.1, 4.1]
     """
 
-    eigenvalues_: Floats
-    landmarks_: Indices | None
+    eigenvalues_: Annotated[Floats, shape("k")]
+    landmarks_: Annotated[Indices, shape("references"), within(0, "rows-1")] | None
     component_sizes_: Indices
     _placement: Placement
     #: With landmarks, float32 multiples of the placement's unit.
-    _geodesics: Points
+    _geodesics: Annotated[Points, shape("rows", "references")]
     #: The values of the distinct rows; None for precomputed distances.
-    _points: Points | None
-    _distinct_rows: Indices
-    _twins: NDArray[np.int32]
-    _reach: tuple[int, float | None]
+    _points: Annotated[Points, shape("distinct", "coordinates"), finite] | NoPoints
+    _distinct_rows: Annotated[Indices, shape("distinct"), within(0, "rows-1")]
+    _twins: Annotated[NDArray[np.int32], shape("rows"), within(0, "distinct-1")]
+    _reach: tuple[int, Annotated[float, within(0, np.inf)] | None]
 
     def __init__(
         self,

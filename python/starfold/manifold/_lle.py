@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -11,6 +11,7 @@ from starfold._columns import read_points
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._metrics import make_search
 from starfold._parameters import choice, integer, real, seed
+from starfold._state import finite, shape, within
 from starfold._types import Data, Floats, Indices, Points
 from starfold.manifold._neighborhood import bridges_components, warn_if_bridged
 from starfold.neighbors import NearestNeighbors
@@ -81,10 +82,10 @@ class LocallyLinearEmbedding(MapMixin, MetricEstimator):
     metric = "euclidean"
     reconstruction_error_: float
     component_sizes_: Indices
-    _points: Points
-    _positions: Floats
-    _neighbors: int
-    _regularization: float
+    _points: Annotated[Points, shape("references", "dims"), finite]
+    _positions: Annotated[Floats, shape("references", "k"), finite]
+    _neighbors: Annotated[int, within(1, _UNLIMITED)]
+    _regularization: Annotated[float, within(0)]
 
     def __init__(
         self,

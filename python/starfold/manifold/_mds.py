@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
@@ -12,9 +12,10 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import make_search
+from starfold._metrics import KeptRows, make_search
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._positions import read_positions
+from starfold._state import shape, within
 from starfold._types import Data, Floats, Points
 
 
@@ -69,8 +70,8 @@ class MDS(MapMixin, MetricEstimator):
 
     stress_: float
     n_iter_: int
-    _rows: Points | Distances
-    _curve: Floats
+    _rows: KeptRows
+    _curve: Annotated[Floats, shape(None, 2), within(0)]
 
     def __init__(
         self,

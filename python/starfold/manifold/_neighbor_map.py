@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,8 +11,9 @@ from starfold import _core
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._execution import Execution
 from starfold._input import Distances, as_numbers
-from starfold._metrics import Search
+from starfold._metrics import KeptPoints, NoPoints, Search
 from starfold._parameters import choice
+from starfold._state import shape, within
 from starfold._types import Floats, Indices, Points
 
 #: The distances and the indices that `starfold.knn` returns.
@@ -33,9 +34,9 @@ class NeighborMap(MapMixin, MetricEstimator):
 
     neighbor_search: str
     #: The fitted rows; None for precomputed distances.
-    _points: Points | None
+    _points: KeptPoints | NoPoints
     #: The lowest row that is identical to each.
-    _twins: NDArray[np.int32]
+    _twins: Annotated[NDArray[np.int32], shape("rows"), within(0, "rows-1")]
 
     def _map_search(self, search: Search, seed: int, neighbors: GivenNeighbors | None) -> MapSearch:
         accuracy = choice("neighbor_search", self.neighbor_search, ["auto", "exact", "approximate"])

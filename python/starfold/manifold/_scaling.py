@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from sklearn.exceptions import ConvergenceWarning
 
+from starfold._state import finite, positive, shape
 from starfold._types import Floats
 
 #: The core's ScalingView: the unit, the axes and the offsets.
-Placement: TypeAlias = tuple[float, Floats, Floats]
+Placement: TypeAlias = tuple[
+    Annotated[float, positive],
+    Annotated[Floats, shape("k", "references"), finite],
+    Annotated[Floats, shape("k"), finite],
+]
 #: The core's Scaling.
 ScalingArrays: TypeAlias = tuple[Floats, Floats, bool, float, Floats, Floats]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,13 @@ from starfold._columns import read_rows
 from starfold._input import as_numbers
 from starfold._metrics import make_search
 from starfold._parameters import choice, integer, real, seed
+from starfold._state import (
+    Sizes,
+    blaming,
+    check_compressed,
+    positive,
+    within,
+)
 from starfold._types import Data, Floats, Indices
 from starfold.manifold._neighbor_map import GivenNeighbors, NeighborMap
 
@@ -78,11 +85,11 @@ class UMAP(NeighborMap):
     True
     """
 
-    a_: float
-    b_: float
+    a_: Annotated[float, positive]
+    b_: Annotated[float, positive]
     #: The weights, columns and offsets.
     _graph: tuple[Floats, Indices, Indices]
-    _memberships: tuple[int, float]
+    _memberships: tuple[Annotated[int, within(2, 2**62)], Annotated[float, within(0, np.inf)]]
 
     def __init__(
         self,
@@ -207,3 +214,7 @@ class UMAP(NeighborMap):
         if np.asarray(lists[0]).dtype.kind not in "iu":
             raise ValueError("precomputed_knn must be (indices, distances), the integers first")
         return lists[1], lists[0]
+
+    def _check_state(self, sizes: Sizes) -> None:
+        with blaming("_graph"):
+            check_compressed(*self._graph, (sizes["rows"], sizes["rows"]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from starfold._estimator import Estimator
 from starfold._execution import Execution
 from starfold._input import as_numbers, as_weights, unit_of
 from starfold._parameters import choice, flag, integer, real_or_auto, seed
+from starfold._state import Sizes, blaming, finite, one_of, optional, shape, within
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._rows import Observations
 
@@ -65,16 +66,17 @@ class Mixture(DensityMixin, Estimator):
     warm_start: bool
     verbose_interval: int
 
-    weights_: Floats
-    means_: Floats
-    covariances_: Floats
-    precisions_: Floats
-    precisions_cholesky_: Floats
     converged_: bool
     n_iter_: int
     lower_bound_: float
     lower_bounds_: list[float]
-    _covariance_type: str
+    weights_: Annotated[Floats, shape("k"), within(0)]
+    means_: Annotated[Floats, shape("k", "dims"), finite]
+    covariances_: Annotated[Floats, finite]
+    precisions_: Annotated[Floats, optional]
+    precisions_cholesky_: Annotated[Floats, finite]
+    _covariance_type: Annotated[str, one_of(COVARIANCE_TYPES)]
+
     _defined_by = "means_"
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
@@ -192,3 +194,9 @@ class Mixture(DensityMixin, Estimator):
             lower_bounds_=bounds,
             **state,
         )
+
+    def _check_state(self, sizes: Sizes) -> None:
+        sides = covariance_shape(self._covariance_type, (sizes["k"],), sizes["dims"])
+        for name in ("covariances_", "precisions_cholesky_"):
+            with blaming(name):
+                shape(*sides)(np.asarray(getattr(self, name)), sizes)

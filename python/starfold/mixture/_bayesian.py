@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._parameters import choice, real
+from starfold._state import Sizes, positive, shape
 from starfold._types import Data, Floats
 from starfold.mixture._base import covariance_shape, flat, parameter_array
 from starfold.mixture._exact import ExactMixture
 
 _PRIOR_TYPES = ("dirichlet_process", "dirichlet_distribution")
+_ByComponent: TypeAlias = Annotated[Floats, shape("k"), positive]
 
 
 class BayesianGaussianMixture(ExactMixture):
@@ -65,9 +67,9 @@ class BayesianGaussianMixture(ExactMixture):
     2
     """
 
-    weight_concentration_: Floats | tuple[Floats, Floats]
-    mean_precision_: Floats
-    degrees_of_freedom_: Floats | float
+    weight_concentration_: _ByComponent | tuple[_ByComponent, _ByComponent]
+    mean_precision_: _ByComponent
+    degrees_of_freedom_: _ByComponent | float
 
     def __init__(
         self,
@@ -164,3 +166,7 @@ class BayesianGaussianMixture(ExactMixture):
         }
         log_weights = _core.expected_log_weights(posterior, self.n_features_in_)
         return super()._mixture(factors=factors) | {"log_weights": log_weights}
+
+    def _check_state(self, sizes: Sizes) -> None:
+        super()._check_state(sizes)
+        self._mixture()

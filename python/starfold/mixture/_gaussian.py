@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._parameters import flag
+from starfold._state import finite, shape, within
 from starfold._types import Data, Floats
 from starfold.mixture._base import flat
 from starfold.mixture._exact import ExactMixture
@@ -74,8 +75,8 @@ class GaussianMixture(ExactMixture):
     ([[0.5], [9.5]], [1, 0])
     """
 
-    background_weight_: float
-    background_box_: Floats | None
+    background_weight_: Annotated[float, within(0)]
+    background_box_: Annotated[Floats, shape(2, "dims"), finite] | None
 
     def __init__(
         self,

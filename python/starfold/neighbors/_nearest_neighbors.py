@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,9 @@ from starfold._estimator import MetricEstimator
 from starfold._execution import Execution
 from starfold._input import Distances
 from starfold._lengths import length
-from starfold._metrics import make_search
+from starfold._metrics import KeptRows, make_search
 from starfold._parameters import choice, integer
+from starfold._state import size
 from starfold._types import Data, Floats, Indices, Points
 from starfold.neighbors._knn import nearest, within
 
@@ -71,8 +72,8 @@ class NearestNeighbors(MetricEstimator):
 
     effective_metric_: str
     effective_metric_params_: dict[str, Any]
-    n_samples_fit_: int
-    _rows: Points | Distances
+    n_samples_fit_: Annotated[int, size("rows")]
+    _rows: KeptRows
 
     def __init__(
         self,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -16,7 +17,9 @@ from starfold._estimator import Estimator
 from starfold._execution import Execution
 from starfold._input import by_column, naming_gaps
 from starfold._parameters import flag, integer, is_auto, real, seed
+from starfold._state import Sizes, require, shape
 from starfold._types import Data, Floats, Indices, Points
+from starfold.neural._layers import layer_shapes
 from starfold.neural._types import Adam, Model, Trained, TrainingOptions, fresh_adam
 
 SCALINGS = {"auto": 0, "columns": 1, "shared": 2}  # To the core's ColumnScaling.
@@ -39,6 +42,7 @@ class BaseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     validation_loss_curve_: list[float]
     _model: Model
     _adam: Adam
+    scale_: Annotated[Floats, shape("dims")]
 
     def fit(self, X: Data, y: object = None, X_err: Data = None) -> Self:
         """Train a new network. `X_err` is one standard deviation for all, a column or a cell."""
@@ -144,6 +148,14 @@ class BaseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     @property
     def _n_features_out(self) -> int:
         return self._model["widths"][-1]
+
+    def _check_state(self, sizes: Sizes) -> None:
+        model, adam = self._model, self._adam
+        count = sum(math.prod(layer.weights) + layer.biases for layer in layer_shapes(model))
+        require(model["widths"][0] == sizes["dims"], "its first layer does not suit the columns")
+        require(len(model["weights"]) == count, f"its layers need {count} weights")
+        moments = count if adam["steps"] else 0
+        require(len(adam["means"]) == len(adam["squares"]) == moments, "Adam's state does not fit")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

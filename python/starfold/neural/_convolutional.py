@@ -12,6 +12,7 @@ from starfold import _core
 from starfold._execution import Execution
 from starfold._input import as_matrix, naming_gaps, refusing_overflow
 from starfold._parameters import integer
+from starfold._state import Sizes, require
 from starfold._types import Data, Floats, Points
 from starfold.neural._base import SCALINGS, BaseAutoencoder
 from starfold.neural._stamps import flatten, plan_stamps
@@ -197,3 +198,8 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
         from starfold.neural._torch.training import train
 
         return train(model, adam, rows, options, self.device, execution)
+
+    def _check_state(self, sizes: Sizes) -> None:
+        require("stamps" in self._model, "the shape of its images is missing")
+        require(len(self._model["widths"]) == 2, "it cannot have hidden layers")
+        super()._check_state(sizes)

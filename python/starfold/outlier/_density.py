@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from starfold._state import finite, shape
 from starfold._types import Floats, Indices, Points
 from starfold.neighbors import NearestNeighbors
 from starfold.outlier._scorer import Scorer, relative_squares
@@ -15,10 +16,13 @@ from starfold.outlier._scorer import Scorer, relative_squares
 _COMPARED = 20  # The neighbours from which a row's offset is measured.
 _MOST_PAIRS = 10_000_000
 _SEARCH = ("metric", "metric_params", "p", "boxsize", "algorithm", "n_jobs", "verbose")
+_ByRow = Annotated[Floats, shape("rows")]
 
 
 class Density(Scorer):
     """A row that was fitted keeps its score, as it would otherwise count as its own neighbour."""
+
+    kept: ClassVar = {"points": Annotated[Points, shape("rows", "dims"), finite], "scores": _ByRow}
 
     def fit(self, points: Points, errors: Points | None, trim: float) -> Floats:
         if self.model.metric == "precomputed":
@@ -73,6 +77,8 @@ class LocalFactor(Density):
 class Noise(Density):
     """The least `eps` at which DBSCAN puts a row in a cluster, so that noise scores above `eps`."""
 
+    kept: ClassVar = Density.kept | {"cores": _ByRow}
+
     def defaults(self, points: Points, given: dict[str, Any]) -> dict[str, Any]:
         return {"min_samples": _min_samples(points)}
 
@@ -90,6 +96,8 @@ class Noise(Density):
 
 class Glosh(Density):
     """One less a row's density over the peak density of the cluster that it falls out of."""
+
+    kept: ClassVar = Density.kept | {"densities": _ByRow}
 
     def defaults(self, points: Points, given: dict[str, Any]) -> dict[str, Any]:
         size = min(max(len(points) // 20, 10), max(len(points), 2))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 import starfold
 from starfold._columns import read_points
 from starfold._errors import read_errors, refuse_errors_as_target
-from starfold._estimator import Estimator
+from starfold._estimator import Estimator, check_state
 from starfold._parameters import choice, mapping, real, seed
+from starfold._state import Sizes, check_fields, one_of, require, shape, size
 from starfold._types import Data, Floats, Indices, Points
 from starfold.outlier._density import Glosh, LocalFactor, Noise
 from starfold.outlier._models import Bottleneck, Likelihood, Prototypes, Subspace
@@ -87,13 +88,13 @@ class OutlierDetector(OutlierMixin, Estimator):
     ([7], 2)
     """
 
-    outlier_scores_: Floats
-    is_outlier_: NDArray[np.bool_]
     threshold_: float
     offset_: float
     method_params_: dict[str, Any]
+    outlier_scores_: Annotated[Floats, shape("rows")]
+    is_outlier_: Annotated[NDArray[np.bool_], shape("rows")]
     #: The estimator's class and attributes, and its scorer's state.
-    _fitted: tuple[str, dict[str, Any], dict[str, Any]]
+    _fitted: tuple[Annotated[str, one_of(_SCORERS)], dict[str, Any], dict[str, Any]]
 
     def __init__(
         self,
@@ -213,7 +214,7 @@ class OutlierDetector(OutlierMixin, Estimator):
         check_is_fitted(self)
         if "scorer" not in (cache := self._cache):
             kind, attributes, state = self._fitted
-            model = getattr(starfold, choice("method", kind, _SCORERS))()
+            model = getattr(starfold, kind)()
             model.__setstate__(attributes | {"_cache": {}})
             cache["scorer"] = _SCORERS[kind](model, state)
         scorer: Scorer = cache["scorer"]
@@ -224,6 +225,19 @@ class OutlierDetector(OutlierMixin, Estimator):
         kind = self._fitted[0]
         points = self._read_new(X, gaps=kind in _WITH_GAPS)
         return points, _read_errors(kind, X_err, X, points, self._columns)
+
+    def _check_state(self, sizes: Sizes) -> None:
+        scorer = self._scorer()
+        check_state(model := scorer.model)
+        if not isinstance(scorer, Noise):  # Its model only holds the parameters.
+            require(hasattr(model, "_columns"), "its estimator is not fitted")
+            size("dims")(model.n_features_in_, sizes)
+            sizes["k"] = getattr(model, "_n_features_out", 1)
+        if isinstance(scorer, Glosh):
+            size("rows")(model.labels_, sizes)
+        if isinstance(scorer, Likelihood):
+            shape(*np.shape(model.covariances_))(model.precisions_, sizes)
+        check_fields(scorer.state, scorer.kept, "state", sizes)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,22 @@ from starfold._estimator import Estimator
 from starfold._execution import Execution
 from starfold._input import as_weights, naming_gaps
 from starfold._parameters import choice, flag, integer, real, seed
+from starfold._state import Sizes, finite, require, shape
 from starfold._types import Data, Floats, Indices, Points
 from starfold.outlier._offset import offset_for, outlier_share, signs
 
 #: The fields of the core's IsolationOptions and IsolationTrees, in order.
 Growth: TypeAlias = tuple[int, int, int, int, bool, int, Floats | None]
-Trees: TypeAlias = tuple[NDArray[Any], ...]
+Trees: TypeAlias = tuple[
+    Annotated[Floats, shape("dims"), finite],
+    Annotated[Floats, shape("dims"), finite],
+    Indices,
+    NDArray[np.int32],
+    NDArray[np.float32],
+    NDArray[np.float32],
+    NDArray[np.int32],
+    NDArray[np.float32],
+]
 
 _AUTO_SAMPLES = 256
 _OBLIQUE_COLUMNS = 8
@@ -222,15 +232,28 @@ class IsolationForest(OutlierMixin, Estimator):
     def _apply(
         self, method: Callable[[_core.IsolationForest, Points, Execution], Floats], X: Data
     ) -> Floats:
-        points, cache = self._read_new(X, gaps=True, check=False), self._cache
+        points = self._read_new(X, gaps=True, check=False)
         with self._execution() as execution:
-            if "forest" not in cache:
-                cache["forest"] = _core.IsolationForest(self._trees, execution)
             try:
-                return method(cache["forest"], points, execution)
+                return method(self._forest(execution), points, execution)
             except ValueError:
                 with naming_gaps(X, gaps=True):
                     raise
+
+    def _forest(self, execution: Execution) -> _core.IsolationForest:
+        cache = self._cache
+        if "forest" not in cache:
+            cache["forest"] = _core.IsolationForest(self._trees, execution)
+        forest: _core.IsolationForest = cache["forest"]
+        return forest
+
+    def _check_state(self, sizes: Sizes) -> None:
+        self._forest(Execution(1))
+        subsamples = self._trees[2]
+        for rows, (trees, subsample, *_, weights), first in self._plantings:
+            require(first < trees <= len(subsamples), "it has fewer trees than were grown")
+            drawn = min(subsample, rows)
+            require(weights is not None or drawn <= subsamples[first], "its samples are too large")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
@@ -16,6 +16,7 @@ from starfold._columns import read_rows
 from starfold._input import Distances
 from starfold._metrics import make_search
 from starfold._parameters import flag, integer
+from starfold._state import shape, within
 from starfold._types import Data, Floats, Indices
 from starfold.neighbors._nearest_neighbors import NearestNeighbors
 from starfold.outlier._offset import offset_for, outlier_share, signs
@@ -76,11 +77,12 @@ class LocalOutlierFactor(OutlierMixin, NearestNeighbors):
     [1, 1, 1, -1]
     """
 
-    negative_outlier_factor_: Floats
+    negative_outlier_factor_: Annotated[Floats, shape("rows")]
     offset_: float
-    n_neighbors_: int
-    _radii: Floats
-    _reaches: Floats
+    n_neighbors_: Annotated[int, within(1, "rows-1")]
+    _radii: Annotated[Floats, shape("rows")]
+    _reaches: Annotated[Floats, shape("rows")]
+
     radius = 1.0
 
     def __init__(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 import starfold
+from starfold._state import shape
 from starfold._types import Floats, Indices, Points
 from starfold.outlier._scorer import Scorer, relative_squares, spread
 
@@ -82,6 +83,8 @@ class Reconstruction(Trimmed):
     A model reproduces a row however far it lies along the model's own axes. So a row's code is
     first brought within the range of the fitted codes, widened by a quarter on each side.
     """
+
+    kept: ClassVar = {"range": Annotated[Points, shape(2, "k")]}
 
     def scores(self, points: Points, errors: Points | None) -> Floats:
         step = max(_BLOCK_CELLS // points.shape[1], 1)

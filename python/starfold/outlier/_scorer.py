@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from starfold._state import shape
 from starfold._types import Floats, Indices, Points
 
 _TREE_ROWS = 4096
@@ -22,6 +23,8 @@ class Scorer(ABC):
     model: Any
     #: What it learns beside the model, in plain values and arrays.
     state: dict[str, Any] = field(default_factory=dict)
+    #: The annotations of that state.
+    kept: ClassVar[dict[str, Any]] = {}
 
     def defaults(self, points: Points, given: dict[str, Any]) -> dict[str, Any]:
         """The model's parameters for finding outliers among these rows."""
@@ -42,6 +45,8 @@ class Scorer(ABC):
 class Isolation(Scorer):
     """A forest scores a value far beyond its rows like one at their edge. A cut would have set it
     apart with some chance at each level, so its path is shortened by that much."""
+
+    kept: ClassVar = {"range": Annotated[Floats, shape(2, "dims")]}
 
     def defaults(self, points: Points, given: dict[str, Any]) -> dict[str, Any]:
         return {"max_samples": min(len(points), _TREE_ROWS)}

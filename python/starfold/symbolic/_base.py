@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from starfold._columns import Columns
 from starfold._estimator import Estimator
 from starfold._parameters import choice, flag, integer, real, seed
+from starfold._state import shape, size, within
 from starfold._types import Floats
 from starfold.symbolic._formula import OPERATORS, Formula, Program
 
@@ -69,9 +70,10 @@ class FormulaEstimator(Estimator):
     early_stopping: bool
     consistent_units: bool
     random_state: Any
-    best_index_: int
-    losses_: Floats
-    programs_: list[Program]
+    n_features_in_: Annotated[int, size("dims"), within(1, 1_000_000)]
+    losses_: Annotated[Floats, shape("front")]
+    programs_: Annotated[list[Program], size("front")]
+    best_index_: Annotated[int, within(0, "front-1")]
 
     @property
     def formula_(self) -> Formula:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from starfold import _core
 from starfold._columns import Columns, read_new_points
 from starfold._execution import Execution
 from starfold._parameters import integer
+from starfold._state import Sizes, require
 from starfold._types import Data, Floats, Indices
 
 #: The symbols, by their codes.
@@ -19,8 +20,16 @@ OPERATORS = (
     *("constant", "variable", "add", "subtract", "multiply", "divide", "power", "negate"),
     *("sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "abs", "asin", "atan"),
 )
+_LONGEST = 10_000  # Far beyond any search. The time to write one out grows as the square.
+
+
+def _check_program(program: Program, sizes: Sizes) -> None:
+    require(len(program[0]) <= _LONGEST, f"it has more than {_LONGEST} symbols")
+    _core.evaluate_formula(program, np.zeros((1, sizes["dims"])), Execution(1))
+
+
 #: The symbols' codes in postfix order, and with each a constant's value or a variable's column.
-Program: TypeAlias = tuple[Indices, Floats]
+Program: TypeAlias = Annotated[tuple[Indices, Floats], _check_program]
 
 
 class Formula:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -12,6 +12,7 @@ from starfold import _core
 from starfold._columns import read_points
 from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._parameters import integer, real
+from starfold._state import shape, size, within
 from starfold._types import Data, Floats
 from starfold.symbolic._base import DEFAULT_OPERATORS, FormulaEstimator
 from starfold.symbolic._formula import Formula, Program
@@ -77,11 +78,12 @@ class ImplicitRegressor(FormulaEstimator):
     x0**2 + x1**2 - 9
     """
 
-    scatters_: Floats
-    strengths_: Floats
-    front_strengths_: Floats
-    relation_programs_: list[Program]
-    scales_: list[tuple[float, bool]]
+    best_index_: Annotated[int, within(0, "front-1")] | None  # type: ignore[assignment]
+    scatters_: Annotated[Floats, shape("relations")]
+    strengths_: Annotated[Floats, shape("relations")]
+    front_strengths_: Annotated[Floats, shape("front")]
+    relation_programs_: Annotated[list[Program], size("relations")]
+    scales_: Annotated[list[tuple[float, bool]], size("dims")]
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ import numpy as np
 from astropy.table import Table
 
 from starfold._input import Matrix, unit_of
+from starfold._state import Sizes, require
 from starfold._types import Data, Floats
 from starfold.io._missing import mask_values, sentinels_of
 from starfold.io.columns import column_values, find_astrometry, select_columns
@@ -17,10 +18,13 @@ from starfold.io.errors import error_values, find_errors, first_of
 from starfold.preprocessing import ColumnScaler
 from starfold.workflows._noise import correlation_matrices, drop_values_without_errors
 from starfold.workflows._prepared import (
+    Axes,
     Mask,
     Names,
     Preparation,
     Prepared,
+    Scaler,
+    SkyAxes,
     as_table,
     full_enough,
     require_rows,
@@ -47,9 +51,9 @@ class ColumnPreparation(Preparation):
     weights: str | None
     gaps: float
     projection: Projection
-    scaler: ColumnScaler | None
-    axes: list[str]
-    sky_axes: list[int]
+    scaler: Scaler | None
+    axes: Axes
+    sky_axes: SkyAxes
     #: The greatest size of a fitted row's coordinate along those axes.
     reach: float
     #: The sentinels of the fitted columns, which a short table would not give away.
@@ -124,6 +128,10 @@ class ColumnPreparation(Preparation):
                 self.units.items(), values.items(), strict=True
             )
         }
+
+    def _check_state(self, sizes: Sizes) -> None:
+        require({*self.projection.names} <= self.units.keys(), "it projects unknown columns")
+        require(self.axes == self.projection.axes(), "its axes are not those of its projection")
 
 
 def prepare_columns(

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from starfold._state import Sizes, require
 from starfold._types import Data, Points
 from starfold.preprocessing import ColumnScaler
 from starfold.workflows._fit import make_estimator
 from starfold.workflows._methods import EMBEDDINGS
-from starfold.workflows._prepared import Preparation, Prepared
+from starfold.workflows._prepared import Axes, Preparation, Prepared, Scaler, SkyAxes, takes_axes
 
 _MANY_ROWS = 10_000
 _MOST_LATENT_AXES = 10
@@ -22,9 +23,9 @@ class EmbeddedPreparation(Preparation):
     first: Preparation
     method: str
     embedding: Any
-    scaler: ColumnScaler
-    axes: list[str]
-    sky_axes: list[int]
+    scaler: Scaler
+    axes: Axes
+    sky_axes: SkyAxes
 
     def apply(self, table: Data) -> Prepared:
         prepared = self.first.apply(table)
@@ -35,6 +36,10 @@ class EmbeddedPreparation(Preparation):
         return replace(
             prepared, preparation=self, points=points, errors=None, places=places, source=prepared
         )
+
+    def _check_state(self, sizes: Sizes) -> None:
+        require(hasattr(self.embedding, "transform"), "its embedding is not a map")
+        takes_axes(self.embedding, {"dims": len(self.first.axes)})
 
 
 def prepare_embedded(prepared: Prepared, method: str, parameters: dict[str, Any]) -> Prepared:

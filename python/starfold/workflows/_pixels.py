@@ -11,6 +11,7 @@ from astropy.table import Table
 
 from starfold import spectra
 from starfold._input import Matrix, as_numbers, unit_of
+from starfold._state import Sizes, require
 from starfold._types import Data, Floats, Points
 from starfold.io.columns import select_columns, unit_factor
 from starfold.io.errors import first_of
@@ -18,10 +19,13 @@ from starfold.preprocessing import ColumnScaler
 from starfold.spectra import Spectra
 from starfold.workflows._arrays import error_columns, main_array, read_pixels, read_wavelengths
 from starfold.workflows._prepared import (
+    Axes,
     Mask,
     Names,
     Preparation,
     Prepared,
+    Scaler,
+    SkyAxes,
     as_table,
     full_enough,
     require_rows,
@@ -43,9 +47,9 @@ class PixelPreparation(Preparation):
     normalize: str | None
     #: Which pixels are kept.
     live: Mask = field(default_factory=lambda: np.ones(0, bool))
-    scaler: ColumnScaler | None = None
-    axes: list[str] = field(default_factory=list)
-    sky_axes: list[int] = field(default_factory=list)
+    scaler: Scaler | None = None
+    axes: Axes = field(default_factory=list)
+    sky_axes: SkyAxes = field(default_factory=list)
 
     def apply(self, table: Data) -> Prepared:
         table, names = as_table(table), list(self.units)
@@ -90,6 +94,11 @@ class PixelPreparation(Preparation):
             errors = None if cells.errors is None else cells.errors / self.scaler.scale_
             cells = Spectra(self.scaler.transform(cells.flux), errors)
         return Prepared(self, table, names, used, *cells)
+
+    def _check_state(self, sizes: Sizes) -> None:
+        require(len(self.grids) == len(self.units) > 0, "each column must have its wavelengths")
+        require(all(len(grid[0]) for grid in self.grids if grid), "a grid has no wavelengths")
+        require(self.live.sum() == sizes["dims"], "its axes are not its live pixels")
 
 
 def prepare_pixels(

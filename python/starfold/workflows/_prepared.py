@@ -5,20 +5,32 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from astropy.table import Column, Table
 from numpy.typing import NDArray
 
 from starfold._record import Record
+from starfold._state import Sizes, require, size, within
 from starfold._types import Data, Floats, Points
 from starfold.io.columns import weight_values
 from starfold.io.errors import first_of
+from starfold.preprocessing import ColumnScaler
 
 #: Column names, as a list or separated by commas.
 Names: TypeAlias = str | Sequence[str] | None
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def takes_axes(model: Any, sizes: Sizes) -> None:
+    require(hasattr(model, "n_features_in_"), "it is not fitted")
+    size("dims")(model.n_features_in_, sizes)
+
+
+Axes: TypeAlias = Annotated[list[str], size("dims")]
+SkyAxes: TypeAlias = list[Annotated[int, within(0, "dims-1")]]
+Scaler: TypeAlias = Annotated[ColumnScaler, takes_axes]
 
 
 class Preparation(Record, ABC):
@@ -32,8 +44,8 @@ class Preparation(Record, ABC):
         The axes that are position on the sky: none, two of a field or three of the whole sky.
     """
 
-    axes: list[str]
-    sky_axes: list[int]
+    axes: Axes
+    sky_axes: SkyAxes
 
     @abstractmethod
     def apply(self, table: Data) -> Prepared:

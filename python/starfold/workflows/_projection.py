@@ -10,6 +10,7 @@ import numpy as np
 
 from starfold import sky
 from starfold._record import Record
+from starfold._state import Sizes, require
 from starfold._types import Floats
 
 _CENTERING_ROWS = 100_000  # More would hardly move the middle.
@@ -81,6 +82,12 @@ class Projection(Record):
         # No flat map of the whole sky is without a seam, so one vector replaces each pair.
         vectors = [sky.position_vectors(*columns[:2]), np.empty(0)] if columns else []
         return vectors + ([sky.motion_vectors(*columns), np.empty(0)] if columns[2:] else [])
+
+    def _check_state(self, sizes: Sizes) -> None:
+        turned = list(self.turned.values())
+        require(self.turned == turned_columns(self.turned), "it turns an incomplete set of columns")
+        require(len({*turned} & {*self.names}) == len(turned), "it turns unknown columns")
+        require(turned if self.center else len(turned) != 1, "its centre does not suit its columns")
 
 
 def turned_columns(astrometry: dict[str, str]) -> dict[str, str]:

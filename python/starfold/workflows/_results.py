@@ -13,8 +13,9 @@ from astropy.table import MaskedColumn, Table
 from numpy.typing import NDArray
 
 from starfold._record import Record
+from starfold._state import Sizes
 from starfold._types import Points
-from starfold.workflows._prepared import Mask, Preparation, Prepared
+from starfold.workflows._prepared import Mask, Preparation, Prepared, takes_axes
 
 S = TypeVar("S")
 #: New columns by name: the values of the used rows, and a description.
@@ -39,6 +40,9 @@ class Recipe(Record):
     model: Any
     method: str
     settings: dict[str, Any] = field(default_factory=dict)
+
+    def _check_state(self, sizes: Sizes) -> None:
+        takes_axes(self.model, {"dims": len(self.preparation.axes)})
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -13,23 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from starfold import _core
+from starfold.neural._layers import halved_sides, layer_shapes
 from starfold.neural._types import Model, Singles
 
 Layers: TypeAlias = Sequence[tuple[Tensor, Tensor]]
-
-_HEAD = 128  # Units between the smallest image and the components.
-
-
-class Shape(NamedTuple):
-    """Of a layer, whose weights are followed by its biases."""
-
-    weights: tuple[int, ...]
-    biases: int
-    inputs: int  # Of one unit.
-
-
-def _dense(inputs: int, outputs: int) -> Shape:
-    return Shape((inputs, outputs), outputs, inputs)
 
 
 def _through(layers: Layers, x: Tensor) -> Tensor:
@@ -42,7 +28,7 @@ class DenseNetwork:
     """The core's network, in the core's layout."""
 
     def __init__(self, model: Model) -> None:
-        self.shapes = [_dense(*shape) for shape in _core.layer_shapes(model)]
+        self.shapes = layer_shapes(model)
 
     def paces(self) -> Singles:
         """What multiplies each weight's learning rate."""
@@ -51,8 +37,6 @@ class DenseNetwork:
 
     def layers(self, weights: Tensor) -> Layers:
         sizes = [size for shape in self.shapes for size in (math.prod(shape.weights), shape.biases)]
-        if len(weights) != sum(sizes):
-            raise ValueError(f"the weights must have {sum(sizes)} values, but has {len(weights)}")
         parts = weights.split_with_sizes(sizes)
         return [
             (parts[2 * i].view(shape.weights), parts[2 * i + 1])
@@ -74,18 +58,7 @@ class ConvolutionalNetwork(DenseNetwork):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        stamps = model["stamps"]
-        bands, height, width = stamps["shape"]
-        self.bands, self.sides = bands, [(height, width)]
-        for _ in stamps["channels"]:
-            self.sides.append((math.ceil(self.sides[-1][0] / 2), math.ceil(self.sides[-1][1] / 2)))
-        pairs, count = list(pairwise([bands, *stamps["channels"]])), model["widths"][-1]
-        smallest = stamps["channels"][-1] * math.prod(self.sides[-1])
-        self.shapes += [
-            *(Shape((many, few, 3, 3), many, 9 * few) for few, many in pairs),
-            *map(_dense, (smallest, _HEAD, count, _HEAD), (_HEAD, count, _HEAD, smallest)),
-            *(Shape((many, few, 4, 4), few, 4 * many) for few, many in reversed(pairs)),
-        ]
+        self.bands, self.sides = model["stamps"]["shape"][0], halved_sides(model["stamps"])
 
     def start(self, linear: Singles, seed: int) -> Singles:
         """All the weights. The last layer of each half starts at zero, so adds nothing to PCA."""
