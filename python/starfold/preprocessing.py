@@ -123,9 +123,10 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """The scaled rows. Divide their errors by `scale_`."""
         points = self._read_new(X, gaps=True, check=False)
         scaled, step = np.empty_like(points), max(_BLOCK_CELLS // 2 // points.shape[1], 1)
+        precision = points.dtype if self.scale_.min() > 1e-30 else np.float64
         # In the shape of a block, so that NumPy runs one long loop however few the columns.
         centers, scales = (
-            np.tile(part.astype(points.dtype), (min(step, len(points)), 1))
+            np.tile(part.astype(precision), (min(step, len(points)), 1))
             for part in (self.center_, self.scale_)
         )
 

@@ -12,6 +12,7 @@ from astropy import units
 from astropy.table import Table
 from numpy.typing import NDArray
 
+from starfold._parameters import listed
 from starfold.io._cells import numbers
 from starfold.io._sentinels import DECLARED, MASKED, judge, report
 from starfold.io._sexagesimal import is_sexagesimal, sexagesimal
@@ -87,7 +88,7 @@ def select_columns(table: Table, names: str | Sequence[str] | None = None) -> li
                 f"--columns, from: {_listing(table.colnames)}"
             )
         return list(astrometry.values())
-    typed = [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+    typed = split_names("columns", names)
     selected = [_match(name, table.colnames, astrometry) for name in typed if name]
     if not selected:
         raise ValueError("name at least one column")
@@ -158,13 +159,20 @@ def _values(table: Table, name: str, quantity: str | None) -> NDArray[np.float64
     return values * unit_factor(table, name, UNITS[quantity]) if quantity else values
 
 
+def split_names(parameter: str, names: object) -> list[str]:
+    """From a list, or from text with commas."""
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",")]
+    return [str(name or "") for name in listed(parameter, names)]
+
+
 def _is_spelt(name: str, key: str) -> bool:
     # SIMBAD's RA_d is a position, but a plain "rad" is a radius.
     return re.sub(r"[\W_]", "", name.casefold()) == key and name.casefold() != "rad"
 
 
 def _match(name: str, names: list[str], astrometry: dict[str, str]) -> str:
-    if name in names:
+    if (name := str(name)) in names:
         return name
     matches = [other for other in names if other.casefold() == name.casefold()]
     if len(matches) > 1:

@@ -14,7 +14,7 @@ from starfold._errors import ERROR_NAMES, error_unit
 from starfold._input import unit_of
 from starfold._types import Floats
 from starfold.io._cells import numbers
-from starfold.io.columns import UNITS, find_astrometry, select_columns, unit_factor
+from starfold.io.columns import UNITS, find_astrometry, select_columns, split_names, unit_factor
 
 # VizieR's names for the astrometric quantities in its correlation columns, such as RAPlxcor.
 _VIZIER = {"ra": "RA", "dec": "DE", "parallax": "Plx", "pmra": "pmRA", "pmdec": "pmDE"}
@@ -35,7 +35,7 @@ def find_errors(
         and the like.
     """
     if not (isinstance(errors, str) and errors.lower() == "auto"):
-        typed = errors.split(",") if isinstance(errors, str) else errors
+        typed = split_names("errors", errors)
         if len(typed) != len(names):
             raise ValueError(
                 f"name an error column for each of {', '.join(names)}; got {len(typed)}"

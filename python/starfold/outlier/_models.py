@@ -103,7 +103,8 @@ class Reconstruction(Trimmed):
                 f"{points.shape[1]}; set fewer n_components, or use more columns"
             )
         low, high = np.nanmin(codes, axis=0), np.nanmax(codes, axis=0)
-        self.state["range"] = np.array([low - (high - low) / 4, high + (high - low) / 4])
+        with np.errstate(over="ignore"):  # In float32, it ends at the largest number.
+            self.state["range"] = np.nan_to_num([low - (high - low) / 4, high + (high - low) / 4])
 
     def _residuals(self, points: Points, errors: Points | None) -> Floats:
         codes = np.clip(self.model.transform(points, **_noise(errors)), *self.state["range"])

@@ -18,6 +18,7 @@ from starfold.plot._style import AS_TEXT, COLORS, GREY, axis_label, drawable, on
 from starfold.symbolic._formula import Formula
 
 _MOST_RELATIONS = 3
+_LIMITS = -1e150, 1e150  # Of what a formula takes; an axis reaches a little beyond its rows.
 _GRID = 400
 
 
@@ -68,7 +69,7 @@ def _explicit(ax: Axes, formula: Formula, X: Floats, columns: list[Axis]) -> Non
     j = formula.names.index(formula.variables[0])
     x, y = _rows(ax, columns[j], columns[-1])
     across = np.linspace(*ax.get_xlim(), _GRID)
-    curve = formula(np.repeat(x.value_at(across)[:, None], X.shape[1], axis=1))
+    curve = formula(np.repeat(x.value_at(across)[:, None], X.shape[1], axis=1).clip(*_LIMITS))
     ax.plot(across, y.place_of(curve), color=COLORS[1], linewidth=1.2)
 
 
@@ -81,7 +82,7 @@ def _implicit(ax: Axes, formula: Formula, X: Floats, columns: list[Axis]) -> Non
     across, up = np.meshgrid(np.linspace(*ax.get_xlim(), _GRID), np.linspace(*ax.get_ylim(), _GRID))
     grid = np.zeros((across.size, X.shape[1]))
     grid[:, j], grid[:, k] = x.value_at(across).ravel(), y.value_at(up).ravel()
-    values = drawable(formula(grid)).reshape(across.shape)
+    values = drawable(formula(grid.clip(*_LIMITS))).reshape(across.shape)
     ax.contour(across, up, values, levels=[0], colors=COLORS[1], linewidths=1.2)
 
 

@@ -18,7 +18,7 @@ _CLEAR_ELBOW = 2.5  # Structureless data reach 1.3 to 2.5.
 
 
 def find_method(methods: dict[str, Method], typed: str) -> str:
-    if (method := method_name(typed)) not in methods:
+    if (method := method_name(str(typed))) not in methods:
         raise ValueError(f"there is no method {typed!r}; {suggest(method, methods)}")
     return method
 

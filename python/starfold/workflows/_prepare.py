@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from starfold._parameters import choice
+from starfold._parameters import choice, listed, real
 from starfold._types import Data, Floats
 from starfold.io.columns import select_columns, weight_values
 from starfold.preprocessing import ColumnScaler
@@ -85,8 +85,10 @@ def prepare(
     scale = choice("scale", scale or ("none" if any(wide) else "robust"), SCALINGS)
     if scale == "none" and clip is not None:
         raise ValueError("clip changes how the scales are measured, so choose a scale")
+    if not 0 <= real("gaps", +gaps if isinstance(gaps, bool) else gaps) <= 1:
+        raise ValueError(f"gaps must be a share from 0 to 1, but is {gaps}")
     scaler = None if scale == "none" else ColumnScaler(scale, clip=clip)
-    errors = errors if isinstance(errors, str | None) else list(errors)
+    errors = errors if isinstance(errors, str | None) else listed("errors", errors)
     errors = errors or ("auto" if scale == "errors" else None)
     weight = None if weights is None else weight_values(table, weights)
     fit = partial(prepare_pixels, normalize=normalize, grid=grid) if any(wide) else prepare_columns

@@ -113,7 +113,10 @@ def as_table(data: Any) -> Table:
         data = Table.from_pandas(data.rename(columns=str))
     elif hasattr(type(data), "columns") and not hasattr(data, "colnames"):
         data = {name: np.asarray(data[name]) for name in data.columns}
-    table = Table(data, copy=False)
+    try:
+        table = Table(data, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"a table cannot be made of this {type(data).__name__}: {error}") from None
     if not len(table):
         raise ValueError("the table has no rows")
     for name in table.colnames:  # FITS's variable-length cells, where they are all of one length.
