@@ -43,7 +43,4 @@ function(starfold_add_core target level)
         <algorithm> <atomic> <chrono> <cmath> <functional> <numeric> <sstream> <thread> <variant>
         $<$<BOOL:${STARFOLD_X86_64}>:<immintrin.h$<ANGLE-R>>)
     target_link_libraries(${target} PRIVATE Threads::Threads)
-    if(OpenMP_CXX_FOUND)
-        target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
-    endif()
 endfunction()

@@ -1,9 +1,14 @@
 #include "casters.hpp"
 
+namespace starfold {
+void set_default_threads(int threads);
+}
+
 PYBIND11_MODULE(_core, module) {
     using namespace starfold;
     module.attr("simd_level") = simd_level();
     module.def("default_threads", &default_threads);
+    module.def("set_default_threads", &set_default_threads);
     py::register_local_exception_translator([](std::exception_ptr error) {
         try {
             std::rethrow_exception(error);

@@ -5,8 +5,11 @@ from __future__ import annotations
 import time
 from typing import Any, Self
 
+import threadpoolctl
+
 from starfold import _core
 from starfold._parameters import integer
+from starfold._simd import binary
 
 _QUIET_SECONDS = 1.0
 
@@ -41,6 +44,26 @@ class Execution:
     def __exit__(self, *exception: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+class _ThreadController(threadpoolctl.LibController):
+    """Lets threadpoolctl limit the core's own threads wherever it limits OpenMP's."""
+
+    user_api = "openmp"
+    internal_api = "starfold"
+    filename_prefixes = (binary(_core.simd_level).name.lower(),)
+
+    def get_num_threads(self) -> int:
+        return _core.default_threads()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        _core.set_default_threads(max(num_threads, 1))
+
+    def get_version(self) -> None:
+        return None
+
+
+threadpoolctl.register(_ThreadController)
 
 
 def _thread_count(n_jobs: int) -> int:

@@ -4,6 +4,10 @@
 #include "base/union_find.hpp"
 #include "expect.hpp"
 
+namespace starfold {
+void set_default_threads(int threads);
+}
+
 using namespace starfold;
 
 double sum_of_sines(int threads) {
@@ -48,7 +52,48 @@ void test_concurrent_joins(const Execution& execution) {
     for (Id i = 0; i < 100'000; ++i) EXPECT(sets.find(i) == i % 3);
 }
 
+/// Whether `threads` tasks run at once: each waits for all the others.
+bool tasks_meet(int threads) {
+    const Execution execution{threads};
+    std::atomic<int> arrived{0};
+    Job(execution).run(threads, [&](Index) {
+        for (++arrived; arrived < threads;) std::this_thread::yield();
+    });
+    return arrived == threads;
+}
+
+void test_callers_share_the_pool() {
+    const double expected = sum_of_sines(1);
+    const Execution execution{4};
+    Job(execution).run(8, [&](Index) { EXPECT(sum_of_sines(3) == expected && tasks_meet(3)); });
+}
+
+void test_the_caller_watches_over_a_long_task() {
+    const auto caller = std::this_thread::get_id();
+    const Execution execution{2, {}, [] { return true; }};
+    Job job(execution);
+    std::atomic<bool> helped{false};
+    const auto task = [&](Index) {
+        const bool is_helper = std::this_thread::get_id() != caller;
+        if (is_helper) helped = true;
+        for (; is_helper || !helped; std::this_thread::yield()) job.checkpoint();
+    };
+    EXPECT(throws<Cancelled>("cancelled", [&] { job.run(2, task); }));
+}
+
+void test_the_default_belongs_to_a_thread() {
+    const int allowed = default_threads();
+    set_default_threads(allowed + 3);
+    EXPECT(default_threads() == allowed + 3);
+    std::thread([&] { EXPECT(default_threads() == allowed); }).join();
+    set_default_threads(0);
+    EXPECT(default_threads() == allowed);
+}
+
 int main() {
+    test_callers_share_the_pool();
+    test_the_caller_watches_over_a_long_task();
+    test_the_default_belongs_to_a_thread();
     EXPECT(sum_of_sines(1) == sum_of_sines(7));
     for (const int threads : {1, 4}) {
         test_filter({threads});

@@ -1,46 +1,17 @@
 #include "base/parallel.hpp"
 
 #include <exception>
-#include <future>
 
 #include "base/check.hpp"
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-#if __has_include(<unistd.h>)
-#include <unistd.h>
-#endif
+#include "base/threads.hpp"
 
 namespace starfold {
 namespace {
 
 constexpr std::chrono::milliseconds report_interval{50};
-constexpr int max_threads = 1024;  // OpenMP aborts the process if it cannot start a thread.
-
-#if __has_include(<unistd.h>)
-const pid_t first_process = getpid();
-bool forked() { return getpid() != first_process; }
-#else
-bool forked() { return false; }
-#endif
-
-void on_threads([[maybe_unused]] int threads, const std::function<void()>& work) {
-#ifdef _OPENMP
-#pragma omp parallel num_threads(threads)
-#endif
-    work();
-}
+constexpr int max_threads = 1024;
 
 }  // namespace
-
-int default_threads() noexcept {
-#ifdef _OPENMP
-    return omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
 
 Job::Job(const Execution& execution)
     : execution_(execution),
@@ -79,36 +50,21 @@ void Job::run(Index count, const std::function<void(Index)>& task) {
             if (!failed_.exchange(true)) first_error = std::current_exception();
         }
     };
-    std::atomic<Index> finished{0};
     const auto work = [&] {
         guarded([&] {
-            const Clock::time_point start = Clock::now();
-            for (Index i = next_task_++; i < count; i = next_task_++, ++finished) {
+            for (Index i = next_task_++; i < count; i = next_task_++) {
                 checkpoint();
                 task(i);
             }
-            // Only the caller can see a request to stop, so it watches over others' long tasks.
-            if (std::this_thread::get_id() != caller_ || Clock::now() - start < report_interval)
-                return;
-            while (finished < count) {
-                checkpoint();
-                std::this_thread::sleep_for(std::chrono::microseconds(100));
-            }
         });
     };
+    // Only the caller can see a request to stop, so it watches over others' long tasks.
+    const auto watch = [&] { guarded([&] { checkpoint(); }); };
 
-    if (count <= 1 || threads_ == 1) {
+    if (const int helpers = std::min<Index>(threads_, count) - 1; helpers > 0)
+        on_threads(helpers, std::ref(work), std::ref(watch));
+    else
         work();
-    } else if (!forked()) {
-        on_threads(threads_, work);
-    } else {
-        // GNU OpenMP would wait for ever on the forking thread's pool, which the child does not
-        // inherit. A fresh thread gets a pool of its own.
-        auto team = std::async(std::launch::async, [&] { on_threads(threads_, work); });
-        while (team.wait_for(report_interval) != std::future_status::ready) {
-            guarded([&] { checkpoint(); });
-        }
-    }
     if (first_error) std::rethrow_exception(first_error);
 }
 

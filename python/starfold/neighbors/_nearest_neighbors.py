@@ -48,7 +48,7 @@ class NearestNeighbors(MetricEstimator):
     metric_params : dict, optional
         May hold "p".
     n_jobs : int, optional
-        Threads. By default all that OpenMP allows.
+        Threads. By default all allowed cores.
     boxsize : float or array of shape (n_features,), optional
         The sides of a periodic box; 0 for a column that does not wrap.
     verbose : bool, default=False

@@ -58,7 +58,7 @@ class IsolationForest(OutlierMixin, Estimator):
     bootstrap : bool, default=False
         Draw the rows with replacement.
     n_jobs : int, optional
-        Threads. By default all that OpenMP allows.
+        Threads. By default all allowed cores.
     random_state : int, RandomState, Generator or None, default=None
     verbose : bool or int, default=0
         Show a progress bar on work that takes over a second.
