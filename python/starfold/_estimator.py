@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._columns import Columns, read_new_points, read_queries
+from starfold._dispatch import Dispatching
 from starfold._execution import Execution
 from starfold._input import Distances, as_numbers
 from starfold._metrics import Search, check_search
@@ -28,7 +29,7 @@ from starfold._state import (
 from starfold._types import Data, Floats, Points
 
 
-class Estimator(BaseEstimator):
+class Estimator(BaseEstimator, metaclass=Dispatching):
     """An estimator whose fitted state changes all at once, or not at all.
 
     That state is its attributes, which hold plain values and arrays only, as they are saved.
@@ -43,6 +44,8 @@ class Estimator(BaseEstimator):
     _cache: dict[str, Any]
     #: If a model may be set by hand, the attribute whose last axis is the columns.
     _defined_by: ClassVar[str] = ""
+    #: Whether `score` adds up over the rows, rather than being their weighted mean.
+    _score_is_sum: ClassVar[bool] = False
 
     def _execution(self) -> Execution:
         return Execution(self.n_jobs, getattr(self, "verbose", False))

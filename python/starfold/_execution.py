@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 import threadpoolctl
@@ -12,6 +15,17 @@ from starfold._parameters import integer
 from starfold._simd import binary
 
 _QUIET_SECONDS = 1.0
+_LIMIT = ContextVar("threads of a task", default=0)
+
+
+@contextmanager
+def limited(threads: int) -> Iterator[None]:
+    """Within a task of Dask's: use at most that many threads, and show no progress bar."""
+    token = _LIMIT.set(threads)
+    try:
+        yield
+    finally:
+        _LIMIT.reset(token)
 
 
 class Execution:
@@ -19,6 +33,8 @@ class Execution:
 
     def __init__(self, n_jobs: int | None, verbose: bool = False) -> None:
         self.threads = 0 if n_jobs is None else _thread_count(integer("n_jobs", n_jobs))
+        if limit := _LIMIT.get():
+            self.threads, verbose = min(self.threads or limit, limit), False
         self._shown_from = time.monotonic() + _QUIET_SECONDS if verbose else float("inf")
         self._bar: Any = None
 

@@ -191,7 +191,14 @@ def read_matrix(data: Data, name: str = "X") -> Matrix:
 
 
 def join_rows(data: Data) -> Data:
-    """Stack a list of masked arrays or quantities, whose masks and units np.asarray would drop."""
+    """Stack a list of masked arrays or quantities, whose masks and units np.asarray would drop.
+
+    Lazy rows are computed, if they fit in memory.
+    """
+    if is_lazy(data):
+        from starfold.distributed._gathering import gather
+
+        return gather(data)
     kinds = set(map(type, data)) if isinstance(data, list | tuple) else ()
     if any(hasattr(kind, "unit") for kind in kinds):
         return np.stack(data)

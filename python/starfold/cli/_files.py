@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,10 +17,10 @@ def path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def add_input(parser: argparse.ArgumentParser) -> None:
+def add_input(parser: argparse.ArgumentParser, what: str = "a catalogue, or a stack of spectra or images") -> None:
     """Add FILE, and the options of `read_input`."""
     parser.add_argument(
-        "file", type=path, metavar="FILE", help="a catalogue, or a stack of spectra or images"
+        "file", type=path, metavar="FILE", help=what
     )
     add_missing(parser)
     parser.add_argument(
@@ -65,17 +65,52 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 def read_input(arguments: argparse.Namespace, images: bool = False) -> Table:
     """Read FILE. Any output that could not be written is refused first, before long work."""
-    from starfold.io import read, record
+    from starfold.io import read
+
+    _check_outputs(arguments, [arguments.file])
+    return _as_input(read(arguments.file, **_reading(arguments), images=images), arguments)
+
+
+class InputParts:
+    """The same as tables of bounded size, for a FILE that may be large, or be many files."""
+
+    def __init__(self, arguments: argparse.Namespace, images: bool) -> None:
+        from starfold.io._catalog import in_parts
+        from starfold.io._listing import list_files
+
+        _check_outputs(arguments, list_files(arguments.file))
+        self._arguments = arguments
+        self._tables = in_parts(arguments.file, **_reading(arguments), images=images)
+
+    def __iter__(self) -> Iterator[Table]:
+        from tqdm import tqdm
+
+        rows = sum(p.rows for p in self._tables.pieces()) if hasattr(self._tables, "pieces") else 0
+        with tqdm(total=rows, unit=" rows", unit_scale=True, delay=1, leave=False, disable=not rows) as bar:
+            offset = 0
+            for table in self._tables:
+                yield _as_input(table.copy(copy_data=False), self._arguments, offset)
+                offset += len(table)
+                bar.update(len(table))
+
+
+def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    missing = [value for given in arguments.missing for value in given]
+    return {"missing": missing, "names": vars(arguments).get("names")}
+
+
+def _as_input(table: Table, arguments: argparse.Namespace, offset: int = 0) -> Table:
+    import numpy as np
+
+    from starfold.io import record
     from starfold.io._write import check_format
 
-    _check_outputs(arguments)
-    missing = [value for given in arguments.missing for value in given]
-    table = read(arguments.file, missing=missing, names=vars(arguments).get("names"), images=images)
     if _bare_arrays(table):
-        table.add_column(range(len(table)), index=0, name="index", rename_duplicate=True)
-    if arguments.output:
+        rows = offset + np.arange(len(table))
+        table.add_column(rows, index=0, name="index", rename_duplicate=True)
+    if arguments.output and not offset:
         check_format(arguments.output, without_arrays(table))
-    record(table, input=arguments.file.name, missing=missing)
+    record(table, input=arguments.file.name, missing=_reading(arguments)["missing"])
     return table
 
 
@@ -99,9 +134,14 @@ def write_table(arguments: argparse.Namespace, table: Table, result: str) -> str
     """Write OUT, in which each row has gained a `result`; say what was done."""
     from starfold.io import write
 
+    if arguments.output:
+        write(without_arrays(table), arguments.output, overwrite=arguments.overwrite)
+    return written(arguments, result)
+
+
+def written(arguments: argparse.Namespace, result: str) -> str:
     if not arguments.output:
         return f"Add -o OUT to save each row's {result}."
-    write(without_arrays(table), arguments.output, overwrite=arguments.overwrite)
     return f"Wrote the table, with each row's {result}, to {arguments.output}"
 
 
@@ -119,11 +159,11 @@ def _bare_arrays(table: Table) -> list[str]:
     ]
 
 
-def _check_outputs(arguments: argparse.Namespace) -> None:
+def _check_outputs(arguments: argparse.Namespace, inputs: list[Path]) -> None:
     from starfold.io._write import check_destination, check_format
 
     targets = list(filter(None, [arguments.output, arguments.plot, arguments.save]))
-    sources = [arguments.file, *filter(None, [getattr(arguments, "model", None)])]
+    sources = [*inputs, *filter(None, [getattr(arguments, "model", None)])]
     for target in targets:
         if target.exists() and any(map(target.samefile, sources)):
             raise ValueError(f"{target} is the input, which is never replaced; choose another name")

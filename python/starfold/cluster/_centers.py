@@ -36,6 +36,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     random_state: Any
     cluster_centers_: Annotated[Floats, shape("k", "dims"), finite]
     labels_: Annotated[Indices, shape("rows"), optional]
+    _score_is_sum = True
     _defined_by = "cluster_centers_"
 
     def _start(

@@ -79,7 +79,7 @@ def partitions(data: Data) -> Partitions:
 def pieces_of(catalog: Any) -> list[Any]:
     """A `Catalog`'s pieces, with its first pass run by Dask."""
     pieces: list[Any] = catalog.pieces(
-        lambda pieces: fold([delayed(piece.survey)() for piece in pieces], _plus).compute()
+        lambda pieces: add_up([delayed(piece.survey)() for piece in pieces]).compute()
     )
     return pieces
 
@@ -90,6 +90,10 @@ def fold(parts: Sequence[Delayed], add: Callable[[Any, Any], Any]) -> Delayed:
         groups = (parts[i : i + _FAN_IN] for i in range(0, len(parts), _FAN_IN))
         parts = [delayed(reduce)(add, list(group)) for group in groups]
     return parts[0]
+
+
+def add_up(surveys: Sequence[Delayed]) -> Delayed:
+    return fold(surveys, _plus)
 
 
 def _plus(first: Any, second: Any) -> Any:
@@ -132,7 +136,7 @@ def _aligned(cut: Partitions, other: Partitions, name: str) -> tuple[Partitions,
             _rows(other.parts[i], max(start - starts[i], 0), stop - starts[i])
             for i in range(first, last)
         ]
-        parts.append(delayed(_joined)(*runs) if runs[1:] else runs[0])
+        parts.append(delayed(joined)(*runs) if runs[1:] else runs[0])
     return cut, parts
 
 
@@ -142,14 +146,25 @@ def _rows(data: Data, start: int, stop: int) -> Data:
     return (data.iloc if hasattr(data, "isna") else data)[start:stop]
 
 
-def _joined(*runs: Data) -> Data:
+def joined(*runs: Data) -> Data:
     if hasattr(runs[0], "isna"):
         import pandas as pd
 
         return pd.concat(runs)
     if hasattr(runs[0], "info"):
-        from astropy.table import vstack
+        from starfold.io._cells import stacked
 
-        table = vstack(list(runs), metadata_conflicts="silent")
+        table = stacked(runs)
         return table if hasattr(runs[0], "colnames") else table.columns[0]
     return np.ma.concatenate(runs) if any(map(np.ma.isMA, runs)) else np.concatenate(runs)
+
+
+def as_array(parts: Sequence[Delayed], rows: Sequence[int] | None, empty: Any) -> Any:
+    """Lazy arrays as one Dask array, whose rows are like those that `empty` would have."""
+    da, lengths = require("dask.array"), rows or [np.nan] * len(parts)
+    return da.concatenate(
+        [
+            da.from_delayed(part, (length, *empty.shape[1:]), meta=empty)
+            for part, length in zip(parts, lengths, strict=True)
+        ]
+    )

@@ -19,7 +19,7 @@ from starfold.io._listing import Paths, list_files
 from starfold.io._missing import Missing, declarations
 from starfold.io._options import Options
 from starfold.io._pieces import Piece, Schema
-from starfold.io._read import label, split_names
+from starfold.io._read import label, read, split_names
 from starfold.io._sentinels import report
 from starfold.io._spans import spans_of, tables_of
 from starfold.io._survey import Survey
@@ -127,6 +127,16 @@ class Catalog:
         from starfold.distributed._blocks import partitions
 
         return partitions(self).parts
+
+
+def in_parts(source: Paths, **how: Any) -> Catalog | list[Table]:
+    """A lone file that is small, or that cannot be cut, is read once, as one table."""
+    first, *others = list_files(source)
+    options = Options(_PIECE_BYTES, split_names(how.get("names")), how.get("images", False))
+    is_small = first.stat().st_size < _PIECE_BYTES // 16
+    if not others and (is_small or spans_of(first, options, 1) == [None]):
+        return [read(first, **how)]
+    return Catalog(source, **how)
 
 
 def _header(path: Path, options: Options) -> Table:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from astropy.table import Column, MaskedColumn, Table
+from astropy.table import Column, MaskedColumn, Table, vstack
 from numpy.typing import NDArray
 
 #: What archives, R and spreadsheets write for a missing number, in any letter case.
@@ -66,6 +67,20 @@ def with_cells(column: Column, cells: NDArray[Any]) -> Column:
     if mask.any():
         return MaskedColumn(np.asarray(cells), mask=mask, copy=False, **details)
     return Column(np.asarray(cells), copy=False, **details)
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """Parts of one table, joined. Its metadata are the first's, where astropy would add them up."""
+    if len(tables) == 1:
+        return tables[0]
+    whole = vstack(list(tables), "exact", metadata_conflicts="silent")
+    first = tables[0] if isinstance(tables[0], Table) else Table([tables[0]])
+    whole.meta = first.meta
+    for column in first.itercols():
+        whole[column.info.name].info.meta = column.info.meta
+        if isinstance(column, MaskedColumn):
+            whole[column.name].fill_value = column.fill_value
+    return whole
 
 
 def fix_text_widths(table: Table) -> None:

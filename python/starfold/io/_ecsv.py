@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import IO, Any
 
@@ -50,11 +51,12 @@ def _parse_rows(content: Content, start: int, header: dict[str, Any]) -> Table:
     return described(Table(columns, names=list(kinds), copy=False), deepcopy(header))
 
 
-def serialise(table: Table, stream: IO[bytes]) -> None:
-    table = flattened(table)
-    lines = ["%ECSV 1.0", "---", "delimiter: ','", *meta.get_yaml_from_table(table)]
-    stream.write("".join(f"# {line}\n" for line in lines).encode())
-    write_rows(table, stream, ",")
+def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
+    for index, table in enumerate(map(flattened, tables)):
+        if not index:
+            lines = ["%ECSV 1.0", "---", "delimiter: ','", *meta.get_yaml_from_table(table)]
+            stream.write("".join(f"# {line}\n" for line in lines).encode())
+        write_rows(table, stream, ",", headed=not index)
 
 
 def _typed(text: Cells, kind: str) -> Column:

@@ -18,6 +18,7 @@ from astropy.units import UnitsWarning
 from starfold.io._arrays import parse_fits_images
 from starfold.io._cells import encoded, plain_columns, with_cells
 from starfold.io._options import Options, Span
+from starfold.io._spooling import lone, spooled
 from starfold.io._units import spell_units
 
 _BLOCK = 2880
@@ -68,7 +69,31 @@ def _first_table(stream: BinaryIO, options: Options) -> tuple[Any, int]:
     return first
 
 
-def serialise(table: Table, stream: IO[bytes]) -> None:
+def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
+    whole, tables = lone(tables)
+    if whole is not None:
+        return _serialise(whole, stream)
+    with spooled(tables, stream) as spool:
+        header, start, image = _image(spool.telling)
+        stream.write(image[: start - len(header.tostring())])
+        header["NAXIS2"], width = spool.rows, header["NAXIS1"]
+        stream.write(header.tostring().encode())
+        for part in spool.parts:
+            _, start, image = _image(part)
+            stream.write(image[start + len(spool.telling) * width : start + len(part) * width])
+        stream.write(bytes(-spool.rows * width % _BLOCK))
+    return None
+
+
+def _image(table: Table) -> tuple[Any, int, memoryview]:
+    """The table's header, where its rows begin, and the whole file."""
+    _serialise(Table(table, copy=False), file := io.BytesIO())
+    file.seek(0)
+    fits.Header.fromfile(file)
+    return fits.Header.fromfile(file), file.tell(), file.getbuffer()
+
+
+def _serialise(table: Table, stream: IO[bytes]) -> None:
     """FITS marks a blank by a value, which must be one that no real cell has."""
     for column in plain_columns(table, "U"):
         table[column.name] = with_cells(column, encoded(np.asarray(column)))

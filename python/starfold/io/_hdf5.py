@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from types import ModuleType
@@ -15,6 +16,7 @@ from astropy.table import Table
 from starfold.io._arrays import side_by_side
 from starfold.io._cells import encoded, fix_text_widths, plain_columns, with_cells
 from starfold.io._options import Options, Span
+from starfold.io._spooling import lone, scratch_beside, spooled
 from starfold.io._units import parse_unit
 
 
@@ -49,13 +51,32 @@ def tables(stream: IO[bytes], span: Span, options: Options) -> Iterator[Table]:
             yield parse(stream, slice(start, stop))
 
 
-def serialise(table: Table, stream: IO[bytes]) -> None:
+def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
+    """HDF5 seeks back, which a compressed stream cannot, so the file is made elsewhere."""
+    whole, tables = lone(tables)
+    if whole is not None:
+        stream.write(_image(whole).getbuffer())
+        return
+    with spooled(tables, stream) as spool, scratch_beside(stream) as scratch:
+        with library().File(scratch, "w") as file:
+            with library().File(_image(spool.telling)) as pattern:
+                pattern.copy(meta_path("data"), file)
+                rows, start = file.create_dataset("data", spool.rows, pattern["data"].dtype), 0
+            for part in spool.parts:
+                with library().File(_image(part)) as own:
+                    cells = own["data"][len(spool.telling) :]
+                rows[start : start + len(cells)], start = cells, start + len(cells)
+        scratch.seek(0)
+        shutil.copyfileobj(scratch, stream)
+
+
+def _image(table: Table) -> io.BytesIO:
+    table = Table(table, copy=False)
     for column in plain_columns(table, "U"):
         table[column.name] = with_cells(column, encoded(np.asarray(column)))
-    image = io.BytesIO()  # HDF5 seeks back, which a compressed stream cannot.
-    with library().File(image, "w") as file:
+    with library().File(image := io.BytesIO(), "w") as file:
         write_table_hdf5(table, file, path="data", serialize_meta=True)
-    stream.write(image.getbuffer())
+    return image
 
 
 def _parts(file: Any) -> dict[str, Any]:

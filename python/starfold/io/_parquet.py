@@ -74,16 +74,24 @@ def _as_table(stored: pa.Table) -> Table:
     return described(table, meta.get_header_from_yaml(header.decode().split("\n")))
 
 
-def serialise(table: Table, stream: IO[bytes]) -> None:
+def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
+    parts = map(_as_stored, tables)
+    stored = next(parts)
+    # Measurements never repeat, so a dictionary of them would be built only to be dropped.
+    text = [field.name for field in stored.schema if pa.types.is_string(field.type)]
+    with parquet.ParquetWriter(stream, stored.schema, use_dictionary=text) as writer:
+        writer.write_table(stored)
+        for stored in parts:
+            writer.write_table(stored.cast(writer.schema))
+
+
+def _as_stored(table: Table) -> pa.Table:
     table = flattened(table)
     metadata = {_HEADER.decode(): "\n".join(meta.get_yaml_from_table(table))}
     for name, column in table.columns.items():
         if column.dtype.kind in "SU":  # astropy's reader wants to be told the width of text.
             width = column.dtype.itemsize // column.dtype.alignment
             metadata[f"table::len::{name}"] = str(width)
-    stored = pa.table(in_parallel(from_column, table.itercols()), table.colnames, metadata=metadata)
-    # Measurements never repeat, so a dictionary of them would be built only to be dropped.
-    text = [field.name for field in stored.schema if pa.types.is_string(field.type)]
-    parquet.write_table(stored, stream, use_dictionary=text)
+    return pa.table(in_parallel(from_column, table.itercols()), table.colnames, metadata=metadata)

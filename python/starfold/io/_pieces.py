@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from astropy.table import Table, vstack
+from astropy.table import Table
 
 from starfold._input import unit_of
 from starfold.io._arrays import gather_pixels
+from starfold.io._cells import stacked
 from starfold.io._missing import Declared
 from starfold.io._options import Options, Span
 from starfold.io._read import label
@@ -47,11 +48,7 @@ class Piece:
 
     def read(self, columns: Sequence[str] | None = None) -> Table:
         """Its rows, with the catalogue's columns or some of them, by their exact names."""
-        first, *others = self.tables(columns)
-        if others:
-            meta, first = first.meta, vstack([first, *others], metadata_conflicts="silent")
-            first.meta = meta
-        return first
+        return stacked(list(self.tables(columns)))
 
     def tables(self, columns: Sequence[str] | None = None) -> Iterator[Table]:
         """The same, a bounded number of rows at a time."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 
+from starfold.io._cells import plain_columns
 from starfold.io._missing import Declared, mask_missing, mask_values
 from starfold.io._sentinels import DECLARED, MASKED, Counts
 from starfold.io._tally import Tally
@@ -78,8 +79,7 @@ def conform(table: Table, declared: Declared, kinds: dict[str, Kind]) -> None:
     mask_missing(table, declared, lambda _: ({}, {}))
     for name in kinds.keys() & table.columns.keys():
         column, kind = table[name], kinds[name]
-        is_text = column.dtype.kind == kind.dtype.kind in "SU"  # Its width may be its own.
-        if not is_text and column.dtype.newbyteorder("=") != kind.dtype.newbyteorder("="):
+        if column.dtype.newbyteorder("=") != kind.dtype.newbyteorder("="):
             with np.errstate(invalid="ignore"):  # NaN lies under the mask.
                 column = column.astype(kind.dtype)
         if kind.has_gaps and not isinstance(column, MaskedColumn):
@@ -89,6 +89,14 @@ def conform(table: Table, declared: Declared, kinds: dict[str, Kind]) -> None:
         if column is not table[name]:
             table.replace_column(name, column, copy=False)
         mask_values(table, name, list(kind.sentinels))
+
+
+def unjudged(table: Table) -> Table:
+    """Drop the notes by which `conform` says that a column has no sentinel, before writing it."""
+    for column in plain_columns(table, "iuf"):
+        if column.meta.get(MASKED) == []:
+            del column.meta[MASKED]
+    return table
 
 
 def _kind(column: Column) -> Kind:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import warnings
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -28,7 +30,22 @@ def parse(stream: IO[bytes]) -> Table:
     return table
 
 
-def serialise(table: Table, stream: IO[bytes]) -> None:
+def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
+    """Each part is made a document of its own, whose rows join those of the first."""
+    ending = b""
+    for table in tables:
+        _serialise(table, document := io.BytesIO())
+        head, opening, rest = document.getvalue().partition(b"<TABLEDATA>")
+        rows, closing, tail = rest.partition(b"</TABLEDATA>")
+        if opening and not ending.startswith(closing):  # One with no rows has no such element.
+            stream.write(head + opening)
+            ending = closing + tail
+        stream.write(rows)
+        ending = ending or head
+    stream.write(ending)
+
+
+def _serialise(table: Table, stream: IO[bytes]) -> None:
     from astropy.io import votable
 
     table = flattened(table)

@@ -6,7 +6,7 @@ import gzip
 import io
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from starfold.io._cells import fix_text_widths
 from starfold.io._formats import FORMATS, format_of
 from starfold.io._provenance import record
 
-_WRITERS: dict[str | None, Callable[[Table, Any], None]] = {
+_WRITERS: dict[str | None, Callable[[Iterator[Table], Any], None]] = {
     "fits": _fits.serialise,
     "votable": _votable.serialise,
     "ecsv": _ecsv.serialise,
@@ -56,7 +56,11 @@ def write(table: Table, path: str | os.PathLike[str], *, overwrite: bool = False
     ImportError
         If it is HDF5, and the extra ``hdf5`` is not installed.
     """
-    path = Path(path).expanduser()
+    write_parts([table], Path(path).expanduser(), overwrite=overwrite)
+
+
+def write_parts(tables: Iterable[Table], path: Path, *, overwrite: bool) -> None:
+    """The same for one or more tables with the same columns and types, held one at a time."""
     check_destination(path, overwrite=overwrite)
     check_format(path)
     with replacing(path) as draft:
@@ -64,11 +68,11 @@ def write(table: Table, path: str | os.PathLike[str], *, overwrite: bool = False
             if path.suffix.lower() == ".gz":
                 # Higher levels take several times as long, and save little on measurements.
                 with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=1) as compressed:
-                    _serialise(table, path, compressed)
+                    header = _serialise(tables, path, compressed)
             else:
-                _serialise(table, path, file)
+                header = _serialise(tables, path, file)
         check_destination(path, overwrite=overwrite)  # Another run may have finished meanwhile.
-        _sidecar.store(table, path, draft.stat().st_size)
+        _sidecar.store(header, path, draft.stat().st_size)
 
 
 def check_destination(path: Path, *, overwrite: bool) -> None:
@@ -94,17 +98,33 @@ def check_format(path: Path, table: Table | None = None) -> None:
         _hdf5.library()
     if table is not None:
         with warnings.catch_warnings(action="ignore"):  # The real write repeats them.
-            _serialise(table[:1], path, io.BytesIO())
+            _serialise([table[:1]], path, io.BytesIO())
 
 
-def _serialise(table: Table, path: Path, stream: io.IOBase) -> None:
-    table = Table(table, copy=False)  # New columns over the same data: the caller's stay intact.
-    record(table)
-    fix_text_widths(table)
+def _serialise(tables: Iterable[Table], path: Path, stream: io.IOBase) -> Table:
+    """Returns the columns and metadata, with no rows."""
+    headers: list[Table] = []
+    is_writing = True  # And not waiting for the next table, whose errors are not the format's.
+
+    def prepared() -> Iterator[Table]:
+        nonlocal is_writing
+        is_writing = False
+        for table in tables:
+            is_writing, headers[:] = True, headers or [table[:0].copy()]
+            if not table.columns:
+                raise ValueError("the table has no columns")
+            table = Table(table, copy=False)  # New columns, so the caller's stay intact.
+            record(table)
+            fix_text_widths(table)
+            yield table
+            is_writing = False
+        is_writing = True
+
     try:
-        if not table.columns:
-            raise ValueError("the table has no columns")
-        _WRITERS[format_of(path)](table, stream)
+        _WRITERS[format_of(path)](prepared(), stream)
     except (ValueError, TypeError, VerifyError, pa.ArrowNotImplementedError) as error:
+        if not is_writing:
+            raise
         hint = "" if format_of(path) == "ecsv" else " (.ecsv holds any table)"
         raise ValueError(f"cannot write {path}: {error}{hint}") from error
+    return headers[0]

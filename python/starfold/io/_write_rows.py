@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -18,17 +19,17 @@ _FORMULA = r"^\s*[=+@-]"
 _NUMBER_OR_ANGLE = r"^\s*[+-]([\d.][\d.: ]*([eE][+-]?\d+)?)?\s*$"
 
 
-def serialise(table: Table, stream: IO[bytes], separator: str) -> None:
+def serialise(tables: Iterator[Table], stream: IO[bytes], separator: str) -> None:
     """Write CSV or TSV, whose text a spreadsheet must not run."""
-    table = flattened(table)
-    for column in table.itercols():
-        if holds_arrays(column):
-            raise ValueError(f"column {column.name!r} holds an array in each row")
-    write_rows(table, stream, separator, for_spreadsheets=True)
+    for index, table in enumerate(map(flattened, tables)):
+        for column in table.itercols():
+            if holds_arrays(column):
+                raise ValueError(f"column {column.name!r} holds an array in each row")
+        write_rows(table, stream, separator, headed=not index, for_spreadsheets=True)
 
 
 def write_rows(
-    table: Table, stream: IO[bytes], separator: str, *, for_spreadsheets: bool = False
+    table: Table, stream: IO[bytes], separator: str, *, headed: bool, for_spreadsheets: bool = False
 ) -> None:
     # In a lone column, a blank would pass for an empty line, and a space for a separator.
     is_lone = len(table.columns) == 1
@@ -55,7 +56,8 @@ def write_rows(
             rows = pc.if_else(pc.equal(rows, separator * (len(cells) - 1)), blank_row, rows)
         return contents(_joined(rows, "\n"))
 
-    stream.write(lines([pa.array([name]) for name in table.colnames]))
+    if headed:
+        stream.write(lines([pa.array([name]) for name in table.colnames]))
     columns = in_parallel(lambda column: _cells(column, not for_spreadsheets), table.itercols())
     step = max(1000, _BLOCK_CELLS // len(columns))
     starts, batch = range(0, len(table), step), 2 * pa.cpu_count()

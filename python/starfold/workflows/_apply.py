@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from starfold._input import read_matrix
+from starfold._input import is_lazy, read_matrix
 from starfold._persistence import load
 from starfold._types import Data
 from starfold.io import record
@@ -54,7 +56,7 @@ def apply_model(model: Any, table: Data, columns: Names = None) -> Table:
     astropy.table.Table
         Every row and column, plus ``cluster`` and ``probability``; ``embed_1`` and so on;
         ``outlier_score`` and ``is_outlier``; ``prediction``; or ``residual_1`` and so on. They are
-        masked in the rows that could not be used.
+        masked in the rows that could not be used. A Dask data frame gives another, uncomputed.
 
     Examples
     --------
@@ -67,6 +69,10 @@ def apply_model(model: Any, table: Data, columns: Names = None) -> Table:
     if isinstance(recipe, Recipe) and columns is not None:
         raise ValueError("the model of a job finds its columns by name, so none can be chosen")
     recipe = recipe if isinstance(recipe, Recipe) else _as_recipe(recipe, columns)
+    if is_lazy(table):
+        from starfold.distributed._apply import apply_lazily
+
+        return apply_lazily(partial(apply_model, deepcopy(recipe)), table)
     prepared = recipe.preparation.apply(table)
     result, names = with_results(prepared, _results(recipe, prepared))
     about = {"method": recipe.method or type(recipe.model).__name__, "columns": names}

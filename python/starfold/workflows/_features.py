@@ -21,6 +21,7 @@ from starfold.workflows._prepared import (
     Axes,
     Mask,
     Names,
+    NoUsableRowsError,
     Preparation,
     Prepared,
     Scaler,
@@ -183,7 +184,7 @@ def _read(table: Table, names: list[str], errors: Names, gaps: float) -> tuple[C
     drop_values_without_errors(values, sigmas)
     present = {name: ~np.isnan(column) for name, column in values.items()}
     if not gaps and (empty := [name for name, cells in present.items() if not cells.any()]):
-        raise ValueError(f"column {empty[0]!r} has no values")
+        raise NoUsableRowsError(f"column {empty[0]!r} has no values")
     turned = list(turned_columns(find_astrometry(table, names)).values())
     if turned[1:]:  # Turning the sphere takes both of a pair, and for motions the position too.
         placed = present[turned[0]] & present[turned[1]]

@@ -33,6 +33,10 @@ SkyAxes: TypeAlias = list[Annotated[int, within(0, "dims-1")]]
 Scaler: TypeAlias = Annotated[ColumnScaler, takes_axes]
 
 
+class NoUsableRowsError(ValueError):
+    """A fault in a whole table, but not in a part of one."""
+
+
 class Preparation(Record, ABC):
     """The fitted steps from a table to points, as `prepare` found them. It can be saved.
 
@@ -118,7 +122,7 @@ def as_table(data: Any) -> Table:
     except (TypeError, ValueError) as error:
         raise ValueError(f"a table cannot be made of this {type(data).__name__}: {error}") from None
     if not len(table):
-        raise ValueError("the table has no rows")
+        raise NoUsableRowsError("the table has no rows")
     for name in table.colnames:  # FITS's variable-length cells, where they are all of one length.
         column = table[name]
         is_ragged = getattr(column, "dtype", None) == np.dtype(object) and np.ndim(column[0]) > 0
@@ -141,4 +145,4 @@ def weighed_rows(table: Table, weights: str | None) -> Mask:
 
 def require_rows(used: Mask, fewest: int) -> None:
     if used.sum() < fewest:
-        raise ValueError(f"only {used.sum()} of the {len(used):,} rows are complete")
+        raise NoUsableRowsError(f"only {used.sum()} of the {len(used):,} rows are complete")

@@ -75,7 +75,7 @@ def with_results(prepared: Prepared, results: Results) -> tuple[Table, list[str]
     clash = "|".join([*map(re.escape, results), *[r"embed_\d+"] * ("embed_1" in results)])
     renamed = make_room(table, clash)
     for name, (values, description) in results.items():
-        table.add_column(_result_column(values, prepared.used, description), name=name, copy=False)
+        table.add_column(result_column(values, prepared.used, description), name=name, copy=False)
     return table, [renamed.get(name, name) for name in prepared.columns]
 
 
@@ -101,7 +101,7 @@ def make_room(table: Table, clash: str) -> dict[str, str]:
     return renamed
 
 
-def _result_column(values: NDArray[Any], used: Mask, description: str) -> MaskedColumn:
+def result_column(values: NDArray[Any], used: Mask, description: str) -> MaskedColumn:
     """Spread the values of the rows that were `used` over all rows, masking the others."""
     # Whoever drops the mask must not find a plausible result beneath it.
     kind = values.dtype.kind
