@@ -17,11 +17,11 @@ def path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def add_input(parser: argparse.ArgumentParser, what: str = "a catalogue, or a stack of spectra or images") -> None:
+def add_input(
+    parser: argparse.ArgumentParser, what: str = "a catalogue, or a stack of spectra or images"
+) -> None:
     """Add FILE, and the options of `read_input`."""
-    parser.add_argument(
-        "file", type=path, metavar="FILE", help=what
-    )
+    parser.add_argument("file", type=path, metavar="FILE", help=what)
     add_missing(parser)
     parser.add_argument(
         "--names", metavar="A,B,C", help="the names of the columns, for text with no usable header"
@@ -86,7 +86,9 @@ class InputParts:
         from tqdm import tqdm
 
         rows = sum(p.rows for p in self._tables.pieces()) if hasattr(self._tables, "pieces") else 0
-        with tqdm(total=rows, unit=" rows", unit_scale=True, delay=1, leave=False, disable=not rows) as bar:
+        with tqdm(
+            total=rows, unit=" rows", unit_scale=True, delay=1, leave=False, disable=not rows
+        ) as bar:
             offset = 0
             for table in self._tables:
                 yield _as_input(table.copy(copy_data=False), self._arguments, offset)

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from starfold.cli._files import InputParts, add_input, add_table_output, path, without_arrays, written
+from starfold.cli._files import (
+    InputParts,
+    add_input,
+    add_table_output,
+    path,
+    without_arrays,
+    written,
+)
 
 if TYPE_CHECKING:
     from astropy.table import Table

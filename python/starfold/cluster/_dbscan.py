@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
-from starfold._input import Distances, as_weights
+from starfold._input import Distances, as_weights, is_lazy, join_rows
 from starfold._lengths import length
-from starfold._metrics import make_search
+from starfold._metrics import Search, make_search
 from starfold._parameters import choice, integer
 from starfold._state import finite, shape, within
 from starfold._types import Data, Indices, Points
@@ -25,6 +25,9 @@ class DBSCAN(ClusterMixin, MetricEstimator):
 
     Core points within `eps` of each other share a cluster. Any other point joins its nearest core
     point within `eps`, so the partition does not depend on the order of the rows.
+
+    A Dask array or data frame, or a `Catalog`, is clustered in tiles, with the same result. The
+    fitted arrays are then Dask arrays, until `predict` or `save` first needs them in memory.
 
     Parameters
     ----------
@@ -92,6 +95,12 @@ class DBSCAN(ClusterMixin, MetricEstimator):
         search = make_search(self.metric, self.boxsize, self.algorithm, self.p, self.metric_params)
         min_samples = integer("min_samples", self.min_samples)
         integer("leaf_size", self.leaf_size, 1)
+        if is_lazy(X) and self._goes_by_tiles(search):
+            from starfold.distributed._dbscan import fit_partitions
+
+            columns, state = fit_partitions(X, sample_weight, self.eps, min_samples, search)
+            self._set_fit(columns, _search=search, **state)
+            return self
         rows, columns = read_rows(X, search)
         weights = as_weights(sample_weight, rows.shape[0])
         with self._execution() as execution:
@@ -129,6 +138,8 @@ class DBSCAN(ClusterMixin, MetricEstimator):
     def predict(self, X: Data) -> Indices:
         """Give each row the label of its nearest core point within `eps`, or -1."""
         queries = self._read_queries(X)
+        if is_lazy(self.labels_):
+            return self._in_memory().predict(X)
         cores = self.core_sample_indices_
         if len(cores) == 0:
             return np.full(queries.shape[0], -1)
@@ -142,3 +153,24 @@ class DBSCAN(ClusterMixin, MetricEstimator):
                 return _core.dbscan_predict_precomputed(queries, by_row, self._eps, execution)
             index = self._index(self.components_, execution)
             return _core.dbscan_predict(index, core_labels, queries, self._eps, execution)
+
+    def _goes_by_tiles(self, search: Search) -> bool:
+        """Not if the radius or the metric is to be found from all the rows."""
+        is_fitted = self.metric in ("seuclidean", "mahalanobis") and not self.metric_params
+        return not (is_fitted or isinstance(self.eps, str) or search["metric"] == "precomputed")
+
+    def _in_memory(self) -> DBSCAN:
+        """The twin of a model that was fitted in tiles, with NumPy arrays."""
+        if "twin" not in self._cache:
+            twin = object.__new__(type(self))
+            lazy = {name: join_rows(value) for name, value in vars(self).items() if is_lazy(value)}
+            twin.__dict__ = vars(self) | lazy | {"_cache": {}}
+            self._cache["twin"] = twin
+        found: DBSCAN = self._cache["twin"]
+        vars(found).update(self.get_params())
+        return found
+
+    def __getstate__(self) -> dict[str, Any]:
+        if is_lazy(vars(self).get("labels_")):
+            return self._in_memory().__getstate__()
+        return super().__getstate__()

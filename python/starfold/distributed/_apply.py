@@ -59,7 +59,7 @@ def _with_results(part: Any, table: Table) -> Any:
     renamed = zip(part.columns, table.colnames, strict=False)
     part = part.rename(columns={old: new for old, new in renamed if str(old) != new})
     nullable = {"i": pd.arrays.IntegerArray, "b": pd.arrays.BooleanArray}
-    for column in table.columns.values()[count:]:
+    for column in list(table.itercols())[count:]:
         kind = nullable.get(column.dtype.kind)
         cells = column.data.filled()
         part[column.name] = kind(cells, column.mask.copy()) if kind else cells

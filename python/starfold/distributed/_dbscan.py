@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from starfold import _core
 from starfold._columns import Columns, read_rows
 from starfold._execution import Execution
-from starfold._input import as_column, as_weights
-from starfold._metrics import Search
+from starfold._input import as_column, as_matrix, as_weights
+from starfold._lengths import length
+from starfold._metrics import Search, in_metric_units
 from starfold._types import Data, Floats, Points
 from starfold.distributed._blocks import Block, Delayed, as_array, as_blocks, dask, delayed
 from starfold.distributed._client import require
@@ -30,11 +31,11 @@ class Glance(NamedTuple):
 
 
 def fit_partitions(
-    X: Data, weights: Data, eps_of: Callable[[Columns], float], min_samples: int, search: Search
+    X: Data, weights: Data, radius: Data, min_samples: int, search: Search
 ) -> tuple[Columns, dict[str, Any]]:
     """The fitted state, in which whatever grows with the rows is a Dask array."""
     example, columns = read_rows(specimen(X), search)
-    eps = eps_of(columns)
+    eps = length("eps", radius, columns, search)
     _core.dbscan(example, eps, min_samples, None, search, Execution(1))  # For its checks.
     blocks = as_blocks(X, sample_weight=weights).parts
     glances = dask.compute(*(delayed(_glance)(block, search, len(blocks)) for block in blocks))
@@ -60,7 +61,10 @@ def fit_partitions(
 
 
 def _read(block: Block, search: Search) -> tuple[Any, Floats]:
-    points, given = read_rows(block.X, search)[0], block.per_row["sample_weight"]
+    points, given = (
+        in_metric_units(as_matrix(block.X), search).values,
+        block.per_row["sample_weight"],
+    )
     weights = as_column(1 if given is None else given, "sample_weight", len(block.X))
     if weights.any():
         as_weights(weights, len(weights))
@@ -86,7 +90,10 @@ def _plan(glances: list[Glance], eps: float, search: Search) -> tuple[Tiling, Po
 
 def _labels(blocks: list[Delayed], problem: Problem) -> list[Delayed]:
     """For each block, the labels of its rows, and which of them are core points."""
-    shared, nothing = delayed(problem, traverse=False), route(problem.empty, np.empty(0), 0, problem)
+    shared, nothing = (
+        delayed(problem, traverse=False),
+        route(problem.empty, np.empty(0), 0, problem),
+    )
     routed = [delayed(_route)(block, i, shared) for i, block in enumerate(blocks)]
     dealt = _deal(routed, nothing, problem.tiling.count)
     tiles = [delayed(_cluster)(tile, shared) for tile in dealt]

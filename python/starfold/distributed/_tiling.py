@@ -17,11 +17,8 @@ from starfold._execution import Execution
 from starfold._metrics import Search
 from starfold._types import Floats, Indices, Points
 
-#: The power of each kind of distance that obeys the triangle inequality.
-POWERS = {
-    **dict.fromkeys(["euclidean", "manhattan", "chebyshev", "minkowski", "haversine"], 1.0),
-    **dict.fromkeys(["cosine", "correlation", "sqeuclidean"], 0.5),
-}
+#: Only the roots of these obey the triangle inequality.
+_SQUARES = ("cosine", "correlation", "sqeuclidean")
 _MOST_PIVOTS = 12
 _SLACK = 1e-7  # For rounding, which is worst in an angle near 180 degrees.
 _LEAST_GAIN = 0.15
@@ -48,7 +45,8 @@ class Tiling:
     ) -> None:
         count = min(2 * sample.shape[1] + 2, _MOST_PIVOTS)
         self._pivots = sample[np.random.default_rng(0).integers(len(sample), size=count)]
-        self._search, self._reach = search, reach ** POWERS[search["metric"]]
+        self._search, self._power = search, 0.5 if search["metric"] in _SQUARES else 1
+        self._reach = reach**self._power
         self.count = 0
         self._root = self._grow(self._places(sample), weights, np.ones(len(sample), bool), size)
 
@@ -70,8 +68,9 @@ class Tiling:
         execution, places = Execution(None), np.empty((len(self._pivots), len(points)))
         index = _core.NeighborIndex(self._pivots, self._search, execution)
         distances, order = index.nearest(points, len(self._pivots), execution)
-        np.put_along_axis(places.T, order, distances, axis=1)
-        return places ** POWERS[self._search["metric"]]
+        shape = places.T.shape
+        np.put_along_axis(places.T, order.reshape(shape), distances.reshape(shape), axis=1)
+        return places**self._power
 
     def _sides(self, values: Floats, at: float, steps: int) -> list[tuple[Mask, Mask]]:
         """Below and above a cut: the rows that are near enough, and those that are there."""

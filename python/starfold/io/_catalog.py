@@ -136,7 +136,7 @@ def in_parts(source: Paths, **how: Any) -> Catalog | list[Table]:
     is_small = first.stat().st_size < _PIECE_BYTES // 16
     if not others and (is_small or spans_of(first, options, 1) == [None]):
         return [read(first, **how)]
-    return Catalog(source, **how)
+    return Catalog(source, **how, piece_size=_PIECE_BYTES)
 
 
 def _header(path: Path, options: Options) -> Table:

@@ -47,7 +47,7 @@ def _first_result(
 def _without_results(part: Table, example: Table) -> Table:
     count, unused = len(part.columns), np.zeros(len(part), bool)
     table = Table(part, names=example.colnames[:count], meta=example.meta, copy=False)
-    for column in example.columns.values()[count:]:
+    for column in list(example.itercols())[count:]:
         table[column.name] = result_column(np.asarray(column)[:0], unused, column.description)
     return table
 
