@@ -286,7 +286,12 @@ def _plain(values: Data, unit: str) -> Floats:
 
 
 def _radians(ra: Data, dec: Data) -> tuple[Floats, Floats]:
-    lon, lat = np.broadcast_arrays(np.radians(_plain(ra, "deg")), np.radians(_plain(dec, "deg")))
+    degrees = _plain(dec, "deg")
+    if (beyond := np.abs(degrees) > 90 + 1e-5).any():  # Radians round past the pole.
+        raise ValueError(
+            f"a declination must be from -90 to 90 degrees, but one is {degrees[beyond][0]:g}"
+        )
+    lon, lat = np.broadcast_arrays(np.radians(_plain(ra, "deg")), np.radians(degrees))
     return lon, lat
 
 

@@ -21,7 +21,7 @@ def catalogue():
     table["id"] = MaskedColumn(np.where(row == 500, -128, row % 99).astype("i1"), mask=row == 880)
     table["flag"] = MaskedColumn(row % 3 == 0, mask=row == 700)
     table["name"] = np.where(row == 800, "ωωω Cen", row.astype(str))
-    table["cluster"] = row.astype("u2")
+    table["is_outlier"] = row.astype("u2")
     return table
 
 
@@ -29,7 +29,7 @@ def catalogue():
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = catalogue()[["a", "b"]][350:600]
-    starfold.save(starfold.find_outliers(rows, "a,b", random_state=0).recipe, "model.npz")
+    starfold.save(starfold.find_outliers(rows, "a,b", method="lof").recipe, "model.npz")
     write(catalogue(), "in.parquet")
 
 
@@ -65,7 +65,7 @@ def test_a_folder_and_its_faults(tmp_path, capsys):
     write(table[:300], "in/1.parquet")
     write(table[300:], "in/2.csv")
     assert run("apply model.npz in -o out.fits") == 0
-    assert read("out.fits")["cluster_input"].tolist() == list(range(400, ROWS))
+    assert read("out.fits")["is_outlier_input"].tolist() == list(range(400, ROWS))
     assert run("apply model.npz in -o in/2.csv --overwrite") == 2
     assert "is the input" in capsys.readouterr().err
 

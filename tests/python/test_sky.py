@@ -4,6 +4,7 @@ from astropy import units as u
 from astropy.coordinates import Distance, SkyCoord
 from numpy.testing import assert_allclose
 
+import starfold
 from starfold import sky
 from starfold._lengths import length
 
@@ -104,3 +105,17 @@ def test_a_centre_may_be_a_skycoord_and_an_angle_in_hours():
     assert_allclose(sky.separation([1, 2] * u.hour, 0, center), [0, 15], atol=1e-9)
     with pytest.raises(ValueError, match="negative"):
         sky.mean_position([0, 10], [0, 0], [1, -3])
+
+
+def test_a_declination_past_the_pole_is_refused():
+    with pytest.raises(ValueError, match="from -90 to 90 degrees, but one is 120"):
+        sky.separation([10, 45], [45, 120], (0, 0))
+    with pytest.raises(ValueError, match="but one is -91"):
+        sky.recenter([10], [45], (0, -91))
+
+
+def test_an_error_may_reach_past_the_pole():
+    table = {"ra": [0.0, 90, 180], "dec": [89.99, 89.9, 89.8], "dec_error": [3.6e5] * 3}
+    prepared = starfold.prepare(table | {"ra_error": [0.0] * 3}, "ra,dec", scale="none")
+    variances = np.trace(prepared.covariances(), axis1=1, axis2=2)
+    np.testing.assert_allclose(np.sqrt(variances), 0.1, rtol=1e-4)

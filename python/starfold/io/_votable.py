@@ -51,6 +51,9 @@ def _serialise(table: Table, stream: IO[bytes]) -> None:
     table = flattened(table)
     for column in plain_columns(table, "S"):
         table[column.name] = with_cells(column, np.strings.decode(np.asarray(column), "utf-8"))
+    for column in plain_columns(table, "i"):
+        if column.dtype == np.int8:  # Its bytes have no sign.
+            table[column.name] = with_cells(column, np.asarray(column, np.int16))
     for column in table.itercols():
         column.info.format = None  # A display format would round the values.
     spell_units(table, "vounit")

@@ -110,12 +110,19 @@ class ColumnPreparation(Preparation):
         ra, dec = map(find_astrometry(table, prepared.columns).get, ("ra", "dec"))
         if ra in sigmas and dec:
             sigmas = sigmas | {ra: sigmas[ra] / np.cos(np.radians(values[dec]))}
+        signs = dict.fromkeys(sigmas, np.ones(1))
+        if dec in sigmas:  # A step that would pass the pole is taken backwards.
+            sigmas = sigmas | {dec: np.minimum(sigmas[dec], 90)}
+            signs[dec] = np.where(values[dec] + sigmas[dec] > 90, -1.0, 1.0)
+        steps = ({name: values[name] + signs[name] * sigmas[name]} for name in sigmas)
         start, *ends = (
             self.projection(self._as_fitted(table, values | moved))
-            for moved in [{}, *({name: values[name] + sigma} for name, sigma in sigmas.items())]
+            for moved in [{}, *steps]
         )
+        scales = self.scaler.scale_ if self.scaler else 1
         return [
-            np.nan_to_num(end - start) / (self.scaler.scale_ if self.scaler else 1) for end in ends
+            sign[:, None] * np.nan_to_num(end - start) / scales
+            for sign, end in zip(signs.values(), ends, strict=True)
         ]
 
     def _as_fitted(self, table: Table, values: Cells) -> Cells:
