@@ -13,7 +13,7 @@ from starfold import _core
 from starfold._columns import Columns, read_new_points, read_queries
 from starfold._dispatch import Dispatching
 from starfold._execution import Execution
-from starfold._input import Distances, as_numbers
+from starfold._input import Distances, as_numbers, is_lazy
 from starfold._metrics import Search, check_search
 from starfold._state import (
     Sizes,
@@ -72,7 +72,13 @@ class Estimator(BaseEstimator, metaclass=Dispatching):
         """Raise ValueError if attributes that fit their annotations do not fit together."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_cache": {}}
+        """Without the lazy labels of a fit to partitions, which refer to the rows themselves."""
+        kept = {
+            name: value
+            for name, value in vars(self).items()
+            if name != "labels_" or not is_lazy(value)
+        }
+        return kept | {"_cache": {}}
 
 
 def check_state(model: Estimator) -> None:

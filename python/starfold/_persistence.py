@@ -9,6 +9,7 @@ import json
 import math
 import os
 from collections.abc import Sequence
+from copy import copy
 from types import ModuleType
 from typing import Annotated, Any, TypedDict
 
@@ -124,7 +125,7 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     if type(value) is Pipeline:
         return {"pipeline": each(value.steps)}
     if type(value) is _exported(starfold, type(value).__name__, Estimator):
-        check_state(value)
+        check_state(value := copy(value))  # A copy holds no Dask array.
         state = value.__getstate__()
         parameters = {name: state.pop(name) for name in value.get_params(deep=False)}
         return {"estimator": each([type(value).__name__, parameters, state])}

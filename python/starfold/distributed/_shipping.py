@@ -46,10 +46,16 @@ class Shipped:
             return self._work(*rows, **per_row)
 
 
+def as_frame(data: Data) -> Data:
+    """LSDB's catalogue as the Dask data frame that it stands for, and anything else as it is."""
+    return data.to_dask_dataframe() if hasattr(data, "hc_structure") else data
+
+
 def specimen(X: Data) -> Data:
     """One row with the columns and precision of lazy rows, and values that any model takes."""
     if hasattr(X, "chunks"):
         return _values(X.shape[1:], X.dtype)
+    X = as_frame(X)
     header = X.header if hasattr(X, "pieces") else X._meta
     if not hasattr(header, "columns"):
         return _values((), header.dtype)

@@ -51,9 +51,10 @@ def _serialise(table: Table, stream: IO[bytes]) -> None:
     table = flattened(table)
     for column in plain_columns(table, "S"):
         table[column.name] = with_cells(column, np.strings.decode(np.asarray(column), "utf-8"))
-    for column in plain_columns(table, "i"):
-        if column.dtype == np.int8:  # Its bytes have no sign.
-            table[column.name] = with_cells(column, np.asarray(column, np.int16))
+    for column in plain_columns(table, "iu"):
+        if column.dtype.str[1:] in ("i1", "u2", "u4"):  # Types that it lacks.
+            wider = np.asarray(column, f"i{2 * column.dtype.itemsize}")
+            table[column.name] = with_cells(column, wider)
     for column in table.itercols():
         column.info.format = None  # A display format would round the values.
     spell_units(table, "vounit")

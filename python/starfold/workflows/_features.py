@@ -116,8 +116,7 @@ class ColumnPreparation(Preparation):
             signs[dec] = np.where(values[dec] + sigmas[dec] > 90, -1.0, 1.0)
         steps = ({name: values[name] + signs[name] * sigmas[name]} for name in sigmas)
         start, *ends = (
-            self.projection(self._as_fitted(table, values | moved))
-            for moved in [{}, *steps]
+            self.projection(self._as_fitted(table, values | moved)) for moved in [{}, *steps]
         )
         scales = self.scaler.scale_ if self.scaler else 1
         return [
