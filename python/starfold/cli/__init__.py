@@ -14,6 +14,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NoReturn
 
 import starfold
@@ -63,7 +64,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell("note", message)
+            note = cache(partial(_tell, "note"))  # Each piece of a file may give the same one.
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
             _COMMANDS[arguments.command].run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -167,7 +167,7 @@ class DBSCAN(ClusterMixin, MetricEstimator):
             twin.__dict__ = vars(self) | lazy | {"_cache": {}}
             self._cache["twin"] = twin
         found: DBSCAN = self._cache["twin"]
-        vars(found).update(self.get_params())
+        found.set_params(**self.get_params())
         return found
 
     def __getstate__(self) -> dict[str, Any]:

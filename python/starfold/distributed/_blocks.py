@@ -115,8 +115,9 @@ def _block(X: Data, **per_row: Data) -> Block:
 def _shared_shapes(name: str, X: Data) -> list[tuple[int, ...]]:
     """The shapes in which an argument stands for all rows alike."""
     keys = getattr(X, "colnames", None) or column_keys(X)
-    width = len(keys) if keys else X.shape[1]
-    return [(), *{"X_err": [(width,), (1, width)], "X_cov": [(width, width)]}.get(name, [])]
+    row = (len(keys),) if keys else X.shape[1:]  # It may be an image.
+    shapes: dict[str, list[tuple[int, ...]]] = {"X_err": [row, (1, *row)], "X_cov": [row * 2]}
+    return [(), *shapes.get(name, [])]
 
 
 def _aligned(cut: Partitions, other: Partitions, name: str) -> tuple[Partitions, list[Any]]:
@@ -156,12 +157,14 @@ def joined(*runs: Data) -> Data:
 
         table = stacked(runs)
         return table if hasattr(runs[0], "colnames") else table.columns[0]
-    return np.ma.concatenate(runs) if any(map(np.ma.isMA, runs)) else np.concatenate(runs)
+    library: Any = np.ma if any(map(np.ma.isMA, runs)) else np
+    return library.concatenate(runs)
 
 
 def as_array(parts: Sequence[Delayed], rows: Sequence[int] | None, empty: Any) -> Any:
     """Lazy arrays as one Dask array, whose rows are like those that `empty` would have."""
-    da, lengths = require("dask.array"), rows or [np.nan] * len(parts)
+    da = require("dask.array")
+    lengths: Sequence[float] = rows or [np.nan] * len(parts)
     return da.concatenate(
         [
             da.from_delayed(part, (length, *empty.shape[1:]), meta=empty)

@@ -104,9 +104,9 @@ def _labels(blocks: list[Delayed], problem: Problem) -> list[Delayed]:
 
 
 def _route(block: Block, index: int, problem: Problem) -> Any:
-    rows = _read(block, problem.search) if len(block.X) else (problem.empty, np.empty(0))
+    points, weights = _read(block, problem.search) if len(block.X) else (problem.empty, np.empty(0))
     with task_limit(len(problem.starts) - 1):
-        return route(*rows, problem.starts[index], problem)
+        return route(points, weights, problem.starts[index], problem)
 
 
 def _cluster(tile: Any, problem: Problem) -> Any:

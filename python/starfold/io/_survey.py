@@ -100,5 +100,5 @@ def unjudged(table: Table) -> Table:
 
 
 def _kind(column: Column) -> Kind:
-    gaps = np.count_nonzero(np.ma.getmask(column))
+    gaps = int(np.count_nonzero(np.ma.getmask(column)))
     return Kind(column.dtype, gaps < column.size, gaps > 0, False, (*column.meta.get(MASKED, ()),))
