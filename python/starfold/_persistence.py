@@ -73,7 +73,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             check(header, _Header, "its header", {})
             if header["format_version"] <= FORMAT_VERSION:
                 model = _decode(header["model"], archive)
-                require(isinstance(model, _Saved), f"it holds a {type(model).__name__}")
+                require(isinstance(model, _Saved), "it holds no estimator")
                 return model
         except MemoryError:
             raise
@@ -199,4 +199,4 @@ def _decode(value: Any, archive: Archive, depth: int = 0) -> Any:
         ):
             check_record(model := record(**fields))
             return model
-    raise ValueError(f"it holds an unknown {kind:.50}")
+    raise ValueError(f"it holds an unknown or invalid {kind:.50}")

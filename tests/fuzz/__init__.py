@@ -6,7 +6,6 @@ step fails by raising, by outlasting SECONDS or by growing the process more than
 
 import importlib
 import random
-import resource
 import signal
 import sys
 import tempfile
@@ -33,6 +32,8 @@ def _stall(*_):
 
 
 def _peak_megabytes():
+    import resource  # Windows lacks it, and other tests use this package there.
+
     unit = 2**20 if sys.platform == "darwin" else 2**10
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 

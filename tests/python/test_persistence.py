@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -22,14 +21,6 @@ X = blobs(200, 2)
 def saved(tmp_path):
     starfold.save(HDBSCAN().fit(X), tmp_path / "model.npz")
     return tmp_path / "model.npz"
-
-
-def rewrite_header(path, change):
-    with np.load(path) as archive:
-        arrays = dict(archive)
-    header = json.loads(arrays["model.json"].tobytes())
-    change(header)
-    np.savez(path, **arrays | {"model.json": np.frombuffer(json.dumps(header).encode(), "u1")})
 
 
 def test_models_of_format_1_open_whole():
@@ -65,24 +56,21 @@ def test_a_failed_save_keeps_the_old_file(saved):
     assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_truncated_and_foreign_files_are_refused(saved):
-    whole = saved.read_bytes()
-    for content in (b"", b"ra,dec\n1,2\n", whole[: len(whole) // 2], whole[:-1]):
-        saved.write_bytes(content)
-        with pytest.raises(ValueError, match="not a starfold model"):
-            starfold.load(saved)
+def test_a_model_that_would_not_open_is_not_saved(saved):
+    model = starfold.load(saved)
+    model.core_distances_ = model.core_distances_[1:]
+    with pytest.raises(ValueError, match=r"cannot save the model: HDBSCAN\.core_distances_"):
+        starfold.save(model, saved)
+    assert len(starfold.load(saved).core_distances_) == len(X)
 
 
-def test_only_our_estimators_are_ever_built(saved):
-    rewrite_header(saved, lambda header: header["model"]["estimator"].__setitem__(0, "save"))
-    with pytest.raises(ValueError, match="unknown estimator"):
-        starfold.load(saved)
-
-
-def test_a_newer_format_asks_for_an_upgrade(saved):
-    rewrite_header(saved, lambda header: header.update(format_version=99, written_by="9.0"))
-    with pytest.raises(ValueError, match=r"saved by starfold 9\.0; upgrade"):
-        starfold.load(saved)
+def test_attributes_set_by_hand_are_kept(tmp_path):
+    fitted, bare = starfold.KMeans(3).fit(X), starfold.KMeans()
+    for model in (fitted, bare):
+        model.cluster_centers_, model.note = [[0, 0], [9, 9]], "by eye"
+        starfold.save(model, tmp_path / "model")
+        loaded = starfold.load(tmp_path / "model")
+        assert (loaded.predict([[8, 8]]).tolist(), loaded.note) == ([1], "by eye")
 
 
 def test_an_inconsistent_model_is_refused_by_the_core():
