@@ -36,6 +36,9 @@ NAMES = (
     "a b",
     "pi",
     "lambda",
+    "inf",
+    "nan",
+    "col",
     "a_b_c",
     "$",
     "\\",
@@ -100,19 +103,42 @@ def _symbols(rng, depth):
     return [symbol for _ in range(operands) for symbol in _symbols(rng, depth - 1)] + [(code, 0)]
 
 
+def _evaluate(text, columns):
+    """By NumPy, with each number a float. Anything but arithmetic on the columns is an error."""
+    operators = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply}
+    operators |= {ast.Div: np.divide, ast.Pow: np.power}
+
+    def value(node):
+        match node:
+            case ast.BinOp(left, op, right):
+                return operators[type(op)](value(left), value(right))
+            case ast.UnaryOp(ast.USub(), operand):
+                return -value(operand)
+            case ast.Call(ast.Name(name), [operand]):
+                return getattr(np, name)(value(operand))
+            case ast.Subscript(ast.Name("col"), ast.Constant(name)):
+                return columns[name]
+            case ast.Name(name):
+                return (columns | {"pi": np.pi, "inf": np.inf, "nan": np.nan})[name]
+        return np.float64(node.value)
+
+    return value(ast.parse(text, mode="eval").body)
+
+
 def formula(rng, folder):
-    """Whatever the names and constants, its text is plain arithmetic and its LaTeX is closed."""
-    codes, values = zip(*_symbols(rng, rng.randrange(5)), strict=True)
-    names = [rng.choice(NAMES) + rng.choice(NAMES) * rng.randrange(2) for _ in range(3)]
+    """Whatever the names and constants, its text computes it, and its LaTeX is closed."""
+    codes, values = zip(*_symbols(rng, rng.randrange(4)), strict=True)
+    names = [
+        name + rng.choice(("", "", *NAMES)) + "_" * i for i, name in enumerate(rng.sample(NAMES, 3))
+    ]
     found = starfold.Formula((np.array(codes), np.array(values, float)), names)
     yield f"{names} {codes} {values}"
-    digits = rng.choice((None, 1, 3, 17))
+    row = [rng.uniform(0.1, 0.9) for _ in names]
     for part in (found, *found.sides()):
-        yield (text := part.text(digits))
-        for node in ast.walk(ast.parse(text, mode="eval").body):
-            plain = ast.BinOp | ast.UnaryOp | ast.Call | ast.Name | ast.Constant
-            assert isinstance(node, plain | ast.operator | ast.unaryop | ast.Load)
-        yield (latex := part.latex(digits))
+        yield (text := part.text())
+        computed, expected = _evaluate(text, dict(zip(names, row, strict=True))), part([row])[0]
+        assert np.isclose(computed, expected, 1e-6, 1e-9) or not np.isfinite(expected)
+        yield (latex := part.latex(rng.choice((None, 1, 3, 17))))
         bare = re.sub(r"\\.", "", latex)
         depths = np.cumsum([0, *((mark == "{") - (mark == "}") for mark in bare)])
         assert (depths.min(), depths[-1], {*bare} & {*"$%\n"}) == (0, 0, set())

@@ -131,7 +131,7 @@ def first_to(value):
         ("convolutional", [2, "_model", "stamps", "channels", 0], 10**6, "layers need"),
         ("symbolic", [2, "programs_", 0, 0], first_to(99), "unknown code 99"),
         ("lof_detector", [2, "_fitted", 1, "_radii"], lambda a: a[1:], "LocalOutlierFactor._radii"),
-        ("recipe", [1, "preparation", 1, "sky_axes", 0], 9, "sky_axes"),
+        ("recipe", [1, "preparation", 1, "sky_axes"], [9], "sky_axes"),
         ("random_state", [1, "random_state", 2], 10**6, "random_state"),
         ("generator", [1, "random_state", "buffer_pos"], -(10**6), "generator"),
         ("unfitted", [1, 1, 1, "connectivity", 1], first_to(3), "holds 3"),

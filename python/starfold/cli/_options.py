@@ -126,5 +126,5 @@ def _setting(text: str) -> tuple[str, Any]:
     key = key.replace("-", "_").replace(".", "__")
     try:
         return key, ast.literal_eval(value.capitalize())  # Also true, false and none.
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):  # It raises all five.
         return key, value

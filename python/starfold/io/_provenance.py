@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,11 @@ def record(table: Table, /, **parameters: Any) -> None:
 
 def provenance(table: Table) -> dict[str, Any]:
     """Return the version and parameters that were recorded in a table, or in its file."""
-    return dict(json.loads(table.meta.get(KEY, "{}")))
+    try:
+        return dict(json.loads(table.meta.get(KEY, "{}")))
+    except (ValueError, TypeError, RecursionError):
+        warnings.warn(f"the table's {KEY} entry is damaged, so is ignored", stacklevel=2)
+        return {}
 
 
 def _plain(value: object) -> object:

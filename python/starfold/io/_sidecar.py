@@ -8,16 +8,23 @@ from __future__ import annotations
 import json
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from astropy.table import Table
 
 from starfold._atomic import replacing
+from starfold._state import check
 from starfold._version import __version__
 from starfold.io._arrow import flattened
 from starfold.io._formats import format_of
 from starfold.io._provenance import KEY, provenance
 from starfold.io._units import parse_unit
+
+
+class _Notes(TypedDict):
+    starfold: dict[str, Any]
+    units: dict[str, str]
+    bytes: int
 
 
 def store(table: Table, path: Path, size: int) -> None:
@@ -37,6 +44,9 @@ def store(table: Table, path: Path, size: int) -> None:
 
 def restore(table: Table, path: Path) -> None:
     if not (notes := _notes(path)):
+        if _beside(path).exists():
+            message = f"{_beside(path).name} is damaged or not starfold's, so is ignored"
+            warnings.warn(message, stacklevel=3)
         return
     if notes["bytes"] != path.stat().st_size:
         warnings.warn(f"{path} has changed, so {_beside(path).name} is ignored", stacklevel=3)
@@ -58,9 +68,10 @@ def _beside(path: Path) -> Path:
     return path.with_name(f"{path.name}.meta.json")
 
 
-def _notes(path: Path) -> dict[str, Any]:
+def _notes(path: Path) -> _Notes | None:
     try:
-        notes = json.loads(_beside(path).read_bytes())
-        return {key: notes[key] for key in ("starfold", "units", "bytes")}
-    except (OSError, ValueError, TypeError, KeyError):
-        return {}
+        notes: _Notes = json.loads(_beside(path).read_bytes())
+        check(notes, _Notes, "the notes", {})
+    except (OSError, ValueError, RecursionError):
+        return None
+    return notes
