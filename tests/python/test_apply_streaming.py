@@ -38,7 +38,7 @@ def run(command):
 
 
 def stream(monkeypatch):
-    monkeypatch.setattr(_catalog, "_PIECE_BYTES", 15_000)
+    monkeypatch.setattr(_catalog, "_PIECE_BYTES", 80_000)
 
 
 @pytest.mark.parametrize("ending", ["fits", "fits.gz", "parquet", "h5", "csv", "ecsv", "vot"])

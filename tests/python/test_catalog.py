@@ -6,6 +6,7 @@ import warnings
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from astropy.table import MaskedColumn, Table
 
@@ -121,3 +122,22 @@ def test_hats_leaves_come_in_sky_order_without_margins(tmp_path):
         starfold.io.write(Table({"place": [place]}), folder / f"Npix={pixel}.parquet")
     (tmp_path / "main/partition_info.csv").write_text("Norder,Npix\n")
     assert [table["place"][0] for table in Catalog(tmp_path)] == [0, 1, 2]
+
+
+def test_keys_in_folder_names_are_columns(tmp_path):
+    frame = pd.DataFrame({"x": [1.0, 2, 3], "field": [7, 7, 10], "band": ["g/r", "i", "i"]})
+    frame.to_parquet(tmp_path, partition_cols=["field", "band"])
+    rows = [tuple(row) for table in Catalog(tmp_path) for row in table]
+    assert rows == [(1, 7, "g/r"), (2, 7, "i"), (3, 10, "i")]
+    assert [table["field"][0] for table in Catalog(tmp_path, "field")] == [7, 7, 10]
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_one_long_cell_does_not_widen_its_column(tmp_path, ending):
+    notes = ["x" * 100_000, None, *["=ok"] * 5000]
+    pd.DataFrame({"n": range(5002), "note": notes}).to_parquet(tmp_path / "a.parquet")
+    table = starfold.read(tmp_path / "a.parquet")
+    assert table["note"].nbytes < 10**6
+    starfold.io.write(table, tmp_path / f"b.{ending}")
+    found = starfold.read(tmp_path / f"b.{ending}")["note"].tolist()
+    assert found[:3] == [*notes[:2], "'=ok" if ending == "csv" else "=ok"]

@@ -13,7 +13,7 @@ from astropy.table import Column, MaskedColumn, Table, serialize
 from astropy.utils.data_info import serialize_context_as
 from numpy.typing import NDArray
 
-from starfold.io._cells import encoded
+from starfold.io._cells import encoded, is_wasteful
 
 Cells: TypeAlias = "pa.Array | pa.ChunkedArray"
 _Item = TypeVar("_Item")
@@ -40,6 +40,8 @@ def from_column(column: Column) -> Cells:
     values, mask = np.asarray(column).ravel(), np.ma.getmaskarray(column).ravel()
     if values.dtype.kind in "SU":
         cells = _whole(pa.array(encoded(values), mask=mask)).cast(pa.string())
+    elif values.dtype == object and set(map(type, values[~mask])) == {str}:
+        cells = pa.array(values, pa.string(), mask=mask)
     elif values.dtype == object:
         cells = pa.array(
             [np.asarray(cell).tolist() for cell in np.ma.array(values, mask=mask).tolist()]
@@ -86,9 +88,11 @@ def _to_numpy(cells: Cells) -> NDArray[Any]:
     return np.ma.array(np.require(values, requirements="W"), mask=mask)
 
 
-def _text_to_numpy(cells: Cells) -> NDArray[np.str_]:
+def _text_to_numpy(cells: Cells) -> NDArray[Any]:
     """Padded to one width, the text is NumPy's layout already, and no cell becomes an object."""
     width = pc.max(pc.utf8_length(cells)).as_py() or 1
+    if is_wasteful(width, len(cells), cells.nbytes):
+        return np.asarray(cells.to_numpy(zero_copy_only=False))
     values = np.empty(len(cells), f"<U{width}")
     for start in range(0, len(cells), _BLOCK_ROWS):
         block = pc.utf8_rpad(_whole(cells[start : start + _BLOCK_ROWS]), width, "\0")

@@ -18,8 +18,8 @@ from starfold._parameters import integer
 from starfold.io._listing import Paths, list_files
 from starfold.io._missing import Missing, declarations
 from starfold.io._options import Options
-from starfold.io._pieces import Piece, Schema
-from starfold.io._read import label, read, split_names
+from starfold.io._pieces import Piece, Schema, labelled
+from starfold.io._read import read, split_names
 from starfold.io._sentinels import report
 from starfold.io._spans import spans_of, tables_of
 from starfold.io._survey import Survey
@@ -77,7 +77,11 @@ class Catalog:
     ) -> None:
         self.files = [path.absolute() for path in list_files(source)]
         options = Options(integer("piece_size", piece_size, 1), split_names(names), images)
-        header = _header(self.files[0], options)
+        root = (
+            None if isinstance(source, list | tuple) else Path(str(source)).expanduser().absolute()
+        )
+        root = root if root in self.files[0].parents else None
+        header = _header(self.files[0], root, options)
         self.colnames = header.colnames if columns is None else select_columns(header, columns)
         self.header: Table = header[self.colnames]
         self._schema = Schema(
@@ -85,6 +89,7 @@ class Catalog:
             {name: header[name].info.unit for name in self.colnames},
             declarations(header, missing),
             complete,
+            root,
         )
         self._pieces: list[Piece] = []  # Shared with its selections.
         self._is_column = False
@@ -134,14 +139,20 @@ def in_parts(source: Paths, **how: Any) -> Catalog | list[Table]:
     first, *others = list_files(source)
     options = Options(_PIECE_BYTES, split_names(how.get("names")), how.get("images", False))
     is_small = first.stat().st_size < _PIECE_BYTES // 16
-    if not others and (is_small or spans_of(first, options, 1) == [None]):
+    if (
+        not others
+        and not Path(str(source)).is_dir()
+        and (is_small or spans_of(first, options, 1) == [None])
+    ):
         return [read(first, **how)]
-    return Catalog(source, **how, piece_size=_PIECE_BYTES)
+    # A model's work takes memory by the row, while each piece takes time by the column.
+    share = min(max(len(_header(first, None, options).columns) / 32, 1 / 8), 1)
+    return Catalog(source, **how, piece_size=int(share * _PIECE_BYTES))
 
 
-def _header(path: Path, options: Options) -> Table:
+def _header(path: Path, root: Path | None, options: Options) -> Table:
     options = options._replace(size=min(options.size, 2**20))
     with warnings.catch_warnings(action="ignore"):  # Reading the rows repeats them.
         (span,) = spans_of(path, options, 1)
         with closing(tables_of(path, span, options)) as tables:
-            return label(next(tables), path, options.names)[:0].copy()
+            return labelled(next(tables), path, root, options)[:0].copy()

@@ -83,14 +83,21 @@ def stacked(tables: Sequence[Table]) -> Table:
     return whole
 
 
-def fix_text_widths(table: Table) -> None:
+def is_wasteful(width: int, rows: int, characters: int) -> bool:
+    """Whether a few long cells would make fixed-width text take far more memory than objects."""
+    return 4 * width * rows > max(2**26, 8 * (characters + 64 * rows))
+
+
+def fix_text_widths(table: Table, *, unless_wasteful: bool = False) -> None:
     """Turn text held as objects, as that of no fixed length is, into NumPy's own."""
     for column in plain_columns(table, "O"):
         kinds = set(map(type, np.ma.compressed(column.data)))
         for kind in (str, bytes):
             if kinds and all(issubclass(found, kind) for found in kinds):
-                cells = np.ma.filled(column.data, kind()).astype(kind)
-                table[column.name] = with_cells(column, cells)
+                cells = np.ma.filled(column.data, kind())
+                sizes = list(map(len, cells.flat)) if unless_wasteful and kind is str else [0]
+                if not is_wasteful(max(sizes), len(sizes), sum(sizes)):
+                    table[column.name] = with_cells(column, cells.astype(kind))
 
 
 def encoded(text: NDArray[Any]) -> NDArray[np.bytes_]:

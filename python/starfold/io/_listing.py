@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
+from urllib.parse import unquote
 
 from starfold.io._formats import format_of
 
 Paths: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]]"
 
 _OTHER_ENDINGS = (".npy", ".pq", ".parq")
+_NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 def list_files(source: Paths) -> list[Path]:
@@ -34,6 +36,15 @@ def list_files(source: Paths) -> list[Path]:
     if not files:
         raise FileNotFoundError(f"found no table in {path}")
     return files
+
+
+def partition_keys(file: Path, root: Path | None) -> dict[str, str | None]:
+    """The columns that a partitioned data set keeps only in its folders' names, as in field=7."""
+    folders = file.relative_to(root).parts[:-1] if root else ()
+    keys = dict(map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+    if "Norder" in keys:  # HATS's say where a file lies, and nothing of its rows.
+        return {}
+    return {key: None if value == _NO_KEY else value for key, value in keys.items()}
 
 
 def _tables_in(folder: Path) -> Iterator[Path]:

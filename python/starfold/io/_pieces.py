@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from astropy.table import Table
 
 from starfold._input import unit_of
 from starfold.io._arrays import gather_pixels
+from starfold.io._arrow import to_column
 from starfold.io._cells import stacked
+from starfold.io._listing import partition_keys
 from starfold.io._missing import Declared
+from starfold.io._numbers import typed
 from starfold.io._options import Options, Span
 from starfold.io._read import label
 from starfold.io._spans import tables_of
@@ -32,6 +36,8 @@ class Schema:
     declared: Declared
     #: Whether rows with a gap in any of those columns are passed over.
     complete: bool
+    #: The folder that was named, if one was.
+    root: Path | None
     kinds: dict[str, Kind] = field(default_factory=dict)
 
 
@@ -70,7 +76,7 @@ class Piece:
         options, names = self.schema.options, list(columns or self.schema.units)
         needed = options._replace(columns=names) if columns else options
         for table in tables_of(self.path, self.span, needed):
-            table = label(table, self.path, options.names)
+            table = labelled(table, self.path, self.schema.root, options)
             if table.colnames != names:
                 is_whole = needed.columns is None
                 table = _matched(table, names, is_whole, self.path)
@@ -87,6 +93,18 @@ class Piece:
                     )
                 table[name] = column * column.unit.to(unit)
                 table[name].unit = unit
+
+
+def labelled(table: Table, path: Path, root: Path | None, options: Options) -> Table:
+    """With its units and names, and the columns that its folders' names hold."""
+    table = label(table, path, options.names)
+    for name, value in partition_keys(path, root).items():
+        if name not in table.columns:
+            text = pa.array([value], pa.string())
+            table[name] = to_column(text if name in options.as_text else typed(text)).repeat(
+                len(table)
+            )
+    return table
 
 
 def _chosen(table: Table, names: Sequence[str]) -> Table:

@@ -31,7 +31,7 @@ class Kind(NamedTuple):
             np.result_type(*shown),
             self.has_values or other.has_values,
             self.has_gaps or other.has_gaps,
-            self.is_mixed or other.is_mixed or len({dtype.kind in "SU" for dtype in shown}) > 1,
+            self.is_mixed or other.is_mixed or len({dtype.kind in "OSU" for dtype in shown}) > 1,
             tuple(dict.fromkeys(self.sentinels + other.sentinels)),
         )
 

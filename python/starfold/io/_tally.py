@@ -39,10 +39,11 @@ class Tally(NamedTuple):
 
 
 def _thinned(levels: NDArray[Any], counts: NDArray[np.int64]) -> Tally:
-    wide = levels.astype(np.float64)
-    places = np.append(np.searchsorted(wide, USUAL), [0, len(levels)])
-    near = np.unique(places[:, None] + np.arange(-2 * NEIGHBORS, 2 * NEIGHBORS + 2))
-    near = near[(near >= 0) & (near <= len(levels))]
-    bins = np.flatnonzero(np.diff(wide.view(np.int64) >> _DROPPED_BITS)) + 1
-    starts = np.setdiff1d(np.append(near, bins), [len(levels)])
+    wide = levels.astype(np.float64, copy=False)
+    places = np.array(list({0, len(levels), *np.searchsorted(wide, USUAL).tolist()}))
+    near = places[:, None] + np.arange(-2 * NEIGHBORS, 2 * NEIGHBORS + 2)
+    bins, is_start = wide.view(np.int64) >> _DROPPED_BITS, np.ones(len(levels), bool)
+    is_start[1:] = bins[1:] != bins[:-1]
+    is_start[near[(near >= 0) & (near < len(levels))]] = True
+    starts = np.flatnonzero(is_start)
     return Tally(levels[starts], np.add.reduceat(counts, starts))

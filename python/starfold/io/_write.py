@@ -115,7 +115,7 @@ def _serialise(tables: Iterable[Table], path: Path, stream: io.IOBase) -> Table:
                 raise ValueError("the table has no columns")
             table = Table(table, copy=False)  # New columns, so the caller's stay intact.
             record(table)
-            fix_text_widths(table)
+            fix_text_widths(table, unless_wasteful=format_of(path) in ("csv", "tsv", "parquet"))
             yield table
             is_writing = False
         is_writing = True

@@ -74,7 +74,9 @@ def _cells(column: Column, as_json: bool) -> pa.Array:
     if as_json and (column.ndim > 1 or column.dtype == object):
         text = [json.dumps(cell, separators=(",", ":"), default=_as_list) for cell in cells]
         return pa.array(text, pa.string())
-    return pa.array(np.asarray(column).astype(str), mask=np.ma.getmaskarray(column))
+    values = np.asarray(column)
+    words = list(map(str, values)) if values.dtype == object else values.astype(str)
+    return pa.array(words, pa.string(), mask=np.ma.getmaskarray(column))
 
 
 def _formatted(cells: pa.Array) -> pa.Array:
