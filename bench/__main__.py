@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench import (
     centers,
+    dask_fits,
     density,
     files,
     geodesics,
@@ -51,6 +52,7 @@ FAMILIES = {
     "Outliers": outliers.RACES,
     "Files": files.RACES,
     "Autoencoders": neural.RACES,
+    "Dask": dask_fits.RACES,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 HEADER = "| Race | Library | Time | Ratio | Peak memory | Quality |\n|---|---|--:|--:|--:|---|"

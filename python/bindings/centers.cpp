@@ -1,4 +1,4 @@
-#include "casters.hpp"
+#include "parts.hpp"
 
 namespace starfold::bindings {
 namespace {
@@ -39,6 +39,18 @@ void bind_placement(py::module_& module) {
     module.def("fuzzy_memberships", &fuzzy_memberships<double>, WithoutGil());
 }
 
+void bind_parts(py::module_& module) {
+    module.def("summarize_part", [](py::tuple part, const Execution& execution) {
+        const auto [rows, columns, error_columns, weight, largest, single, weighted, gaps] =
+            released(summarize_part, to_observations(part), execution);
+        return Summary{rows, columns, error_columns, weight, largest, single, weighted, gaps};
+    });
+    module.def("answer",
+               [](Values question, py::tuple part, Index first_row, const Execution& execution) {
+                   return released(answer, question, to_observations(part), first_row, execution);
+               });
+}
+
 void bind_minibatch(py::module_& module) {
     using Progress = std::tuple<Values, Values, Index, Index>;
     module.def(
@@ -67,27 +79,28 @@ void bind_minibatch(py::module_& module) {
 
 void bind_centers(py::module_& module) {
     bind_placement(module);
+    bind_parts(module);
     bind_minibatch(module);
     module.def(
         "kmeans",
-        [](Points points, Index clusters, const Start& start, Index steps, double tolerance,
-           Weights weights, const Execution& execution) {
+        [](const PointsOrParts& points, Index clusters, const Start& start, Index steps,
+           double tolerance, Weights weights, const Execution& execution) {
             const KMeansOptions options{clusters, options_of(start), steps, tolerance,
                                         or_empty(weights)};
-            KMeansResult fit =
-                std::visit([&](auto view) { return kmeans(view, options, execution); }, points);
+            KMeansResult fit = std::visit(
+                [&](const auto& rows) { return kmeans(rows, options, execution); }, points);
             return std::tuple(std::move(fit.centers), std::move(fit.labels), fit.inertia,
                               std::move(fit.sizes), fit.steps);
         },
         WithoutGil());
     module.def(
         "fuzzy_cmeans",
-        [](Points points, Index clusters, double fuzzifier, const Start& start, Index steps,
-           double tolerance, Weights weights, const Execution& execution) {
+        [](const PointsOrParts& points, Index clusters, double fuzzifier, const Start& start,
+           Index steps, double tolerance, Weights weights, const Execution& execution) {
             const FuzzyOptions options{clusters, fuzzifier, options_of(start),
                                        steps,    tolerance, or_empty(weights)};
             FuzzyResult fit = std::visit(
-                [&](auto view) { return fuzzy_cmeans(view, options, execution); }, points);
+                [&](const auto& rows) { return fuzzy_cmeans(rows, options, execution); }, points);
             return std::tuple(std::move(fit.centers), fit.objective, fit.partition_coefficient,
                               fit.steps);
         },

@@ -1,5 +1,5 @@
 // Mixtures cross as dictionaries and named tuples of flat arrays, under the core's own names.
-#include "casters.hpp"
+#include "parts.hpp"
 
 namespace starfold::bindings {
 namespace {
@@ -20,13 +20,6 @@ Array<double> array(const py::dict& source, const char* key) {
 
 std::optional<double> number(const py::dict& source, const char* key) {
     return source.contains(key) ? source[key].cast<std::optional<double>>() : std::nullopt;
-}
-
-/// From starfold.mixture._rows.Observations.
-Observations to_observations(const py::tuple& source) {
-    const py::object errors = source.attr("errors");
-    return {source.attr("points").cast<Points>(), Noise{source.attr("noise").cast<int>()},
-            errors.is_none() ? Points{} : errors.cast<Points>(), view(source.attr("weights"))};
 }
 
 MixtureView to_mixture(const py::dict& source) {
@@ -68,11 +61,14 @@ MixturePrior to_prior(const py::dict& source) {
             array(source, "covariance")};
 }
 
-/// Calls a function of the core, whose arguments are all converted, without the GIL.
-template <class Function, class... Arguments>
-auto released(Function function, const Arguments&... arguments) {
-    const py::gil_scoped_release release;
-    return function(arguments...);
+/// Fits observations, whose points may be parts.
+template <class Here, class Elsewhere, class... Arguments>
+auto fit_either(Here here, Elsewhere elsewhere, const py::tuple& data, const Arguments&... rest) {
+    PointsOrParts points = data.attr("points").cast<PointsOrParts>();
+    Parts* const parts = std::get_if<Parts>(&points);
+    if (!parts) return released(here, to_observations(data), rest...);
+    parts->noise = Noise{data.attr("noise").cast<int>()};
+    return released(elsewhere, *parts, rest...);
 }
 
 py::dict from_mixture(Mixture mixture, const Execution& execution) {
@@ -97,16 +93,16 @@ py::dict from_result(MixtureResult& result, const Execution& execution) {
 }
 
 void bind_fits(py::module_& module) {
-    module.def(
-        "gaussian_mixture", [](py::tuple data, py::dict options, const Execution& execution) {
-            auto fit =
-                released(gaussian_mixture, to_observations(data), to_options(options), execution);
-            return from_result(fit, execution);
-        });
+    module.def("gaussian_mixture",
+               [](py::tuple data, py::dict options, const Execution& execution) {
+                   auto fit = fit_either(gaussian_mixture, gaussian_mixture_of_parts, data,
+                                         to_options(options), execution);
+                   return from_result(fit, execution);
+               });
     module.def("bayesian_mixture", [](py::tuple data, py::dict options, py::dict prior,
                                       const Execution& execution) {
-        auto fit = released(bayesian_mixture, to_observations(data), to_options(options),
-                            to_prior(prior), execution);
+        auto fit = fit_either(bayesian_mixture, bayesian_mixture_of_parts, data,
+                              to_options(options), to_prior(prior), execution);
         MixturePrior& used = fit.prior;
         MixturePosterior& posterior = fit.posterior;
         return std::tuple(

@@ -1,5 +1,4 @@
-
-#include "casters.hpp"
+#include "parts.hpp"
 
 namespace starfold::bindings {
 namespace {
@@ -25,13 +24,12 @@ auto parts(Pca model) {
                       std::move(model.variances), model.total_variance, model.noise_variance);
 }
 
-template <class T>
-void bind_precision(py::module_& module) {
-    using Table = MatrixView<T>;
+template <class Fitted, class Errors = Fitted>
+void bind_fits(py::module_& module) {
     module.def(
         "pca",
-        [](Table points, const Keep& keep, int solver, Index passes, Index spare, double tolerance,
-           std::uint64_t seed, const Execution& execution) {
+        [](const Fitted& points, const Keep& keep, int solver, Index passes, Index spare,
+           double tolerance, std::uint64_t seed, const Execution& execution) {
             return parts(pca(points,
                              {count_of(keep), PcaSolver{solver}, passes, spare, tolerance, seed},
                              execution));
@@ -39,14 +37,25 @@ void bind_precision(py::module_& module) {
         WithoutGil());
     module.def(
         "weighted_pca",
-        [](Table points, std::optional<Table> errors, const Keep& keep, Index steps,
-           double tolerance, std::uint64_t seed, const Execution& execution) {
-            WeightedPca fit = weighted_pca(points, or_empty(errors),
-                                           {count_of(keep), steps, tolerance, seed}, execution);
+        [](const Fitted& points, [[maybe_unused]] std::optional<Errors> errors, const Keep& keep,
+           Index steps, double tolerance, std::uint64_t seed, const Execution& execution) {
+            const WeightedPcaOptions options{count_of(keep), steps, tolerance, seed};
+            WeightedPca fit;
+            if constexpr (std::is_same_v<Fitted, Parts>) {
+                fit = weighted_pca(points, options, execution);
+            } else {
+                fit = weighted_pca(points, or_empty(errors), options, execution);
+            }
             return std::tuple(parts(std::move(fit.model)), fit.error_scale,
                               std::move(fit.empty_columns), fit.steps, fit.converged);
         },
         WithoutGil());
+}
+
+template <class T>
+void bind_precision(py::module_& module) {
+    using Table = MatrixView<T>;
+    bind_fits<Table>(module);
     module.def(
         "add_to_scatter",
         [](Table points, const Sums& before, const Execution& execution) {
@@ -81,6 +90,16 @@ void bind_precision(py::module_& module) {
 void bind_pca(py::module_& module) {
     bind_precision<float>(module);
     bind_precision<double>(module);
+    bind_fits<Parts, MatrixView<double>>(module);
+    module.def(
+        "merge_scatters",
+        [](const Sums& first, const Sums& second, const Execution& execution) {
+            const auto& [rows, mean, sums] = first;
+            Scatter all = merge({rows, {mean.begin(), mean.end()}, {sums.begin(), sums.end()}},
+                                std::make_from_tuple<ScatterView>(second), execution);
+            return std::tuple(all.rows, std::move(all.mean), std::move(all.sums));
+        },
+        WithoutGil());
     module.def(
         "pca_of_scatter",
         [](const Sums& sums, const Keep& keep, const Execution& execution) {

@@ -1,4 +1,4 @@
-#include "casters.hpp"
+#include "parts.hpp"
 
 namespace starfold::bindings {
 namespace {
@@ -14,21 +14,31 @@ SomGrid grid_of(const Shape& shape) {
     return {rows, columns, hexagonal, toroidal};
 }
 
+template <class Fitted, class Errors = Fitted>
+void bind_fit(py::module_& module) {
+    module.def(
+        "self_organizing_map",
+        [](const Fitted& points, [[maybe_unused]] std::optional<Errors> errors, const Shape& shape,
+           Index epochs, double first_sigma, double last_sigma, bool random_start,
+           std::optional<Prototypes> start, std::uint64_t seed, Weights weights,
+           const Execution& execution) {
+            const SomOptions options{grid_of(shape), epochs,           first_sigma,
+                                     last_sigma,     random_start,     or_empty(start),
+                                     seed,           or_empty(weights)};
+            if constexpr (std::is_same_v<Fitted, Parts>) {
+                return self_organizing_map(points, options, execution);
+            } else {
+                return self_organizing_map(points, or_empty(errors), options, execution);
+            }
+        },
+        WithoutGil());
+}
+
 template <class T>
 void bind_precision(py::module_& module) {
     using Values = MatrixView<T>;
     using Errors = std::optional<Values>;
-    module.def(
-        "self_organizing_map",
-        [](Values points, Errors errors, const Shape& shape, Index epochs, double first_sigma,
-           double last_sigma, bool random_start, std::optional<Prototypes> start,
-           std::uint64_t seed, Weights weights, const Execution& execution) {
-            const SomOptions options{grid_of(shape), epochs,           first_sigma,
-                                     last_sigma,     random_start,     or_empty(start),
-                                     seed,           or_empty(weights)};
-            return self_organizing_map(points, or_empty(errors), options, execution);
-        },
-        WithoutGil());
+    bind_fit<Values>(module);
     module.def(
         "winning_nodes",
         [](Values points, Errors errors, Prototypes prototypes, const Execution& execution) {
@@ -51,6 +61,7 @@ void bind_precision(py::module_& module) {
 void bind_som(py::module_& module) {
     bind_precision<float>(module);
     bind_precision<double>(module);
+    bind_fit<Parts, MatrixView<double>>(module);
     module.def(
         "som_layout",
         [](Prototypes prototypes, const Shape& shape, const Execution& execution) {

@@ -76,7 +76,7 @@ class Estimator(BaseEstimator, metaclass=Dispatching):
         kept = {
             name: value
             for name, value in vars(self).items()
-            if name != "labels_" or not is_lazy(value)
+            if not (name.endswith("_") and is_lazy(value))
         }
         return kept | {"_cache": {}}
 

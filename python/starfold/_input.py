@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from starfold._types import Data, Floats, Indices, Points
 
+NOT_FINITE = "missing (masked or NaN) or infinite"
 _PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -65,7 +66,7 @@ def as_matrix(data: Data, gaps: bool = False, check: bool = True) -> Matrix:
     if check and gaps:
         _refuse_gaps(matrix, "infinite", np.isinf)
     elif check:
-        _refuse_gaps(matrix, "missing (masked or NaN) or infinite", lambda x: ~np.isfinite(x))
+        _refuse_gaps(matrix, NOT_FINITE, lambda x: ~np.isfinite(x))
     return matrix
 
 
@@ -75,6 +76,8 @@ def naming_gaps(data: Data, gaps: bool = False) -> Iterator[None]:
     try:
         yield
     except ValueError:
+        if is_lazy(data):  # Its partitions have been checked.
+            raise
         try:
             as_matrix(data, gaps)
         except ValueError as clearer:
@@ -268,10 +271,15 @@ def _refuse_gaps(matrix: Matrix, kind: str, is_bad: Callable[[Points], NDArray[n
     with np.errstate(all="ignore"):
         if np.isfinite(values.sum()):  # The usual case needs no second array.
             return
-    if (bad := is_bad(values)).any():
+    refuse_cells(is_bad(values), kind, names)
+
+
+def refuse_cells(bad: NDArray[Any], kind: str, names: list[str] | None) -> None:
+    """`bad` flags the cells, or counts them, by column."""
+    if bad.any():
         raise ValueError(
             f"X has {kind} values: {by_column(bad, names)}. Drop or fill those rows first"
-        )
+        ) from None
 
 
 def by_column(cells: NDArray[np.bool_], names: list[str] | None) -> str:

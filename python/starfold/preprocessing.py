@@ -12,19 +12,19 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import read_points
-from starfold._errors import read_errors, refuse_errors_as_target
 from starfold._estimator import Estimator
-from starfold._input import as_matrix, by_column, refusing_overflow
+from starfold._input import as_matrix, by_column, is_lazy, refusing_overflow
+from starfold._observations import in_memory, read_to_fit
 from starfold._parameters import choice, integer, listed, real
 from starfold._spreads import summarize_columns
-from starfold._state import finite, positive, shape, within
+from starfold._state import finite, optional, positive, shape, within
 from starfold._types import Data, Floats, Indices, Points
 
 __all__ = ["ColumnScaler"]
 
 _LARGEST = 1e150
 _BLOCK_CELLS, _MOST_BATCHED = 1 << 17, 16
+_SAMPLE_ROWS, _SAMPLE_CELLS = 1 << 20, 1 << 24  # The most of lazy rows that are measured.
 _Part = TypeVar("_Part")
 
 
@@ -70,7 +70,7 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     center_: Annotated[Floats, shape("dims"), finite]
     scale_: Annotated[Floats, shape("dims"), positive]
     bounds_: Annotated[Floats, shape(2, "dims")]
-    inliers_: NDArray[np.bool_]
+    inliers_: Annotated[NDArray[np.bool_], shape("rows"), optional]
     tied_columns_: Annotated[Indices, shape(None), within(0, "dims-1")]
 
     def __init__(
@@ -93,14 +93,15 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
         method = choice("method", self.method, ["robust", "zscore", "errors"])
         if not (clip := np.inf if self.clip is None else real("clip", self.clip)) > 1:
             raise ValueError(f"clip must be above 1 standard deviation, or None, but is {clip}")
-        points, columns = read_points(X, gaps=True)
-        refuse_errors_as_target(y, points)
         if (method == "errors") == (X_err is None):
             raise ValueError("X_err goes with method='errors', and that method needs it")
+        rows, columns = read_to_fit(self, X, y, gaps=True, X_err=X_err)
+        size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // columns["count"] + 1000)
+        points, _, _, errors = in_memory(rows, size)
         centers, scales, lows, highs, tied = self._measure(points, columns["names"], clip)
         bounds = np.array([lows, highs])
-        if X_err is not None:
-            scales = _error_scales(read_errors(X_err, X, points, columns), points, bounds, scales)
+        if errors is not None:
+            scales = _error_scales(errors, points, bounds, scales)
         for group in listed("groups", self.groups):
             if not (given := listed("each of groups", group)):
                 raise ValueError("each of groups must name a column, but one is empty")
@@ -116,6 +117,8 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
             inliers_=_within(points, bounds) if clip < np.inf else np.ones(len(points), bool),
             tied_columns_=np.flatnonzero(tied),
         )
+        if is_lazy(X):
+            self.inliers_ = self.inliers(X)
         return self
 
     @refusing_overflow("X")

@@ -13,7 +13,7 @@ import starfold
 from oracles.mixtures import planted
 from starfold import BayesianGaussianMixture, ExtremeDeconvolution, GaussianMixture, _core
 from starfold._execution import Execution
-from starfold.mixture._rows import Noise, Observations
+from starfold._observations import Noise, Observations
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -26,6 +26,7 @@
 #include "starfold/mds.hpp"
 #include "starfold/minibatch.hpp"
 #include "starfold/neighbors.hpp"
+#include "starfold/parts.hpp"
 #include "starfold/pca.hpp"
 #include "starfold/shortest_path.hpp"
 #include "starfold/significance.hpp"

@@ -35,8 +35,9 @@ double squared_shift(const Array<double>& before, const Array<double>& after, co
     return squared_distance(before.data(), after.data(), before.size(), frame.scale);
 }
 
-double mean_variance(const Sample& sample, Job& job) {
-    CenterSums all{sample.dims()};
+Array<double> overall_sums(const Sample& sample, Job& job) {
+    if (sample.remote) return sample.remote->add(overall_sums, sample, job);
+    const CenterSums all{sample.dims()};
     const auto add_rows = [&](Index begin, Index end, double* sums) {
         const auto add = [&](auto view) {
             for (Index i = begin; i < end; ++i) {
@@ -45,8 +46,11 @@ double mean_variance(const Sample& sample, Job& job) {
         };
         std::visit(add, sample.rows);
     };
-    all.values = job.sum(sample.size(), grain_for(all.dims), all.width(), add_rows);
-    return all.variance();
+    return job.sum(sample.size(), grain_for(all.dims), all.width(), add_rows);
+}
+
+double mean_variance(const Sample& sample, Job& job) {
+    return CenterSums{sample.dims(), overall_sums(sample, job)}.variance();
 }
 
 }  // namespace starfold

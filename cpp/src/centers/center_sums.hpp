@@ -61,6 +61,9 @@ struct CenterSums {
 /// The sum of the centres' squared moves, in the frame.
 double squared_shift(const Array<double>& before, const Array<double>& after, const Frame& frame);
 
+/// The values of all the rows as one cluster.
+Array<double> overall_sums(const Sample& sample, Job& job);
+
 /// The mean variance of a sample's columns, in the frame.
 double mean_variance(const Sample& sample, Job& job);
 

@@ -11,11 +11,11 @@ void check_fuzzifier(double m) {
     require(m > 1 && m <= 100, "the fuzzifier m must be above 1 and at most 100, but is ", m);
 }
 
-FuzzyResult fit(const Rows& points, const FuzzyOptions& options, Job& job) {
+FuzzyResult fit(const Source& rows, const FuzzyOptions& options, Job& job) {
     check_fuzzifier(options.fuzzifier);
     require_at_least("max_iter", options.max_steps, 1);
     require_at_least("tol", options.tolerance, 0);
-    const Sample sample = Sample::to_fit(points, options.weights, job);
+    const Sample sample = Sample::to_fit(rows, job);
     const Starts starts(options.start, options.clusters, sample, job);
     // k-means++ favours outliers, and a fuzzy centre that starts on one tends to stay there.
     StartOptions at_random = options.start;
@@ -75,7 +75,13 @@ template <class T>
 FuzzyResult fuzzy_cmeans(MatrixView<T> points, const FuzzyOptions& options,
                          const Execution& execution) {
     Job job(execution);
-    return fit(points, options, job);
+    return fit(Observations{points, Noise::none, {}, options.weights}, options, job);
+}
+
+FuzzyResult fuzzy_cmeans(const Parts& parts, const FuzzyOptions& options,
+                         const Execution& execution) {
+    Job job(execution);
+    return fit(source_of(parts, options.weights), options, job);
 }
 
 template <class T>

@@ -1,4 +1,4 @@
-#include "starfold/kmeans.hpp"
+#include "centers/kmeans.hpp"
 
 #include "base/instantiate.hpp"
 #include "centers/partition.hpp"
@@ -24,10 +24,12 @@ Index lloyd(Array<double>& centers, Partition& partition, const Frame& frame,
     }
 }
 
-KMeansResult fit(const Rows& points, const KMeansOptions& options, Job& job) {
+}  // namespace
+
+KMeansResult fit_kmeans(const Source& rows, const KMeansOptions& options, Job& job) {
     require_at_least("max_iter", options.max_steps, 1);
     require_at_least("tol", options.tolerance, 0);
-    const Sample sample = Sample::to_fit(points, options.weights, job);
+    const Sample sample = Sample::to_fit(rows, job);
     const Starts starts(options.start, options.clusters, sample, job);
     Partition partition(sample, options.clusters, job);
     KMeansResult best;
@@ -45,13 +47,16 @@ KMeansResult fit(const Rows& points, const KMeansOptions& options, Job& job) {
     return best;
 }
 
-}  // namespace
-
 template <class T>
 KMeansResult kmeans(MatrixView<T> points, const KMeansOptions& options,
                     const Execution& execution) {
     Job job(execution);
-    return fit(points, options, job);
+    return fit_kmeans(Observations{points, Noise::none, {}, options.weights}, options, job);
+}
+
+KMeansResult kmeans(const Parts& parts, const KMeansOptions& options, const Execution& execution) {
+    Job job(execution);
+    return fit_kmeans(source_of(parts, options.weights), options, job);
 }
 
 #define INSTANTIATE(T) \

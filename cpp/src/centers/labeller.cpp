@@ -1,6 +1,35 @@
 #include "centers/labeller.hpp"
 
+#include "centers/tracker.hpp"
+
 namespace starfold {
+namespace {
+
+class SingleUse final : public Tracker {
+public:
+    explicit SingleUse(const Sample& sample) : sample_(sample) {}
+
+    void aim(MatrixView<double> centers, const std::vector<float>&, Job& job) override {
+        search_.emplace(sample_, centers, job);
+    }
+
+    void update(Index begin, Index end, Id* labels, std::vector<Move>&, Job& job) override {
+        search_->for_labels(nullptr, begin, end, job,
+                            [&](const Id* rows, const Id* found, int count) {
+                                std::copy_n(found, count, labels + rows[0]);
+                            });
+    }
+
+private:
+    const Sample& sample_;
+    std::optional<Labeller> search_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> single_use_tracker(const Sample& sample) {
+    return std::make_unique<SingleUse>(sample);
+}
 
 Labeller::Labeller(const Sample& sample, MatrixView<double> centers, Job& job)
     : sample_(sample),

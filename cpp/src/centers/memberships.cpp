@@ -65,8 +65,9 @@ void Memberships::share_out(const Power& power) {
     }
 }
 
-FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
-                     Job& job) {
+Array<double> pull_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
+                        Job& job) {
+    if (sample.remote) return sample.remote->add(pull_sums, sample, centers, fuzzifier, job);
     const Index dims = sample.dims(), clusters = centers.size() / dims;
     // A column of ones after the rows' own makes the same product add up the pulls.
     const Index stride = simd::padded<double>(dims + 1), length = clusters * stride;
@@ -86,8 +87,14 @@ FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double 
         sums[length] += memberships.objective();
         sums[length + 1] += memberships.crispness();
     };
-    const Array<double> sums =
-        job.sum(sample.size(), panel_grain(2 * clusters * (dims + 8)), length + 2, add_rows);
+    return job.sum(sample.size(), panel_grain(2 * clusters * (dims + 8)), length + 2, add_rows);
+}
+
+FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
+                     Job& job) {
+    const Array<double> sums = pull_sums(sample, centers, fuzzifier, job);
+    const Index dims = sample.dims(), clusters = centers.size() / dims;
+    const Index length = sums.size() - 2, stride = length / clusters;
     CenterSums pulls{dims};
     pulls.values.assign(clusters * pulls.width(), 0.0);
     for (Index c = 0; c < clusters; ++c) {

@@ -45,4 +45,7 @@ struct FuzzySums {
 FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
                      Job& job);
 
+/// The same, flat: each cluster's pulls, and then the objective and the crispness.
+Array<double> pull_sums(const Sample&, const Array<double>& centers, double fuzzifier, Job&);
+
 }  // namespace starfold

@@ -15,12 +15,35 @@ bool suits_elkan(const Sample& sample, Index clusters) {
 }  // namespace
 
 Partition::Partition(const Sample& sample, Index clusters, Job& job)
-    : sample_(sample),
-      clusters_(clusters),
-      tracker_(suits_elkan(sample, clusters) ? elkan_tracker(sample, clusters)
-                                             : hamerly_tracker(sample, job)),
-      labels_(job.filled<Id>(panel_count(sample.size()) * panel_rows)),
-      sums_{sample.dims()} {}
+    : sample_(sample), clusters_(clusters), sums_{sample.dims()} {
+    if (sample.remote) return;
+    tracker_ = suits_elkan(sample, clusters) ? elkan_tracker(sample, clusters)
+                                             : hamerly_tracker(sample, job);
+    labels_ = job.filled<Id>(panel_count(sample.size()) * panel_rows);
+}
+
+Partition::Partition(const Sample& part, const Array<double>& centers, Job& job)
+    : sample_(part),
+      clusters_(centers.size() / part.dims()),
+      tracker_(single_use_tracker(part)),
+      labels_(part.size()),
+      sums_{part.dims()} {
+    follow(centers, job);
+}
+
+Array<double> Partition::sums_about(const Sample& part, const Array<double>& centers, Job& job) {
+    return Partition(part, centers, job).sums_.values;
+}
+
+Array<double> Partition::inertia_about(const Sample& part, const Array<double>& centers, Job& job) {
+    return {Partition(part, centers, job).inertia(job)};
+}
+
+std::vector<Partition::Stray> Partition::strays_about(const Sample& part,
+                                                      const Array<double>& centers, Index count,
+                                                      Job& job) {
+    return Partition(part, centers, job).farthest_rows(count, job);
+}
 
 template <class Body>
 Array<double> Partition::tally(Index size, Job& job, const Body& body) const {
@@ -40,6 +63,12 @@ Array<double> Partition::tally(Index size, Job& job, const Body& body) const {
 bool Partition::follow(const Array<double>& centers, Job& job) {
     const Index size = sample_.size(), dims = sample_.dims();
     const bool is_start = centers_.empty();
+    if (sample_.remote) {
+        centers_ = centers;
+        const Array<double> before =
+            std::exchange(sums_.values, sample_.remote->add(sums_about, sample_, centers, job));
+        return is_start || sums_.values != before;  // The same labels give the same bits.
+    }
     std::vector<float> drifts;
     for (Index c = 0; !is_start && c < clusters_; ++c) {
         const double square =
@@ -81,12 +110,13 @@ bool Partition::follow(const Array<double>& centers, Job& job) {
 }
 
 Array<Index> Partition::labels(Job& job) const {
-    Array<Index> labels(sample_.size());
+    Array<Index> labels(sample_.remote ? 0 : sample_.size());
     job.for_each(labels.size(), 4 * light_grain, [&](Index i) { labels[i] = labels_[i]; });
     return labels;
 }
 
 double Partition::inertia(Job& job) const {
+    if (sample_.remote) return sample_.remote->add(inertia_about, sample_, centers_, job)[0];
     const auto total_of = [&](Index begin, Index end) {
         return inertia_of(sample_, begin, end - begin, &labels_[begin], centers_.data());
     };
@@ -94,7 +124,18 @@ double Partition::inertia(Job& job) const {
 }
 
 /// Up to `count` rows, farthest first. A row that only rounding parts from its centre is not one.
-std::vector<Id> Partition::farthest_rows(Index count, Job& job) const {
+std::vector<Partition::Stray> Partition::farthest_rows(Index count, Job& job) const {
+    using Ranking = std::vector<Stray>;
+    const auto top_of = [count](Ranking rows) {
+        const auto end = rows.begin() + std::min<Index>(count, rows.size());
+        std::partial_sort(rows.begin(), end, rows.end(), [](const Stray& a, const Stray& b) {
+            return std::tie(b.square, a.row) < std::tie(a.square, b.row);
+        });
+        return Ranking(rows.begin(), end);
+    };
+    if (sample_.remote)
+        return top_of(sample_.remote->join(strays_about, sample_, centers_, count, job));
+
     const Index dims = sample_.dims();
     const std::vector<double> zero(dims);
     const auto square_of = [&](const double* point) {
@@ -103,17 +144,12 @@ std::vector<Id> Partition::farthest_rows(Index count, Job& job) const {
     std::vector<double> noise(clusters_, 1e-24 * square_of(sample_.frame.origin.data()));
     for (Index c = 0; c < clusters_; ++c) noise[c] += 1e-24 * square_of(&centers_[c * dims]);
 
-    using Ranking = std::vector<std::pair<double, Id>>;
-    const auto top_of = [count](Ranking rows) {
-        const auto end = rows.begin() + std::min<Index>(count, rows.size());
-        std::partial_sort(rows.begin(), end, rows.end());
-        return Ranking(rows.begin(), end);
-    };
     const auto of_block = [&](Index begin, Index end) {
         Ranking rows;
         for (Index i = begin; i < end; ++i) {
             const double square = squared_distance(sample_, i, &centers_[labels_[i] * dims]);
-            if (square > noise[labels_[i]] && sample_.weight(i) > 0) rows.emplace_back(-square, i);
+            if (square > noise[labels_[i]] && sample_.weight(i) > 0)
+                rows.push_back({square, sample_.weight(i), sample_.first_row + i, labels_[i]});
         }
         return top_of(std::move(rows));
     };
@@ -121,13 +157,7 @@ std::vector<Id> Partition::farthest_rows(Index count, Job& job) const {
         a.insert(a.end(), b.begin(), b.end());
         return top_of(std::move(a));
     };
-    std::vector<Id> rows;
-    const Index grain = grain_for(dims) + count;
-    for (const auto& [square, row] :
-         job.reduce(sample_.size(), grain, Ranking{}, of_block, merged)) {
-        rows.push_back(row);
-    }
-    return rows;
+    return job.reduce(sample_.size(), grain_for(dims) + count, Ranking{}, of_block, merged);
 }
 
 Array<double> Partition::means(Job& job) const {
@@ -141,12 +171,14 @@ Array<double> Partition::means(Job& job) const {
         return means;
     }
     CenterSums sums = sums_;
-    const std::vector<Id> rows = farthest_rows(empty.size(), job);
+    const std::vector<Stray> strays = farthest_rows(empty.size(), job);
+    std::vector<Index> rows;
+    for (const Stray& stray : strays) rows.push_back(stray.row);
     const Array<double> points = sample_.copy(rows);
     for (std::size_t i = 0; i < rows.size(); ++i) {
         const double* const point = &points[i * sample_.dims()];
-        const double weight = sample_.weight(rows[i]);
-        const Id donor = labels_[rows[i]];
+        const double weight = strays[i].weight;
+        const Index donor = strays[i].label;
         // A donor must keep a weight that is more than rounding.
         if (sums.get(donor, CenterSums::weight) - weight <
             1e-9 * sums_.get(donor, CenterSums::weight))

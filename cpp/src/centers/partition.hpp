@@ -6,10 +6,20 @@
 namespace starfold {
 
 /// A sample's rows, each with its nearest centre, and their sums by cluster. It follows centres as
-/// they move, at a cost that falls as they settle.
+/// they move, at a cost that falls as they settle. Rows that are elsewhere keep nothing from one
+/// step to the next, so any process can answer for them.
 class Partition {
 public:
+    /// A row that is far from its centre.
+    struct Stray {
+        double square, weight;
+        Index row, label;
+    };
+
     Partition(const Sample& sample, Index clusters, Job& job);
+
+    /// About these centres for good, which spares the bounds.
+    Partition(const Sample& part, const Array<double>& centers, Job& job);
 
     /// Forgets the earlier centres.
     void restart() { centers_.clear(); }
@@ -18,6 +28,7 @@ public:
     bool follow(const Array<double>& centers, Job& job);
 
     const CenterSums& sums() const { return sums_; }
+    /// None, for rows that are elsewhere.
     Array<Index> labels(Job& job) const;
 
     /// The weighted sum of squared distances to the centres, in the frame.
@@ -26,8 +37,14 @@ public:
     /// The means of the clusters. An empty one takes the row that is farthest from its centre.
     Array<double> means(Job& job) const;
 
+    // The passes, which a part answers from a partition of its own.
+    static Array<double> sums_about(const Sample&, const Array<double>& centers, Job&);
+    static Array<double> inertia_about(const Sample&, const Array<double>& centers, Job&);
+    static std::vector<Stray> strays_about(const Sample&, const Array<double>& centers, Index count,
+                                           Job&);
+
 private:
-    std::vector<Id> farthest_rows(Index count, Job& job) const;
+    std::vector<Stray> farthest_rows(Index count, Job& job) const;
     /// Sums over `size` items, each of which adds or takes away rows through body(item, add).
     template <class Body>
     Array<double> tally(Index size, Job& job, const Body& body) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/random.hpp"
-#include "linalg/frame.hpp"
+#include "parts/remote.hpp"
 
 namespace starfold {
 
@@ -11,12 +11,16 @@ struct Sample {
     VectorView<double> weights;
     Frame frame;
     double total_weight;
+    std::shared_ptr<const Remote> remote = {};  ///< This and the next are as in a Source.
+    Index first_row = 0;
 
     /// Rows to fit, in a frame of their own.
-    static Sample to_fit(const Rows& rows, VectorView<double> weights, Job& job,
-                         Gaps gaps = Gaps::refused) {
-        const double total_weight = checked_total(weights, row_count(rows), job);
-        return {rows, weights, Frame::of(rows, job, gaps, weights), total_weight};
+    static Sample to_fit(const Source& rows, Job& job, Gaps gaps = Gaps::refused) {
+        const double total_weight = total_weight_of(rows, job);
+        return {rows.points, rows.weights, frame_of(rows, job, gaps), total_weight, rows.remote};
+    }
+    static Sample to_fit(const Rows& rows, VectorView<double> weights, Job& job) {
+        return to_fit(Observations{rows, Noise::none, {}, weights}, job);
     }
 
     /// Rows to place, in the frame of a model's centres.
@@ -32,6 +36,12 @@ struct Sample {
     Index dims() const { return frame.dims(); }
     double weight(Index row) const { return weight_of(weights, row); }
 
+    Source source(const Rows& errors = {}) const {
+        Source same({rows, Noise::none, errors, weights});
+        same.remote = remote;
+        return same;
+    }
+
     /// Values as rows with the sample's columns.
     MatrixView<double> view(const Array<double>& values) const {
         return {values.data(), static_cast<Index>(values.size()) / dims(), dims()};
@@ -40,6 +50,11 @@ struct Sample {
     /// A copy of some rows, in their own units.
     template <class Picks>
     Array<double> copy(const Picks& picks) const {
+        if (remote) {
+            const Source picked = pick_rows(source(), {picks.begin(), picks.end()});
+            const auto view = std::get<MatrixView<double>>(picked.points);
+            return {view.data, view.row(view.rows)};
+        }
         Array<double> values(picks.size() * dims());
         for (std::size_t i = 0; i < picks.size(); ++i)
             copy_row(rows, picks[i], &values[i * dims()]);
@@ -50,29 +65,24 @@ struct Sample {
     double in_squared_units(double square) const { return square / frame.scale / frame.scale; }
 };
 
-/// Draws rows with chances in proportion to their weights.
-class RowLottery {
-public:
-    explicit RowLottery(const Sample& sample) : size_(sample.size()), totals_(sample.weights.size) {
-        double total = 0;
-        for (Index i = 0; i < sample.weights.size; ++i) totals_[i] = total += sample.weights[i];
+template <>
+struct Wire<Sample> {
+    static void put(Question& question, const Sample& sample) {
+        put_all(question, sample.frame, sample.total_weight);
     }
-
-    Id draw(const Random& random, Index item) const {
-        if (totals_.empty()) return random.below(size_, item);
-        const double ticket = random.uniform(item) * totals_.back();
-        return std::lower_bound(totals_.begin(), totals_.end(), ticket) - totals_.begin();
+    static Sample take(Hearing& hearing) {
+        const Source& part = hearing.part;
+        Sample sample{part.points, part.weights, {}, 0, {}, part.first_row};
+        take_all(hearing, sample.frame, sample.total_weight);
+        return sample;
     }
-
-    Array<Id> draw_many(const Random& random, Index count) const {
-        Array<Id> rows(count);
-        for (Index i = 0; i < count; ++i) rows[i] = draw(random, i);
-        return rows;
-    }
-
-private:
-    Index size_;
-    Array<double> totals_;
 };
+
+/// Draws rows with chances in proportion to their weights.
+inline std::vector<Index> draw_rows(const Sample& sample, const Random& random, Index count) {
+    std::vector<double> levels(count);
+    for (Index i = 0; i < count; ++i) levels[i] = random.uniform(i) * sample.total_weight;
+    return rows_at(sample.source(), levels);
+}
 
 }  // namespace starfold

@@ -15,24 +15,22 @@ void require_clusters(Index clusters, const Sample& sample) {
 
 }  // namespace
 
-std::vector<Id> seed_rows(const Sample& sample, Index count, Seeding seeding, const Random& random,
-                          Job& job) {
-    std::vector<Id> rows;
+std::vector<Index> seed_rows(const Sample& sample, Index count, Seeding seeding,
+                             const Random& random, Job& job) {
+    std::vector<Index> rows;
     if (seeding == Seeding::kmeans_plus_plus) rows = kmeans_plus_plus(sample, count, random, job);
     const auto is_short = [&] { return static_cast<Index>(rows.size()) < count; };
     if (!is_short()) return rows;
 
-    std::unordered_set<Id> taken(rows.begin(), rows.end());
-    const auto offer = [&](Id row) {
-        if (taken.insert(row).second) rows.push_back(row);
+    std::unordered_set<Index> taken(rows.begin(), rows.end());
+    const auto offer = [&](Index row) {
+        if (is_short() && taken.insert(row).second) rows.push_back(row);
     };
-    const RowLottery lottery(sample);
-    for (Index i = 0; is_short() && i < 30 * count; ++i) offer(lottery.draw(random, i));
+    for (const Index row : draw_rows(sample, random, 30 * count)) offer(row);
+    if (!is_short()) return rows;
     // Only if a few rows have nearly all the weight.
-    for (Id row = 0; is_short() && row < sample.size(); ++row) {
-        if (sample.weight(row) > 0) offer(row);
-    }
-    for (Id row = 0; is_short(); ++row) offer(row);
+    for (const Index row : counted_rows(sample.source(), count)) offer(row);
+    for (Index row = 0; is_short(); ++row) offer(row);
     return rows;
 }
 
@@ -67,7 +65,7 @@ Array<Index> seed_rows(MatrixView<T> points, Index count, Seeding seeding, std::
     Job job(execution);
     const Sample sample = Sample::to_fit(points, weights, job);
     require_clusters(count, sample);
-    const std::vector<Id> rows = seed_rows(sample, count, seeding, Random(seed).stream(0), job);
+    const std::vector<Index> rows = seed_rows(sample, count, seeding, Random(seed).stream(0), job);
     return {rows.begin(), rows.end()};
 }
 

@@ -6,10 +6,10 @@
 namespace starfold {
 
 /// `count` distinct rows.
-std::vector<Id> seed_rows(const Sample& sample, Index count, Seeding, const Random&, Job& job);
+std::vector<Index> seed_rows(const Sample& sample, Index count, Seeding, const Random&, Job& job);
 
 /// Greedy k-means++. Gives fewer than `count` rows if no others are left apart from them.
-std::vector<Id> kmeans_plus_plus(const Sample& sample, Index count, const Random&, Job& job);
+std::vector<Index> kmeans_plus_plus(const Sample& sample, Index count, const Random&, Job& job);
 
 /// The first centres of each start, in the rows' own units.
 class Starts {

@@ -32,4 +32,7 @@ std::unique_ptr<Tracker> hamerly_tracker(const Sample& sample, Job& job);
 /// One bound for each row and centre (Elkan 2003): for many columns.
 std::unique_ptr<Tracker> elkan_tracker(const Sample& sample, Index clusters);
 
+/// No bounds: for rows that meet only one set of centres.
+std::unique_ptr<Tracker> single_use_tracker(const Sample& sample);
+
 }  // namespace starfold

@@ -11,7 +11,8 @@ using simd::Doubles;
 
 /// Three sums for each column j, of terms(j, weights, values) over its cells.
 template <class Terms>
-Array<double> column_sums(const NoisyRows& rows, const Frame& frame, Job& job, const Terms& terms) {
+Array<double> column_sums(const WeightedRows& rows, const Frame& frame, Job& job,
+                          const Terms& terms) {
     const Index dims = frame.dims();
     const auto add_rows = [&](Index begin, Index end, double* sums) {
         WeightedPanel panel(dims);
@@ -34,12 +35,25 @@ Array<double> column_sums(const NoisyRows& rows, const Frame& frame, Job& job, c
 
 }  // namespace
 
-Balance::Balance(const NoisyRows& rows, Job& job)
-    : frame(Frame::of(rows.values, job, Gaps::allowed)) {
-    const Index dims = frame.dims();
-    Array<double> sums = column_sums(rows, frame, job, [](Index, Doubles weight, Doubles) {
+Array<double> weight_sums(const WeightedRows& rows, const Frame& frame, Job& job) {
+    if (rows.remote) return rows.remote->add(weight_sums, rows, frame, job);
+    return column_sums(rows, frame, job, [](Index, Doubles weight, Doubles) {
         return std::array{Doubles{} + 1, simd::log(weight), weight};
     });
+}
+
+Array<double> share_sums(const WeightedRows& rows, const Frame& frame, VectorView<double> typical,
+                         Job& job) {
+    if (rows.remote) return rows.remote->add(share_sums, rows, frame, typical, job);
+    return column_sums(rows, frame, job, [&](Index j, Doubles weight, Doubles x) {
+        const Doubles share = simd::min(weight / typical[j], Doubles{} + 1);
+        return std::array{share, share * x, share * x * x};
+    });
+}
+
+Balance::Balance(const WeightedRows& rows, Frame first, Job& job) : frame(std::move(first)) {
+    const Index dims = frame.dims();
+    Array<double> sums = weight_sums(rows, frame, job);
     for (Index j = 0; j < dims; ++j) {
         counts.push_back(sums[3 * j]);
         weights.push_back(counts[j] ? std::exp(sums[3 * j + 1] / counts[j]) : 1);
@@ -47,11 +61,7 @@ Balance::Balance(const NoisyRows& rows, Job& job)
     }
     require(live > 0, "X has no values: every cell, from column 0 on, is a gap");
     mean_weight /= cells;
-    // No cell counts for more than a typical one, so that a few tiny errors decide nothing here.
-    sums = column_sums(rows, frame, job, [&](Index j, Doubles weight, Doubles x) {
-        const Doubles share = simd::min(weight / weights[j], Doubles{} + 1);
-        return std::array{share, share * x, share * x * x};
-    });
+    sums = share_sums(rows, frame, weights, job);
     for (Index j = 0; j < dims; ++j) {
         const double total = counts[j] ? sums[3 * j] : 1, mean = sums[3 * j + 1] / total;
         spreads.push_back(std::sqrt(std::max(sums[3 * j + 2] / total - mean * mean, 0.0)) *
@@ -73,7 +83,7 @@ void Balance::suit(Index components) {
         factors[j] = std::sqrt(weights[j]) / std::max(most, spreads[j]);
 }
 
-void Balance::load(WeightedPanel& panel, const NoisyRows& rows, Index first, int count) const {
+void Balance::load(WeightedPanel& panel, const WeightedRows& rows, Index first, int count) const {
     panel.load(rows, first, count, frame, factors.data(), weights.data());
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 /// V X'X, in the precision W. Each block of rows serves both products while it is in the cache.
 template <class W>
-void apply_scatter(const Rows& rows, const Frame& frame, Slab<const double> vectors,
-                   double* products, Job& job) {
+Array<double> apply_scatter(const Rows& rows, const Frame& frame, Slab<const double> vectors,
+                            Job& job) {
     const Index dims = vectors.cols, count = vectors.rows, stride = simd::padded<W>(dims);
     const Index height = std::clamp<Index>((1 << 19) / (dims * sizeof(W)) / 12 * 12, 96, 240);
     Dense<W> across(dims, count);
@@ -36,35 +36,48 @@ void apply_scatter(const Rows& rows, const Frame& frame, Slab<const double> vect
     };
     const Index size = row_count(rows),
                 grain = height * std::clamp<Index>(size / height / 8, 1, 16);
-    const Array<double> sums = job.sum(size, grain, count * dims, add_rows);
-    std::copy(sums.begin(), sums.end(), products);
+    return job.sum(size, grain, count * dims, add_rows);
 }
 
 }  // namespace
 
-Centering::Centering(const Rows& rows, Index sketch_rows, std::uint64_t seed, Job& job)
-    : frame(guess_frame(rows, job)) {
-    const Index size = row_count(rows), dims = frame.dims(), width = dims + 2;
-    const Random random(seed);
-    // Each row joins one of the sums, followed by a count and its square. Its sign comes later.
-    const Index buckets = 2 * sketch_rows + 1, last = (buckets - 1) * width;
+Array<double> scatter_products(const Source& rows, const Frame& frame, VectorView<double> vectors,
+                               bool single, Job& job) {
+    if (rows.remote) return rows.remote->add(scatter_products, rows, frame, vectors, single, job);
+    const Index dims = frame.dims();
+    return (single ? apply_scatter<float>
+                   : apply_scatter<double>)(rows.points, frame,
+                                            {vectors.data, vectors.size / dims, dims, dims}, job);
+}
+
+Array<double> bucket_sums(const Source& rows, const Frame& frame, Index buckets,
+                          const Random& random, Job& job) {
+    if (rows.remote) return rows.remote->add(bucket_sums, rows, frame, buckets, random, job);
+    const Index size = rows.size(), dims = frame.dims(), width = dims + 2, last = buckets * width;
     const auto add_rows = [&](Index begin, Index end, double* sums) {
         Array<double> x(dims);
         for (Index row = begin; row < end; ++row) {
-            load_rows(rows, row, 1, frame, x.data(), dims);
-            double* const sum = sums + (sketch_rows ? random.below(buckets - 1, row) : 0) * width;
+            load_rows(rows.points, row, 1, frame, x.data(), dims);
+            double* const sum =
+                sums + (buckets ? random.below(buckets, rows.first_row + row) : 0) * width;
             for (Index j = 0; j < dims; ++j) sum[j] += x[j];
             sum[dims] += 1, sum[dims + 1] += dot(x.data(), x.data(), dims);
         }
     };
-    const auto add_all = [&] {
-        Array<double> sums = job.sum(size, size / 8 + grain_for(dims), buckets * width, add_rows);
-        for (Index i = 0; i < last; ++i) sums[last + i % width] += sums[i];
-        return sums;
-    };
+    Array<double> sums = job.sum(size, size / 8 + grain_for(dims), last + width, add_rows);
+    for (Index i = 0; i < last; ++i) sums[last + i % width] += sums[i];
+    return sums;
+}
+
+Centering::Centering(const Source& rows, Index sketch_rows, std::uint64_t seed, Job& job)
+    : frame(guess_frame(rows, job)) {
+    const Index size = rows.size(), dims = frame.dims(), width = dims + 2;
+    const Random random(seed);
+    // Two buckets for each row of the sketch, one of either sign.
+    const auto add_all = [&] { return bucket_sums(rows, frame, 2 * sketch_rows, random, job); };
     Array<double> sums = add_all();
-    if (!is_good_guess(sums.back())) frame = Frame::of(rows, job), sums = add_all();
-    double* const total = &sums[last];
+    if (!is_good_guess(sums.back())) frame = frame_of(rows, job), sums = add_all();
+    double* const total = &sums[2 * sketch_rows * width];
     for (Index j = 0; j < dims; ++j) total[j] /= size;
     const double spread = std::max(total[dims + 1] - size * dot(total, total, dims), 0.0);
     require(spread / frame.scale / frame.scale < infinity,
@@ -93,20 +106,21 @@ Index krylov_block(const Rows& rows, const PcaOptions& options) {
            step;
 }
 
-Pca krylov_axes(const Rows& rows, const PcaOptions& options, bool single, Job& job) {
-    const Index dims = column_count(rows), block = krylov_block(rows, options);
+Pca krylov_axes(const Source& rows, const PcaOptions& options, bool single, Job& job) {
+    const Index dims = rows.dims(), block = krylov_block(rows.points, options);
     const bool truncated = options.solver != PcaSolver::converged;
     const Index passes = std::min(options.passes, dims);
     job.stage("Mean");
     const Centering centering(rows, block, options.seed, job);
     const Frame& frame = centering.frame;
 
-    SymmetricOperator scatter{dims, {}, block, 2.0 * row_count(rows) * dims, single ? 1e-7 : 1e-14};
+    SymmetricOperator scatter{dims, {}, block, 2.0 * rows.size() * dims, single ? 1e-7 : 1e-14};
     scatter.apply = [&, pass = Index{0}](const double* vectors, Index count,
                                          double* products) mutable {
         job.stage("Passes", pass, std::max(passes, pass + 1)), ++pass;
-        (single ? apply_scatter<float>
-                : apply_scatter<double>)(rows, frame, {vectors, count, dims, dims}, products, job);
+        const Array<double> sums =
+            scatter_products(rows, frame, {vectors, count * dims}, single, job);
+        std::copy(sums.begin(), sums.end(), products);
     };
     Eigenpairs pairs = lanczos(scatter,
                                {options.keep.count, Spectrum::largest, options.tolerance, truncated,
@@ -122,8 +136,8 @@ Pca krylov_axes(const Rows& rows, const PcaOptions& options, bool single, Job& j
 // Within the leading rough axes, the exact products give the exact answer (Rayleigh-Ritz). Along
 // each other axis u, v then moves by u'(S v - lambda v) / (lambda - lambda_u), which squares its
 // error.
-std::optional<Pca> polished_axes(const Rows& rows, const Scatter& rough, Index count, Job& job) {
-    const Index dims = column_count(rows), block = (count + 11) / 8 * 8, rest = dims - block;
+std::optional<Pca> polished_axes(const Source& rows, const Scatter& rough, Index count, Job& job) {
+    const Index dims = rows.dims(), block = (count + 11) / 8 * 8, rest = dims - block;
     job.stage("Eigenvectors");
     const Eigenpairs all = dense_eigenpairs(copy_of({rough.sums.data(), dims, dims}), 0, dims, job);
     if (!(all.values[count - 1] > 1e-7 * all.values[0])) return {};
@@ -134,7 +148,7 @@ std::optional<Pca> polished_axes(const Rows& rows, const Scatter& rough, Index c
     const Frame frame{centering.frame.origin};
     Dense<double> products(block, dims), within(block, block), axes(count, dims),
         misses(count, dims);
-    apply_scatter<double>(rows, frame, leading, products.row(0), job);
+    products.values = scatter_products(rows, frame, {leading.data, block * dims}, false, job);
     multiply(within.all(), Update::assign, products.all(), leading.transposed());
     Eigenpairs pairs = dense_eigenpairs(std::move(within), 0, count, job);
     const Slab<const double> turn{pairs.vectors.data(), count, block, block};

@@ -1,4 +1,6 @@
-#include "starfold/pca.hpp"
+#include "decomposition/pca.hpp"
+
+#include <numeric>
 
 #include "base/instantiate.hpp"
 #include "decomposition/axes.hpp"
@@ -37,15 +39,20 @@ Pca axes_of(ScatterView scatter, Index count, Job& job) {
     return found;
 }
 
-Pca axes_of_few_rows(const Rows& rows, Index count, Job& job) {
-    const Index size = row_count(rows), dims = column_count(rows);
+Pca axes_of_few_rows(Source rows, Index count, Job& job) {
+    const Index size = rows.size(), dims = rows.dims();
     require_memory(8.0 * size * (dims + count + 4 * size), "an exact PCA",
                    "ask for fewer components");
+    if (rows.remote) {  // They are smaller than any part's scatter matrix.
+        std::vector<Index> all(size);
+        std::iota(all.begin(), all.end(), 0);
+        rows = pick_rows(rows, all);
+    }
     const Centering centering(rows, 0, 0, job);
     const Frame& frame = centering.frame;
     Dense<double> centered(size, dims);
     job.for_each(size, grain_for(dims),
-                 [&](Index i) { load_rows(rows, i, 1, frame, centered.row(i), dims); });
+                 [&](Index i) { load_rows(rows.points, i, 1, frame, centered.row(i), dims); });
     Pca found = axes_of_rows(std::move(centered), count, job);
     for (double& value : found.variances) value = value / frame.scale / frame.scale;
     found.mean.assign(frame.origin.begin(), frame.origin.end());
@@ -53,8 +60,10 @@ Pca axes_of_few_rows(const Rows& rows, Index count, Job& job) {
     return found;
 }
 
-Pca find_axes(const Rows& rows, const PcaOptions& options, Job& job) {
-    require_shape(rows);
+Pca find_axes(const Source& source, const PcaOptions& options, Job& job) {
+    const Rows& rows = source.points;
+    require(!source.remote || !source.remote->whole().gaps,
+            "values must be finite, but some are NaN");
     require_at_least("the number of passes", options.passes, 1);
     require_at_least("n_oversamples", options.spare, 0);
     require(options.tolerance >= 0, "tol must not be negative, but is ", options.tolerance);
@@ -65,27 +74,39 @@ Pca find_axes(const Rows& rows, const PcaOptions& options, Job& job) {
             return found.variances.back() >= share * found.variances[0];
         };
         const bool single = std::holds_alternative<MatrixView<float>>(rows);
-        Pca found = krylov_axes(rows, options, single, job);
-        if (single && !resolves(found, 1e-5)) found = krylov_axes(rows, options, false, job);
+        Pca found = krylov_axes(source, options, single, job);
+        if (single && !resolves(found, 1e-5)) found = krylov_axes(source, options, false, job);
         const bool too_large = std::min(row_count(rows), column_count(rows)) > 8000;
         if (resolves(found, 1e-11) || too_large) return found;
     }
-    if (row_count(rows) < column_count(rows)) return axes_of_few_rows(rows, count, job);
+    if (row_count(rows) < column_count(rows)) return axes_of_few_rows(source, count, job);
     if (options.solver == PcaSolver::exact)
-        return axes_of(scatter_of(rows, false, job), count, job);
+        return axes_of(scatter_of(source, false, job), count, job);
     if (suits_polishing(rows, count)) {
-        if (auto found = polished_axes(rows, scatter_of(rows, true, job), count, job))
+        if (auto found = polished_axes(source, scatter_of(source, true, job), count, job))
             return *found;
     }
-    return axes_of(scatter_of(rows, suits_codes(rows), job), count, job);
+    return axes_of(scatter_of(source, suits_codes(rows), job), count, job);
 }
 
 }  // namespace
 
+Pca fit_pca(const Source& rows, const PcaOptions& options, Job& job) {
+    return keep_components(find_axes(rows, options, job), options.keep, rows.size());
+}
+
 template <class T>
 Pca pca(MatrixView<T> points, const PcaOptions& options, const Execution& execution) {
     Job job(execution);
-    return keep_components(find_axes(points, options, job), options.keep, points.rows);
+    require_shape(points);
+    return fit_pca(Observations{points}, options, job);
+}
+
+Pca pca(const Parts& parts, const PcaOptions& options, const Execution& execution) {
+    Job job(execution);
+    const Source rows = source_of(parts);
+    require(rows.weights.size == 0, "PCA takes no weights");
+    return fit_pca(rows, options, job);
 }
 
 Pca pca(ScatterView scatter, const ComponentCount& keep, const Execution& execution) {

@@ -67,10 +67,11 @@ void require_sound(ScatterView scatter) {
 
 }  // namespace
 
-Frame guess_frame(const Rows& rows, Job& job) {
-    const Index size = row_count(rows);
-    Dense<double> few(std::min<Index>(size, 15), column_count(rows));
-    for (Index i = 0; i < few.rows; ++i) copy_row(rows, i * size / few.rows, few.row(i));
+Frame guess_frame(const Source& rows, Job& job) {
+    if (rows.remote) return frame_of(rows, job);
+    const Index size = rows.size();
+    Dense<double> few(std::min<Index>(size, 15), rows.dims());
+    for (Index i = 0; i < few.rows; ++i) copy_row(rows.points, i * size / few.rows, few.row(i));
     for (double& value : few.values) value = std::abs(value) <= max_magnitude ? value : 0;
     return Frame::of(MatrixView<double>{few.row(0), few.rows, few.cols}, job);
 }
@@ -80,18 +81,22 @@ bool suits_codes(const Rows& rows) {
            row_count(rows) >= 4096;
 }
 
-Scatter scatter_of(const Rows& rows, bool coded, Job& job) {
-    require_shape(rows);
-    const Index size = row_count(rows), dims = column_count(rows);
+Array<double> plain_moments(const Source& rows, const Frame& frame, bool coded, Job& job) {
+    if (rows.remote) return rows.remote->add(plain_moments, rows, frame, coded, job);
+    return (coded ? coded_moments : moments)(rows.points, frame, job);
+}
+
+Scatter scatter_of(const Source& rows, bool coded, Job& job) {
+    const Index size = rows.size(), dims = rows.dims();
     require_memory(24.0 * dims * dims, "the scatter matrix", "use PCA with a few components");
     job.stage("Scatter");
     Frame frame = guess_frame(rows, job);
-    Array<double> sums = (coded ? coded_moments : moments)(rows, frame, job);
+    Array<double> sums = plain_moments(rows, frame, coded, job);
     double trace = 0;
     for (Index j = 0; j < dims; ++j) trace += sums[j * dims + j];
     if (!is_good_guess(trace)) {
-        frame = Frame::of(rows, job);
-        sums = moments(rows, frame, job);
+        frame = frame_of(rows, job);
+        sums = plain_moments(rows, frame, false, job);
     }
 
     Array<double> mean(sums.end() - dims, sums.end());
@@ -114,7 +119,8 @@ Scatter scatter_of(const Rows& rows, bool coded, Job& job) {
 template <class T>
 Scatter scatter(MatrixView<T> points, const Execution& execution) {
     Job job(execution);
-    return scatter_of(points, suits_codes(points), job);
+    require_shape(points);
+    return scatter_of(Observations{points}, suits_codes(points), job);
 }
 
 // Chan, Golub and LeVeque's update.

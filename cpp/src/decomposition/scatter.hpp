@@ -1,13 +1,12 @@
 #pragma once
 
 #include "linalg/dense.hpp"
-#include "linalg/frame.hpp"
-#include "starfold/pca.hpp"
+#include "parts/remote.hpp"
 
 namespace starfold {
 
 /// A frame from a few of the rows, which spares a pass over all. It checks nothing.
-Frame guess_frame(const Rows& rows, Job& job);
+Frame guess_frame(const Source& rows, Job& job);
 
 /// From the rows' sum of squares in that frame. If not, a value is bad or the few were not typical.
 inline bool is_good_guess(double squares) { return squares > 1e-10 && squares < 1e200; }
@@ -20,6 +19,9 @@ bool suits_codes(const Rows& rows);
 /// over many rows to less than float32's error in a sum, and the products are twice as quick.
 Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job);
 
-Scatter scatter_of(const Rows& rows, bool coded, Job& job);
+/// The same, in those codes or else in double, wherever the rows are.
+Array<double> plain_moments(const Source& rows, const Frame& frame, bool coded, Job& job);
+
+Scatter scatter_of(const Source& rows, bool coded, Job& job);
 
 }  // namespace starfold

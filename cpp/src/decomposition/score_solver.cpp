@@ -50,7 +50,7 @@ void solve_panel(Dense<double>& matrices, const Dense<double>& sides, Dense<doub
     }
 }
 
-NoisyRows::NoisyRows(const Rows& points, const Rows& sigmas, Job& job)
+WeightedRows::WeightedRows(const Rows& points, const Rows& sigmas, Job& job)
     : values(points), errors(sigmas) {
     if (!has_errors()) return;
     const Index size = row_count(values), dims = column_count(values);
@@ -69,7 +69,7 @@ NoisyRows::NoisyRows(const Rows& points, const Rows& sigmas, Job& job)
     std::visit(check, values);
 }
 
-void WeightedPanel::load(const NoisyRows& rows, const Id* picks, int count, const Frame& frame,
+void WeightedPanel::load(const WeightedRows& rows, const Id* picks, int count, const Frame& frame,
                          const double* factors, const double* typical) {
     gather_panel(rows.values, picks, count, frame, weighted.row(0));
     if (rows.has_errors()) {
@@ -98,7 +98,7 @@ void WeightedPanel::load(const NoisyRows& rows, const Id* picks, int count, cons
     }
 }
 
-void WeightedPanel::load(const NoisyRows& rows, Index first, int count, const Frame& frame,
+void WeightedPanel::load(const WeightedRows& rows, Index first, int count, const Frame& frame,
                          const double* factors, const double* typical) {
     Id picks[panel_rows];
     std::iota(picks, picks + panel_rows, first);

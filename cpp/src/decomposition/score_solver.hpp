@@ -3,6 +3,7 @@
 
 #include "linalg/dense.hpp"
 #include "linalg/panel.hpp"
+#include "parts/remote.hpp"
 
 namespace starfold {
 
@@ -16,13 +17,25 @@ inline Index packed(Index i, Index j = 0) { return i * (i + 1) / 2 + j; }
 void solve_panel(Dense<double>& matrices, const Dense<double>& sides, Dense<double>& solutions,
                  double* log_determinants);
 
-struct NoisyRows {
+struct WeightedRows {
     /// Checks the shapes, and that no error beside a value is zero, negative or NaN.
-    NoisyRows(const Rows& points, const Rows& errors, Job& job);
+    WeightedRows(const Rows& points, const Rows& errors, Job& job);
+    /// For rows that are elsewhere, where each part checks its own.
+    explicit WeightedRows(const Source& rows)
+        : values(rows.points), errors(rows.errors), remote(rows.remote) {}
 
     bool has_errors() const { return row_count(errors) > 0; }
 
     Rows values, errors;
+    std::shared_ptr<const Remote> remote;
+};
+
+template <>
+struct Wire<WeightedRows> {
+    static void put(Question&, const WeightedRows&) {}
+    static WeightedRows take(Hearing& hearing) {
+        return {hearing.part.points, hearing.part.errors, hearing.job};
+    }
 };
 
 /// Rows in a frame, by column. A gap's weight and offset are zero.
@@ -30,9 +43,9 @@ struct WeightedPanel {
     explicit WeightedPanel(Index dims) : weights(dims, panel_rows), weighted(dims, panel_rows) {}
 
     /// By column, `factors` multiply the values, and `typical` weights divide the weights.
-    void load(const NoisyRows& rows, const Id* picks, int count, const Frame& frame,
+    void load(const WeightedRows& rows, const Id* picks, int count, const Frame& frame,
               const double* factors = nullptr, const double* typical = nullptr);
-    void load(const NoisyRows& rows, Index first, int count, const Frame& frame,
+    void load(const WeightedRows& rows, Index first, int count, const Frame& frame,
               const double* factors = nullptr, const double* typical = nullptr);
 
     Dense<double> weights, weighted;  ///< The inverse variances w, or 1; and w x.

@@ -47,7 +47,7 @@ struct Axes {
 
 /// The rows that `picks` lists, which have errors or gaps.
 template <class T>
-void solve_scores(const NoisyRows& rows, const Array<Id>& picks, const Axes& axes, T* scores,
+void solve_scores(const WeightedRows& rows, const Array<Id>& picks, const Axes& axes, T* scores,
                   Job& job) {
     Frame frame = axes.frame;
     if (axes.model.variances[0] > 0)
@@ -89,7 +89,7 @@ Array<T> pca_scores(MatrixView<T> points, MatrixView<T> errors, const PcaView& m
     const Axes axes(model);
     const Index count = axes.count, dims = axes.dims, height = axes.height();
     axes.frame.admit_shape(points);
-    const NoisyRows rows(points, errors, job);
+    const WeightedRows rows(points, errors, job);
     Array<T> scores(points.rows * count);
     std::atomic<bool> has_gaps{rows.has_errors()};
     if (!rows.has_errors()) {

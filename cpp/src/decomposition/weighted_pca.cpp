@@ -6,7 +6,8 @@
 
 #include "base/instantiate.hpp"
 #include "decomposition/axes.hpp"
-#include "decomposition/balance.hpp"
+#include "decomposition/pca.hpp"
+#include "decomposition/weighted_sums.hpp"
 #include "linalg/vectors.hpp"
 #include "spectral/eigenpairs.hpp"
 
@@ -15,18 +16,18 @@ namespace {
 
 class Climb {
 public:
-    Climb(const NoisyRows& rows, Job& job)
+    Climb(const WeightedRows& rows, Frame frame, Job& job)
         : rows_(rows),
           job_(job),
-          balance_(rows, job),
+          balance_(rows, std::move(frame), job),
           size_(row_count(rows.values)),
           dims_(balance_.frame.dims()) {}
 
     Index most_components() const { return std::min(size_, balance_.live); }
 
-    WeightedPca fit(Index count, const WeightedPcaOptions& options, const Execution& execution) {
+    WeightedPca fit(Index count, const WeightedPcaOptions& options) {
         balance_.suit(count_ = count);
-        start(options.seed, execution);
+        start(options.seed);
         WeightedPca result;
         for (double before = -infinity; result.steps < options.max_steps && !result.converged;) {
             job_.stage("Weighted steps", result.steps++, options.max_steps);
@@ -41,26 +42,10 @@ public:
 private:
     Slab<const double> axes() const { return {model_.components.data(), count_, dims_, dims_}; }
 
-    /// Plain PCA, with gaps at the mean, and cells that are worse than usual drawn towards it.
-    void start(std::uint64_t seed, const Execution& execution) {
-        Dense<float> filled(size_, dims_);
-        job_.for_blocks(size_, panel_grain(32 * dims_), [&](Index begin, Index end) {
-            WeightedPanel panel(dims_);
-            for_panels(begin, end, job_, [&](Index first, int height) {
-                balance_.load(panel, rows_, first, height);
-                for (Index j = 0; j < dims_; ++j) {
-                    for (int i = 0; i < height; ++i) {
-                        const double weight = panel.weights.row(j)[i];
-                        const double x =
-                            panel.weighted.row(j)[i] / std::sqrt(weight * std::max(weight, 1.0));
-                        filled.row(first + i)[j] = weight > 0 ? std::clamp(x, -1e18, 1e18) : 0;
-                    }
-                }
-            });
-        });
+    void start(std::uint64_t seed) {
         PcaOptions options{{count_}};
         options.seed = seed;
-        model_ = pca(MatrixView<float>{filled.row(0), size_, dims_}, options, execution);
+        model_ = fit_pca(filled_rows(rows_, balance_, job_), options, job_);
         least_ = 1e-13 * model_.total_variance / dims_ + 1e-100;
         noise_ = std::max({model_.noise_variance, model_.variances.back() / 100, least_});
     }
@@ -73,56 +58,12 @@ private:
             ridges[a] = noise_ / std::max(model_.variances[a], least_);
             deviance -= size_ * std::log(ridges[a]);
         }
-        const ScoreSolver solver(axes(), ridges, job_);
-        // With z = (s, 1), a row for each column: the sums of w z z', then of w x z. A last row has
-        // the plain sum of z z', the sum of w x^2, and the deviance.
         const Index pairs = packed(count_ + 1), width = pairs + count_ + 1;
-        const Index grain = panel_grain(width * (dims_ + 2 * count_)) +
-                            std::min<Index>(size_ / 8, 1024) / panel_rows * panel_rows;
-        Array<double> sums =
-            job_.sum(size_, grain, (dims_ + 1) * width, [&](Index begin, Index end, double* part) {
-                WeightedPanel panel(dims_);
-                ScoreSolver::Solution solution(count_);
-                Dense<double> moments(pairs, panel_rows);
-                for_panels(begin, end, job_, [&](Index first, int height) {
-                    balance_.load(panel, rows_, first, height);
-                    solver.solve(panel, true, solution);
-                    add_moments(panel, solution, height, moments, {part, dims_ + 1, width, width});
-                    if (dims_ * width > 10000) job_.checkpoint();
-                });
-            });
+        const Array<double> sums =
+            step_sums(rows_, balance_, model_.components, ridges, noise_, job_);
         const Slab<const double> table{sums.data(), dims_ + 1, width, width};
         update(table);
         return -(deviance + table(dims_, pairs + 1)) / 2;
-    }
-
-    void add_moments(const WeightedPanel& panel, const ScoreSolver::Solution& solution, int height,
-                     Dense<double>& moments, Slab<double> table) const {
-        const Index pairs = moments.rows;
-        double misfits[panel_rows];
-        std::copy_n(panel.squares, panel_rows, misfits);
-        for (Index a = 0; a < count_; ++a) {
-            const double* const s = solution.scores.row(a);
-            for (Index b = 0; b <= a; ++b) {
-                const double *const t = solution.scores.row(b), *const inverse =
-                                                                    solution.inverses.row(
-                                                                        packed(a, b));
-                double* const moment = moments.row(packed(a, b));
-                for (int i = 0; i < panel_rows; ++i) moment[i] = s[i] * t[i] + noise_ * inverse[i];
-            }
-            std::copy_n(s, panel_rows, moments.row(packed(count_, a)));
-            for (int i = 0; i < panel_rows; ++i) misfits[i] -= s[i] * solution.sides.row(a)[i];
-        }
-        double* const ones = moments.row(pairs - 1);
-        for (int i = 0; i < panel_rows; ++i) ones[i] = i < height;
-        const Slab<const double> by_row = moments.all().transposed();
-        multiply(table.part(0, 0, dims_, pairs), Update::add, panel.weights.all(), by_row);
-        multiply(table.part(0, pairs, dims_, count_ + 1), Update::add, panel.weighted.all(),
-                 by_row.some_cols(packed(count_), count_ + 1));
-        for (Index p = 0; p < pairs; ++p) table(dims_, p) += dot(moments.row(p), ones, panel_rows);
-        table(dims_, pairs) += dot(panel.squares, ones, panel_rows);
-        table(dims_, pairs + 1) += dot(misfits, ones, panel_rows) / noise_ +
-                                   dot(solution.log_determinants, ones, panel_rows);
     }
 
     void update(Slab<const double> table) {
@@ -198,7 +139,7 @@ private:
         }
     }
 
-    const NoisyRows& rows_;
+    const WeightedRows& rows_;
     Job& job_;
     Balance balance_;  // Its origin follows the model's mean.
     Index size_, dims_, count_ = 0;
@@ -207,15 +148,17 @@ private:
     Pca model_;
 };
 
-WeightedPca fit_weighted(const Rows& points, const Rows& errors, const WeightedPcaOptions& options,
+WeightedPca fit_weighted(const Source& source, const WeightedPcaOptions& options,
                          const Execution& execution) {
     Job job(execution);
-    require_shape(points);
+    const Rows& points = source.points;
     require_at_least("max_iter", options.max_steps, 1);
     require(options.tolerance >= 0, "tol must not be negative, but is ", options.tolerance);
     require(!options.keep.by_evidence, "n_components='mle' cannot be used with errors or gaps");
-    const NoisyRows rows(points, errors, job);
-    Climb climb(rows, job);
+    require(source.weights.size == 0, "PCA takes no weights");
+    const WeightedRows rows =
+        source.remote ? WeightedRows(source) : WeightedRows(points, source.errors, job);
+    Climb climb(rows, frame_of(source, job, Gaps::allowed), job);
     const Index most = components_needed(options.keep, row_count(points), column_count(points));
     const Index count = options.keep.count ? most : climb.most_components();
     require(count <= climb.most_components(), "n_components is ", count, ", but only ",
@@ -224,15 +167,15 @@ WeightedPca fit_weighted(const Rows& points, const Rows& errors, const WeightedP
         require(count <= max_weighted_components,
                 "with errors or gaps, set n_components to at most ", max_weighted_components, "; ",
                 count, " are too many");
-        return climb.fit(count, options, execution);
+        return climb.fit(count, options);
     }
     for (Index tried = std::min<Index>(4, count);; tried = std::min(2 * tried, count)) {
-        const Pca model = climb.fit(tried, options, execution).model;
+        const Pca model = climb.fit(tried, options).model;
         const double sum = std::accumulate(model.variances.begin(), model.variances.end(), 0.0);
         if (sum > options.keep.fraction * model.total_variance || tried == count) {
             return climb.fit(
                 count_for_fraction(model.variances, model.total_variance, options.keep.fraction),
-                options, execution);
+                options);
         }
         require(tried < max_weighted_components, "with errors or gaps, at most ", tried,
                 " components can be fitted, and they explain only ", sum / model.total_variance);
@@ -244,7 +187,13 @@ WeightedPca fit_weighted(const Rows& points, const Rows& errors, const WeightedP
 template <class T>
 WeightedPca weighted_pca(MatrixView<T> points, MatrixView<T> errors,
                          const WeightedPcaOptions& options, const Execution& execution) {
-    return fit_weighted(points, errors, options, execution);
+    require_shape(points);
+    return fit_weighted(Observations{points, Noise::sigmas, errors}, options, execution);
+}
+
+WeightedPca weighted_pca(const Parts& parts, const WeightedPcaOptions& options,
+                         const Execution& execution) {
+    return fit_weighted(source_of(parts), options, execution);
 }
 
 #define INSTANTIATE(T)                                                                         \

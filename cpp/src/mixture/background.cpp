@@ -29,9 +29,9 @@ Array<double> dense_rows(Fit& fit, const Array<double>& box) {
     const Index dims = fit.shape.dims, k = fit.shape.components;
     const Index wanted = std::max({32768 / dims, Index{1024}, 40 * k});
     const Index count = std::min(row_count(fit.data.points), wanted);
-    const std::vector<Index> rows = spaced_rows(fit.data, fit.total_weight, count);
+    const Source picked = pick_rows(fit.data, spaced_rows(fit.data, fit.total_weight, count));
     Array<double> unit(count * dims);
-    for (Index i = 0; i < count; ++i) copy_row(fit.data.points, rows[i], &unit[i * dims]);
+    for (Index i = 0; i < count; ++i) copy_row(picked.points, i, &unit[i * dims]);
     double varying = 0;
     for (Index j = 0; j < dims; ++j) {
         bool varies = false;
@@ -59,7 +59,7 @@ Array<double> dense_rows(Fit& fit, const Array<double>& box) {
     Array<double> dense;
     for (Index i = 0; i < count && (i < least || radius(order[i]) <= reach); ++i) {
         dense.resize((i + 1) * dims);
-        copy_row(fit.data.points, rows[order[i]], &dense[i * dims]);
+        copy_row(picked.points, order[i], &dense[i * dims]);
     }
     return dense;
 }

@@ -1,3 +1,4 @@
+#include "mixture/first_shares.hpp"
 #include "mixture/fit.hpp"
 #include "mixture/variational.hpp"
 
@@ -7,17 +8,13 @@ namespace {
 /// The mean and the unbiased covariance of all the rows, stored as one component's.
 Estimate overall_estimate(Fit& fit) {
     const Shape one{fit.shape.type, 1, fit.shape.dims};
-    const auto whole = [](Panels&, const double* weights, double* table, double*) {
-        std::copy_n(weights, panel_rows, table);
-    };
-    const auto sums = [&](const double* anchor) {
-        return shared_sums(one, fit.data, whole, anchor, fit.job);
+    const auto sums = [&](VectorView<double> anchor) {
+        return whole_moments(fit.data, one, anchor, fit.job);
     };
     // An unused component has only the prior's covariance, so by default that is regularised too.
     const Regularizer regularizer =
         fit.options.regularization ? Regularizer{Array<double>(one.dims, 0.0)} : fit.regularizer;
-    Estimate estimate =
-        anchored_estimate(sums, one, fit.scales.medians.data(), regularizer, fit.job);
+    Estimate estimate = anchored_estimate(sums, one, fit.scales.medians, regularizer, fit.job);
     // Weights that add up to less than two rows are no counts, and have no such correction.
     const double total = fit.total_weight, correction = total >= 2 ? total / (total - 1) : 1;
     for (double& value : estimate.covariances) value *= correction;
@@ -49,10 +46,8 @@ MixturePrior completed(MixturePrior prior, Fit& fit) {
     return prior;
 }
 
-}  // namespace
-
-BayesianMixtureResult bayesian_mixture(const Observations& data, const MixtureOptions& options,
-                                       const MixturePrior& prior, const Execution& execution) {
+BayesianMixtureResult fit_bayesian(const Source& data, const MixtureOptions& options,
+                                   const MixturePrior& prior, const Execution& execution) {
     require(data.noise == Noise::none && !options.background,
             "a Bayesian mixture takes neither noisy rows nor a background");
     Fit fit(data, options, execution);
@@ -74,6 +69,19 @@ BayesianMixtureResult bayesian_mixture(const Observations& data, const MixtureOp
         return result;
     };
     return fit.best_climb<BayesianMixtureResult>(start, step);
+}
+
+}  // namespace
+
+BayesianMixtureResult bayesian_mixture(const Observations& data, const MixtureOptions& options,
+                                       const MixturePrior& prior, const Execution& execution) {
+    return fit_bayesian(data, options, prior, execution);
+}
+
+BayesianMixtureResult bayesian_mixture_of_parts(const Parts& parts, const MixtureOptions& options,
+                                                const MixturePrior& prior,
+                                                const Execution& execution) {
+    return fit_bayesian(source_of(parts), options, prior, execution);
 }
 
 }  // namespace starfold

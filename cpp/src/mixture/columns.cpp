@@ -48,37 +48,42 @@ double width_of(const Quantiles& quantiles) {
                     middle > 0 ? middle / between_quartiles : quantiles.back() - quantiles[0]);
 }
 
-}  // namespace
-
-std::vector<Index> spaced_rows(const Observations& data, double total_weight, Index count) {
-    const Index size = row_count(data.points);
-    std::vector<Index> rows;
-    Index row = 0;
-    double passed = 0;
-    for (Index i = 0; i < count; ++i) {
-        // A place that wanders within its step cannot fall in with a period of the rows.
-        const double level = total_weight * (i + std::fmod(0.5 + 0.618034 * i, 1.0)) / count;
-        if (data.weights.size == 0) row = std::min(static_cast<Index>(level), size - 1);
-        while (row + 1 < data.weights.size && passed + data.weights[row] <= level) {
-            passed += data.weights[row++];
-        }
-        rows.push_back(row);
-    }
-    return rows;
+Array<double> empty_box(Index dims) {
+    Array<double> box(2 * dims, infinity);
+    std::fill_n(&box[dims], dims, -infinity);
+    return box;
 }
 
-Array<double> bounding_box(const Observations& data, Job& job) {
-    const Index size = row_count(data.points), dims = column_count(data.points);
-    Array<double> empty(2 * dims, infinity);
-    std::fill_n(&empty[dims], dims, -infinity);
-    const auto widen = [&](Array<double>& box, const double* low, const double* high) {
-        for (Index j = 0; j < dims; ++j) {
-            box[j] = simd::min(low[j], box[j]);  // In this order, NaN is passed over.
-            box[dims + j] = simd::max(high[j], box[dims + j]);
-        }
-    };
+void widen(Array<double>& box, const double* low, const double* high) {
+    const Index dims = box.size() / 2;
+    for (Index j = 0; j < dims; ++j) {
+        box[j] = simd::min(low[j], box[j]);  // In this order, NaN is passed over.
+        box[dims + j] = simd::max(high[j], box[dims + j]);
+    }
+}
+
+}  // namespace
+
+Array<double> check_part(const Source& data, Job& job) {
+    if (data.remote) return data.remote->join(check_part, data, job);
+    check_observations(data, data.dims(), job);
+    return {};
+}
+
+std::vector<Index> spaced_rows(const Source& data, double total_weight, Index count) {
+    std::vector<double> levels(count);
+    for (Index i = 0; i < count; ++i) {
+        // A place that wanders within its step cannot fall in with a period of the rows.
+        levels[i] = total_weight * (i + std::fmod(0.5 + 0.618034 * i, 1.0)) / count;
+    }
+    return rows_at(data, levels);
+}
+
+Array<double> part_boxes(const Source& data, Job& job) {
+    if (data.remote) return data.remote->join(part_boxes, data, job);
+    const Index size = data.size(), dims = data.dims();
     const auto box_of = [&](Index begin, Index end) {
-        Array<double> box = empty, point(dims);
+        Array<double> box = empty_box(dims), point(dims);
         for (Index row = begin; row < end; ++row) {
             if (weight_of(data.weights, row) == 0) continue;
             copy_seen(data, row, point.data());
@@ -86,27 +91,34 @@ Array<double> bounding_box(const Observations& data, Job& job) {
         }
         return box;
     };
-    return job.reduce(size, std::max(grain_for(dims), size / 256), empty, box_of,
+    return job.reduce(size, std::max(grain_for(dims), size / 256), empty_box(dims), box_of,
                       [&](Array<double> box, const Array<double>& other) {
                           widen(box, &other[0], &other[dims]);
                           return box;
                       });
 }
 
-ColumnScales column_scales(const Observations& data, double total_weight, Job& job) {
-    const Index size = row_count(data.points), dims = column_count(data.points);
+Array<double> bounding_box(const Source& data, Job& job) {
+    const Array<double> boxes = part_boxes(data, job);
+    Array<double> box = empty_box(data.dims());
+    for (std::size_t at = 0; at < boxes.size(); at += box.size())
+        widen(box, &boxes[at], &boxes[at + data.dims()]);
+    return box;
+}
+
+ColumnScales column_scales(const Source& data, double total_weight, Job& job) {
+    const Index dims = data.dims();
     // A few rows all count, with their weights, so that their order does not matter.
     std::vector<Index> rows;
-    for (Index row = 0; total_weight <= sample_size && row < size; ++row) {
-        if (weight_of(data.weights, row) > 0) rows.push_back(row);
-    }
+    if (total_weight <= sample_size) rows = counted_rows(data, sample_size + 1);
     const bool all = !rows.empty() && rows.size() <= sample_size;
     if (!all) rows = spaced_rows(data, total_weight, sample_size);
     const Index count = rows.size();
+    const Source picked = pick_rows(data, rows);
     Array<double> sample(count * dims), weights(count);
     for (Index i = 0; i < count; ++i) {
-        copy_seen(data, rows[i], &sample[i * dims]);
-        weights[i] = all ? weight_of(data.weights, rows[i]) : 1;
+        copy_seen(picked, i, &sample[i * dims]);
+        weights[i] = all ? picked.weights[i] : 1;
     }
 
     ColumnScales scales{Array<double>(dims, 0.0), Array<double>(dims, 0.0)};

@@ -64,23 +64,23 @@ Estimate estimate_from(const double* sums, Shape shape, const double* anchors,
     return estimate;
 }
 
-Estimate anchored_estimate(const std::function<Array<double>(const double*)>& sums, Shape shape,
-                           const double* anchors, const Regularizer& regularizer, Job& job) {
-    Estimate first = estimate_from(sums(anchors).data(), shape, anchors, regularizer, job);
+Estimate anchored_estimate(const std::function<Array<double>(VectorView<double>)>& sums,
+                           Shape shape, VectorView<double> anchors, const Regularizer& regularizer,
+                           Job& job) {
+    Estimate first = estimate_from(sums(anchors).data(), shape, anchors.data, regularizer, job);
     if (!first.imprecise) return first;
-    const double* const means = first.means.data();
-    return estimate_from(sums(means).data(), shape, means, regularizer, job);
+    return estimate_from(sums(first.means).data(), shape, first.means.data(), regularizer, job);
 }
 
-Estimate expected_estimate(const MixtureView& mixture, const Observations& data,
+Estimate expected_estimate(const MixtureView& mixture, const Source& data,
                            const Regularizer& regularizer, Job& job) {
-    const auto sums = [&](const double* anchors) {
-        return expected_sums(mixture, data, anchors, job);
+    const auto sums = [&](VectorView<double> anchors) {
+        return expected_moments(mixture, data, anchors, job);
     };
     const Shape shape = Shape::of(mixture);
-    const double* const means = mixture.means.data;
+    const VectorView<double> means = mixture.means;
     if (data.noise == Noise::none) return anchored_estimate(sums, shape, means, regularizer, job);
-    return estimate_from(sums(means).data(), shape, means, regularizer, job);
+    return estimate_from(sums(means).data(), shape, means.data, regularizer, job);
 }
 
 void adopt(Mixture& mixture, Estimate estimate) {

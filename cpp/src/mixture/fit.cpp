@@ -57,7 +57,7 @@ Mixture checked_initial(const MixtureOptions& options, Shape shape, Job& job) {
 
 }  // namespace
 
-Fit::Fit(const Observations& rows, const MixtureOptions& settings, const Execution& how)
+Fit::Fit(const Source& rows, const MixtureOptions& settings, const Execution& how)
     : data(rows),
       options(settings),
       execution(how),
@@ -67,9 +67,9 @@ Fit::Fit(const Observations& rows, const MixtureOptions& settings, const Executi
           data.noise == Noise::none ? 1e-3 : 2e-8 * std::max<Index>(shape.dims, 5))),
       max_steps(options.max_steps.value_or(data.noise == Noise::none ? 100 : 5000)) {
     job.stage("Fitting", 0, max_steps);
-    check_observations(data, shape.dims, job);
+    check_part(data, job);
     check_options(options, row_count(data.points));
-    total_weight = checked_total(data.weights, row_count(data.points), job);
+    total_weight = total_weight_of(data, job);
     const Shape summed = data.noise == Noise::none ? shape : convolved_shape(shape, data.noise);
     require_memory(80.0 * summed.covariance_count() * summed.covariance_size(), "the covariances",
                    "use diagonal ones, or fewer columns");

@@ -11,10 +11,10 @@ namespace starfold {
 
 struct Fit {
     /// Checks the rows and the options.
-    Fit(const Observations&, const MixtureOptions&, const Execution&);
+    Fit(const Source&, const MixtureOptions&, const Execution&);
 
     /// The components that `rows`, which are the fit's own or some of them, are first shared among.
-    Estimate first_estimate(const Observations& rows, Index restart);
+    Estimate first_estimate(const Source& rows, Index restart);
 
     /// Climbs from each start, and keeps the highest. start(restart) gives a Result, and
     /// step(result) improves it and returns its lower bound.
@@ -42,7 +42,7 @@ struct Fit {
         return !given.weights.empty() && !given.means.empty() && !given.covariances.empty();
     }
 
-    const Observations& data;
+    const Source& data;
     const MixtureOptions& options;
     const Execution& execution;
     Job job;

@@ -5,7 +5,7 @@
 namespace starfold {
 namespace {
 
-Mixture first_mixture(Fit& fit, const Observations& rows, Index restart) {
+Mixture first_mixture(Fit& fit, const Source& rows, Index restart) {
     const Mixture& given = fit.given;
     Mixture mixture{given.type, given.dims};
     if (!fit.fully_given()) adopt(mixture, fit.first_estimate(rows, restart));
@@ -29,20 +29,18 @@ Mixture first_mixture(Fit& fit, const Observations& rows, Index restart) {
     return mixture;
 }
 
-}  // namespace
-
-MixtureResult gaussian_mixture(const Observations& data, const MixtureOptions& options,
-                               const Execution& execution) {
+MixtureResult fit_mixture(const Source& data, const MixtureOptions& options,
+                          const Execution& execution) {
     require(!options.background || data.noise == Noise::none,
             "a background cannot be combined with noisy rows");
     Fit fit(data, options, execution);
     Array<double> box, dense;
-    Observations first_rows = data;
+    Source first_rows = data;
     if (options.background) box = background_box(fit);
     if (options.background && !fit.fully_given()) {
         dense = dense_rows(fit, box);
         const Index dims = fit.shape.dims;
-        first_rows = {
+        first_rows = Observations{
             MatrixView<double>{dense.data(), static_cast<Index>(dense.size()) / dims, dims}};
     }
     const auto start = [&](Index restart) {
@@ -60,12 +58,24 @@ MixtureResult gaussian_mixture(const Observations& data, const MixtureOptions& o
     return fit.best_climb<MixtureResult>(start, step);
 }
 
+}  // namespace
+
+MixtureResult gaussian_mixture(const Observations& data, const MixtureOptions& options,
+                               const Execution& execution) {
+    return fit_mixture(data, options, execution);
+}
+
+MixtureResult gaussian_mixture_of_parts(const Parts& parts, const MixtureOptions& options,
+                                        const Execution& execution) {
+    return fit_mixture(source_of(parts), options, execution);
+}
+
 Array<double> mixture_sums(const MixtureView& mixture, const Observations& data,
                            const Execution& execution) {
     Job job(execution);
     check_observations(data, checked_shape(mixture, data.noise).dims, job);
     checked_total(data.weights, row_count(data.points), job);
-    return expected_sums(mixture, data, mixture.means.data, job);
+    return expected_moments(mixture, data, mixture.means, job);
 }
 
 Mixture mixture_update(const MixtureView& mixture, VectorView<double> sums,

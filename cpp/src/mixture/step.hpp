@@ -4,6 +4,7 @@
 
 #include "mixture/model.hpp"
 #include "mixture/panels.hpp"
+#include "parts/remote.hpp"
 
 namespace starfold {
 
@@ -27,7 +28,25 @@ struct Estimate {
 };
 
 /// The sums of the rows under a mixture. For noisy rows, the anchors are always its means.
-Array<double> expected_sums(const MixtureView&, const Observations&, const double* anchors, Job&);
+Array<double> expected_moments(const MixtureView&, const Source&, VectorView<double> anchors, Job&);
+
+template <>
+struct Wire<MixtureView> {
+    template <class View, class Use>
+    static void fields(View& m, const Use& use) {
+        use(m.type, m.dims, m.weights, m.means, m.covariances, m.precision_factors, m.log_weights,
+            m.background_box, m.background_weight);
+    }
+    static void put(Question& question, const MixtureView& mixture) {
+        fields(mixture, [&](const auto&... all) { put_all(question, all...); });
+    }
+    static MixtureView take(Hearing& hearing) {
+        MixtureView mixture;
+        fields(mixture, [&](auto&... all) { take_all(hearing, all...); });
+        require_size("a row", hearing.part.dims(), mixture.dims);
+        return mixture;
+    }
+};
 
 /// Fills a table with the shares of the current rows, given their weights, and may add to the sums.
 using Sharing = std::function<void(Panels&, const double* weights, double* table, double* sums)>;
@@ -38,11 +57,11 @@ Array<double> shared_sums(Shape, const Observations&, const Sharing&, const doub
 Estimate estimate_from(const double* sums, Shape, const double* anchors, const Regularizer&, Job&);
 
 /// The estimate from sums(anchors), taken again about better anchors if the first is imprecise.
-Estimate anchored_estimate(const std::function<Array<double>(const double*)>& sums, Shape,
-                           const double* anchors, const Regularizer&, Job&);
+Estimate anchored_estimate(const std::function<Array<double>(VectorView<double>)>& sums, Shape,
+                           VectorView<double> anchors, const Regularizer&, Job&);
 
 /// The estimate under a mixture's own shares.
-Estimate expected_estimate(const MixtureView&, const Observations&, const Regularizer&, Job&);
+Estimate expected_estimate(const MixtureView&, const Source&, const Regularizer&, Job&);
 
 /// Gives a mixture the weights, means and covariances of greatest likelihood; not their factors.
 void adopt(Mixture&, Estimate);

@@ -78,15 +78,16 @@ Array<double> shared_sums(Shape shape, const Observations& data, const Sharing& 
     return job.sum(size, shape.grain(size), shape.sum_count(), add_block);
 }
 
-Array<double> expected_sums(const MixtureView& mixture, const Observations& data,
-                            const double* anchors, Job& job) {
+Array<double> expected_moments(const MixtureView& mixture, const Source& data,
+                               VectorView<double> anchors, Job& job) {
+    if (data.remote) return data.remote->add(expected_moments, mixture, data, anchors, job);
     if (data.noise != Noise::none) return noisy_sums(mixture, data, job);
     const Density density = make_density(mixture, data.points, job);
     const auto share = [&](Panels& panels, const double* weights, double* table, double* sums) {
         density(panels, table);
         share_out(mixture, weights, table, sums);
     };
-    return shared_sums(Shape::of(mixture), data, share, anchors, job);
+    return shared_sums(Shape::of(mixture), data, share, anchors.data, job);
 }
 
 }  // namespace starfold

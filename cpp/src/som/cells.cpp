@@ -58,6 +58,7 @@ Cells::Cells(Sample checked, const Rows& cell_errors, Job& job)
     require(!has_errors() ||
                 (row_count(errors) == sample.size() && column_count(errors) == sample.dims()),
             "the errors must have the shape of the rows");
+    if (sample.remote) return;  // Each part checks its own.
     const auto find_uneven = [&](auto points, auto sigmas) {
         uneven = job.filter<Id>(points.rows, [&](Index row) {
             int gaps = 0;
@@ -88,6 +89,20 @@ void Cells::read(Index row, double* values, double* weights) const {
         weights[j] = missing ? 0 : 1 / ((weights[j] * scale) * (weights[j] * scale));
         values[j] = missing ? 0 : values[j];
     }
+}
+
+Array<double> Cells::known_values(const std::vector<Index>& rows, Job& job) const {
+    const Source picked = pick_rows(sample.source(errors), rows);
+    const Cells copies({picked.points, {}, sample.frame, 0}, picked.errors, job);
+    const Index dims = sample.dims();
+    Array<double> values(rows.size() * dims), weights(dims);
+    for (Index i = 0; i < picked.size(); ++i) {
+        copies.read(i, &values[i * dims], weights.data());
+        for (Index j = 0; j < dims; ++j) {
+            if (!(weights[j] > 0)) values[i * dims + j] = NAN;
+        }
+    }
+    return values;
 }
 
 Array<Match> match_rows(const Cells& data, MatrixView<double> nodes, const Array<Id>* picks,
@@ -147,6 +162,28 @@ Array<Index> winning_nodes(const Cells& data, MatrixView<double> nodes, Job& job
                           });
     });
     return winners;
+}
+
+Array<double> cell_sums(const Cells& data, const Array<double>& prototypes, Index width, Job& job) {
+    const Sample& sample = data.sample;
+    if (sample.remote) return sample.remote->add(cell_sums, data, prototypes, width, job);
+    const Index dims = sample.dims(), nodes = prototypes.size() / dims;
+    const Array<Index> winners = winning_nodes(data, sample.view(prototypes), job);
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        std::vector<double> values(dims), weights(dims);
+        for (Index row = begin; row < end; ++row) {
+            if (winners[row] < 0) continue;
+            data.read(row, values.data(), weights.data());
+            double* const of_node = sums + winners[row] * width;
+            const double weight = sample.weight(row);
+            for (Index j = 0; j < dims; ++j) {
+                of_node[j] += weight * weights[j] * values[j];
+                of_node[dims + j] += weight * weights[j];
+            }
+        }
+    };
+    return job.sum(sample.size(), std::max(grain_for(4 * dims), 4 * nodes), nodes * width,
+                   add_rows);
 }
 
 }  // namespace starfold

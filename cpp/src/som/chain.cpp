@@ -4,20 +4,34 @@
 
 namespace starfold {
 
-void redeploy_nodes(const Cells& data, Array<double>& prototypes, Job& job) {
+std::vector<NodeUse> node_uses(const Cells& data, const Array<double>& prototypes, Job& job) {
     const Sample& sample = data.sample;
-    const Index dims = sample.dims(), count = prototypes.size() / dims;
+    if (sample.remote) return sample.remote->join(node_uses, data, prototypes, job);
     const Array<Match> matches = match_rows(data, sample.view(prototypes), nullptr, job);
-    // A node's use is what its rows would lose by going to their runners-up.
-    std::vector<double> uses(count), misfits(count), worst(count);
-    std::vector<Id> worst_rows(count);
+    std::vector<NodeUse> nodes(prototypes.size() / sample.dims());
     for (Id row = 0; row < sample.size(); ++row) {
         const Match& match = matches[row];
         if (match.runner_up < 0 || !(sample.weight(row) > 0)) continue;
-        uses[match.node] += sample.weight(row) * (match.next_square - match.square);
-        misfits[match.node] += sample.weight(row) * match.square;
-        if (match.square > worst[match.node])
-            worst[match.node] = match.square, worst_rows[match.node] = row;
+        NodeUse& node = nodes[match.node];
+        node.use += sample.weight(row) * (match.next_square - match.square);
+        node.misfit += sample.weight(row) * match.square;
+        if (match.square > node.worst)
+            node.worst = match.square, node.worst_row = sample.first_row + row;
+    }
+    return nodes;
+}
+
+void redeploy_nodes(const Cells& data, Array<double>& prototypes, Job& job) {
+    const Sample& sample = data.sample;
+    const Index dims = sample.dims(), count = prototypes.size() / dims;
+    std::vector<double> uses(count), misfits(count), worst(count);
+    std::vector<Index> worst_rows(count);
+    const std::vector<NodeUse> found = node_uses(data, prototypes, job);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        const Index node = i % count;
+        uses[node] += found[i].use, misfits[node] += found[i].misfit;
+        if (found[i].worst > worst[node])
+            worst[node] = found[i].worst, worst_rows[node] = found[i].worst_row;
     }
     const auto ascending = [count](const std::vector<double>& keys) {
         std::vector<Id> order(count);
@@ -40,18 +54,17 @@ void redeploy_nodes(const Cells& data, Array<double>& prototypes, Job& job) {
     }
 
     Array<double> chain;
-    std::vector<double> far(dims), weights(dims);
     for (Index node = 0; node < count; ++node) {
         const double* const prototype = &prototypes[node * dims];
         if (copies[node] == 1) chain.insert(chain.end(), prototype, prototype + dims);
         if (copies[node] != 2) continue;
         // The two halves part along the line to the node's farthest row.
-        data.read(worst_rows[node], far.data(), weights.data());
+        const Array<double> far = data.known_values({worst_rows[node]}, job);
         for (const double step : {-1e-3, 1e-3}) {
             for (Index j = 0; j < dims; ++j) {
                 const double from = sample.frame.to_frame(prototype[j], j);
                 chain.push_back(sample.frame.from_frame(
-                    from + (weights[j] > 0 ? step * (far[j] - from) : 0), j));
+                    from + (std::isnan(far[j]) ? 0 : step * (far[j] - from)), j));
             }
         }
     }

@@ -8,34 +8,11 @@
 namespace starfold {
 namespace {
 
-/// For each node, the weighted sum of its rows' values and then that of their weights, cell by
-/// cell. Those of other rows merge by adding.
-Array<double> cell_sums(const Cells& data, const Array<double>& prototypes, Index width, Job& job) {
-    const Sample& sample = data.sample;
-    const Index dims = sample.dims(), nodes = prototypes.size() / dims;
-    const Array<Index> winners = winning_nodes(data, sample.view(prototypes), job);
-    const auto add_rows = [&](Index begin, Index end, double* sums) {
-        std::vector<double> values(dims), weights(dims);
-        for (Index row = begin; row < end; ++row) {
-            if (winners[row] < 0) continue;
-            data.read(row, values.data(), weights.data());
-            double* const of_node = sums + winners[row] * width;
-            const double weight = sample.weight(row);
-            for (Index j = 0; j < dims; ++j) {
-                of_node[j] += weight * weights[j] * values[j];
-                of_node[dims + j] += weight * weights[j];
-            }
-        }
-    };
-    return job.sum(sample.size(), std::max(grain_for(4 * dims), 4 * nodes), nodes * width,
-                   add_rows);
-}
-
 /// Sums the rows by winning node, and only then spreads the sums over the neighbourhoods.
 class Trainer {
 public:
     Trainer(const Cells& data, const Grid& grid, Job& job) : data_(data), grid_(grid), job_(job) {
-        if (data.uneven.empty()) partition_.emplace(data.sample, grid.size(), job);
+        if (data.is_even()) partition_.emplace(data.sample, grid.size(), job);
     }
 
     /// With a sigma of zero, each node takes the mean of its own rows.
@@ -69,12 +46,12 @@ private:
     std::optional<Partition> partition_;
 };
 
-Array<double> train(const Rows& points, const Rows& errors, const SomOptions& options, Job& job) {
+Array<double> train(const Source& rows, const SomOptions& options, Job& job) {
     const Grid grid(options.grid);
     require_at_least("max_iter", options.epochs, 1);
     if (options.first_sigma != 0) require_positive("sigma", options.first_sigma);
     if (options.last_sigma != 0) require_positive("final_sigma", options.last_sigma);
-    const Cells data(Sample::to_fit(points, options.weights, job, Gaps::allowed), errors, job);
+    const Cells data(Sample::to_fit(rows, job, Gaps::allowed), rows.errors, job);
     require_memory(128.0 * grid.size() * (data.sample.dims() + 8), "the map",
                    "use a smaller shape");
 
@@ -123,7 +100,13 @@ template <class T>
 Array<double> self_organizing_map(MatrixView<T> points, MatrixView<T> errors,
                                   const SomOptions& options, const Execution& execution) {
     Job job(execution);
-    return train(points, errors, options, job);
+    return train(Observations{points, Noise::sigmas, errors, options.weights}, options, job);
+}
+
+Array<double> self_organizing_map(const Parts& parts, const SomOptions& options,
+                                  const Execution& execution) {
+    Job job(execution);
+    return train(source_of(parts, options.weights), options, job);
 }
 
 template <class T>

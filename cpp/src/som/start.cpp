@@ -13,18 +13,7 @@ using Vector = std::vector<double>;
 /// Each column's mean over the cells that are known, in the frame.
 Vector column_means(const Cells& data, Job& job) {
     const Index dims = data.sample.dims();
-    const auto add_rows = [&](Index begin, Index end, double* sums) {
-        Vector values(dims), weights(dims);
-        for (Index row = begin; row < end; ++row) {
-            data.read(row, values.data(), weights.data());
-            for (Index j = 0; j < dims; ++j) {
-                const double weight = weights[j] > 0 ? data.sample.weight(row) : 0;
-                sums[j] += weight * values[j];
-                sums[dims + j] += weight;
-            }
-        }
-    };
-    const Array<double> sums = job.sum(data.sample.size(), grain_for(4 * dims), 2 * dims, add_rows);
+    const Array<double> sums = known_sums(data, job);
     Vector means(dims);
     for (Index j = 0; j < dims; ++j) {
         require(sums[dims + j] > 0, "column ", j, " has no values");
@@ -33,17 +22,12 @@ Vector column_means(const Cells& data, Job& job) {
     return means;
 }
 
-/// The rows in the frame, less `mean`, which stands in for their gaps.
-Array<double> offsets_of(const Cells& data, const Array<Id>& rows, const Vector& mean) {
-    const Index dims = mean.size();
-    Array<double> offsets(rows.size() * dims);
-    Vector weights(dims);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        double* const offset = &offsets[i * dims];
-        data.read(rows[i], offset, weights.data());
-        for (Index j = 0; j < dims; ++j) offset[j] = weights[j] > 0 ? offset[j] - mean[j] : 0;
+/// Known values less `mean`, which stands in for their gaps.
+Array<double> offsets_of(Array<double> values, const Vector& mean) {
+    for (auto value = values.begin(); value != values.end();) {
+        for (const double middle : mean) *value = std::isnan(*value) ? 0 : *value - middle, ++value;
     }
-    return offsets;
+    return values;
 }
 
 /// Roughly the first principal axis, by power iteration, as long as the standard deviation along
@@ -81,32 +65,52 @@ Vector take_axis(Array<double>& offsets, Index dims, const Random& random, Job& 
 
 }  // namespace
 
+Array<double> known_sums(const Cells& data, Job& job) {
+    if (data.sample.remote) return data.sample.remote->add(known_sums, data, job);
+    const Index dims = data.sample.dims();
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        Vector values(dims), weights(dims);
+        for (Index row = begin; row < end; ++row) {
+            data.read(row, values.data(), weights.data());
+            for (Index j = 0; j < dims; ++j) {
+                const double weight = weights[j] > 0 ? data.sample.weight(row) : 0;
+                sums[j] += weight * values[j];
+                sums[dims + j] += weight;
+            }
+        }
+    };
+    return job.sum(data.sample.size(), grain_for(4 * dims), 2 * dims, add_rows);
+}
+
 Array<double> first_prototypes(const Cells& data, const Grid& grid, const SomOptions& options,
                                Job& job) {
     const Sample& sample = data.sample;
     const Index dims = sample.dims();
-    Vector middle = data.uneven.empty() ? Vector(dims) : column_means(data, job);
+    Vector middle = data.is_even() ? Vector(dims) : column_means(data, job);
     if (const MatrixView<double> given = options.centers; given.data) {
         require_size("the first prototypes", given.rows, grid.size());
         sample.frame.admit(given, job);
         return {given.data, given.row(given.rows)};
     }
-    const RowLottery lottery(sample);
+    const auto draw = [&](const Random& random, Index count) {
+        return data.known_values(draw_rows(sample, random, count), job);
+    };
     Array<double> offsets;
     if (options.random_start) {
-        offsets = offsets_of(data, lottery.draw_many(Random(options.seed), grid.size()), middle);
+        offsets = offsets_of(draw(Random(options.seed), grid.size()), middle);
     } else {
         const Random fixed(0);  // This start is the same whatever the seed.
-        const Array<Id> rows = lottery.draw_many(fixed, std::min(axis_rows, 4 * sample.size()));
-        const Array<double> drawn = offsets_of(data, rows, middle);
-        for (std::size_t i = 0; i < drawn.size(); ++i) middle[i % dims] += drawn[i] / rows.size();
-        Array<double> centered = offsets_of(data, rows, middle);
+        const Index count = std::min(axis_rows, 4 * sample.size());
+        const Array<double> rows = draw(fixed, count);
+        const Array<double> drawn = offsets_of(rows, middle);
+        for (std::size_t i = 0; i < drawn.size(); ++i) middle[i % dims] += drawn[i] / count;
+        Array<double> centered = offsets_of(rows, middle);
         Vector down = take_axis(centered, dims, fixed.stream(0), job);
         Vector across = take_axis(centered, dims, fixed.stream(1), job);
         if (grid.columns > grid.rows) std::swap(down, across);
         // The nodes span two standard deviations each way.
-        const auto place = [](Index i, Index count) {
-            return count > 1 ? 4.0 * i / (count - 1) - 2 : 0;
+        const auto place = [](Index i, Index side) {
+            return side > 1 ? 4.0 * i / (side - 1) - 2 : 0;
         };
         for (Index node = 0; node < grid.size(); ++node) {
             const double y = place(node / grid.columns, grid.rows),

@@ -1,6 +1,8 @@
 from starfold._execution import Execution
+from starfold._observations import Observations
 from starfold._types import Floats, Indices, Points
 from starfold.cluster._centers import Start
+from starfold.distributed._parts import Parts
 
 def nearest_centers(points: Points, centers: Floats, execution: Execution, /) -> Indices: ...
 def assign(
@@ -11,7 +13,7 @@ def fuzzy_memberships(
     points: Points, centers: Floats, m: float, execution: Execution, /
 ) -> Floats: ...
 def kmeans(
-    points: Points,
+    points: Points | Parts,
     clusters: int,
     start: Start,
     steps: int,
@@ -36,7 +38,7 @@ def minibatch(
     /,
 ) -> tuple[Floats, Floats, int, int, float]: ...
 def fuzzy_cmeans(
-    points: Points,
+    points: Points | Parts,
     clusters: int,
     m: float,
     start: Start,
@@ -46,3 +48,9 @@ def fuzzy_cmeans(
     execution: Execution,
     /,
 ) -> tuple[Floats, float, float, int]: ...
+def summarize_part(
+    part: Observations, execution: Execution, /
+) -> tuple[int, int, int, float, float, bool, bool, bool]: ...
+def answer(
+    question: Floats, part: Observations, first_row: int, execution: Execution, /
+) -> Floats: ...

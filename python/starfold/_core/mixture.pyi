@@ -1,8 +1,8 @@
 from typing import Any, TypeAlias
 
 from starfold._execution import Execution
+from starfold._observations import Observations
 from starfold._types import Floats, Indices
-from starfold.mixture._rows import Observations
 
 #: The fields of one of the core's structures, with flat arrays.
 _Fields: TypeAlias = dict[str, Any]

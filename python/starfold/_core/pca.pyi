@@ -1,9 +1,10 @@
 from starfold._execution import Execution
 from starfold._types import Floats, Indices, Points
 from starfold.decomposition._linear import Found, Keep, Model, Sums
+from starfold.distributed._parts import Parts
 
 def pca(
-    points: Points,
+    points: Points | Parts,
     keep: Keep,
     solver: int,
     passes: int,
@@ -14,7 +15,7 @@ def pca(
     /,
 ) -> Found: ...
 def weighted_pca(
-    points: Points,
+    points: Points | Parts,
     errors: Points | None,
     keep: Keep,
     steps: int,
@@ -24,6 +25,7 @@ def weighted_pca(
     /,
 ) -> tuple[Found, float, Indices, int, bool]: ...
 def add_to_scatter(points: Points, before: Sums, execution: Execution, /) -> Sums: ...
+def merge_scatters(first: Sums, second: Sums, execution: Execution, /) -> Sums: ...
 def pca_of_scatter(sums: Sums, keep: Keep, execution: Execution, /) -> Found: ...
 def pca_scores(
     points: Points, errors: Points | None, model: Model, execution: Execution, /

@@ -1,9 +1,10 @@
 from starfold._execution import Execution
 from starfold._types import Floats, Indices, Points
 from starfold.cluster._som import Grid
+from starfold.distributed._parts import Parts
 
 def self_organizing_map(
-    points: Points,
+    points: Points | Parts,
     errors: Points | None,
     grid: Grid,
     epochs: int,

@@ -13,9 +13,12 @@ from starfold import _core
 from starfold._columns import Columns, read_centers
 from starfold._estimator import Estimator
 from starfold._input import as_matrix, as_weights, naming_gaps
+from starfold._observations import Observations, in_memory
 from starfold._parameters import choice, integer, is_auto, seed
 from starfold._state import finite, optional, shape
 from starfold._types import Data, Floats, Indices, Points
+
+_CALLABLE_ROWS = 10_000  # Of lazy rows, those that a callable `init` is shown.
 
 
 class Start(NamedTuple):
@@ -57,6 +60,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             message = f"given centres are one start, so n_init={self.n_init} has no effect"
             warnings.warn(message, RuntimeWarning, stacklevel=3)
         if callable(self.init):
+            points = in_memory(Observations(points), _CALLABLE_ROWS + 100 * clusters, key).points
             as_matrix(points)  # It must not be handed gaps.
             generator = np.random.RandomState(key % 2**32)
             starts = [self.init(points, clusters, random_state=generator) for _ in range(restarts)]

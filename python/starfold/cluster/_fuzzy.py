@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from starfold import _core
-from starfold._columns import read_points
-from starfold._input import as_weights, naming_gaps
+from starfold._input import is_lazy, naming_gaps
+from starfold._observations import in_memory, read_to_fit
 from starfold._parameters import integer, real
 from starfold._state import optional, shape, within
 from starfold._types import Data, Floats
 from starfold.cluster._centers import CenterEstimator
 from starfold.graph import minimum_spanning_tree
+
+_COMPARED_ROWS = 500
 
 
 class FuzzyCMeans(CenterEstimator):
@@ -91,14 +93,15 @@ class FuzzyCMeans(CenterEstimator):
         """Cluster the rows of `X`. A weight counts as that many copies of its row."""
         clusters, m = integer("n_clusters", self.n_clusters), real("m", self.m)
         steps, tol = integer("max_iter", self.max_iter), real("tol", self.tol)
-        points, columns = read_points(X, check=False)
-        weights = as_weights(sample_weight, len(points))
+        rows, columns = read_to_fit(self, X, check=False, sample_weight=sample_weight)
+        points, weights = rows.points, rows.weights
         start = self._start(points, columns, random_restarts=10, guided_restarts=2)
         with naming_gaps(X), self._execution() as execution:
             centers, objective, coefficient, steps = _core.fuzzy_cmeans(
                 points, clusters, m, start, steps, tol, weights, execution
             )
             centers = centers.reshape(clusters, -1)
+            points = in_memory(rows, _COMPARED_ROWS).points
             memberships = _core.fuzzy_memberships(points, centers, m, execution)
             labels = _core.nearest_centers(points, centers, execution)
         memberships = memberships.reshape(-1, clusters)
@@ -121,6 +124,8 @@ class FuzzyCMeans(CenterEstimator):
             objective_=objective,
             n_iter_=steps,
         )
+        if is_lazy(X):
+            self.labels_, self.memberships_ = self.predict(X), self.predict_proba(X)
         return self
 
     def predict_proba(self, X: Data) -> Floats:
@@ -136,6 +141,6 @@ def _count_distinct(centers: Floats, memberships: Floats) -> int:
     if len(centers) == 1:
         return 1
     pairs = minimum_spanning_tree(centers, n_jobs=1)[0].T
-    first, second = memberships[:: len(memberships) // 500 + 1].T[pairs]
+    first, second = memberships[:: len(memberships) // _COMPARED_ROWS + 1].T[pairs]
     alike = np.abs(first - second).sum(axis=1) < 0.01 * first.sum(axis=1)
     return len(centers) - int(alike.sum())

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from starfold import _core
-from starfold._columns import read_points
-from starfold._input import as_weights, naming_gaps
+from starfold._input import is_lazy, naming_gaps
+from starfold._observations import read_to_fit
 from starfold._parameters import choice, flag, integer, real
 from starfold._types import Data
 from starfold.cluster._centers import CenterEstimator
@@ -95,8 +95,8 @@ class KMeans(CenterEstimator):
         choice("algorithm", self.algorithm, ["lloyd", "elkan"])
         clusters = integer("n_clusters", self.n_clusters)
         steps, tol = integer("max_iter", self.max_iter), real("tol", self.tol)
-        points, columns = read_points(X, check=False)
-        weights = as_weights(sample_weight, len(points))
+        rows, columns = read_to_fit(self, X, check=False, sample_weight=sample_weight)
+        points, weights = rows.points, rows.weights
         start = self._start(points, columns, random_restarts=10)
         with naming_gaps(X), self._execution() as execution:
             centers, labels, inertia, sizes, steps = _core.kmeans(
@@ -116,4 +116,6 @@ class KMeans(CenterEstimator):
             inertia_=inertia,
             n_iter_=steps,
         )
+        if is_lazy(X):
+            self.labels_ = self.predict(X)
         return self

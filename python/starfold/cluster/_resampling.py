@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from starfold._columns import Columns, read_new_points
 from starfold._execution import Execution
+from starfold._observations import Noise, Observations, with_errors
 from starfold._parameters import integer, seed
 from starfold._types import Data, Floats, Indices
-from starfold.mixture._rows import Noise, Observations, with_errors
 
 
 class Membership(NamedTuple):

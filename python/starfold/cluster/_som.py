@@ -10,10 +10,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import read_centers, read_points
-from starfold._errors import read_errors, refuse_errors_as_target
+from starfold._columns import read_centers
+from starfold._errors import read_errors
 from starfold._estimator import Estimator
-from starfold._input import as_column, as_matrix, as_weights
+from starfold._input import as_column, as_matrix, as_weights, is_lazy
+from starfold._observations import read_to_fit
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._state import finite, optional, shape, size, within
 from starfold._types import Data, Floats, Indices, Points
@@ -110,10 +111,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         grid = height, width, topology == "hexagonal", flag("toroidal", self.toroidal)
         epochs = integer("max_iter", self.max_iter)
         first, last = _width("sigma", self.sigma), _width("final_sigma", self.final_sigma)
-        points, columns = read_points(X, gaps=True)
-        refuse_errors_as_target(y, points)
-        errors = None if X_err is None else read_errors(X_err, X, points, columns)
-        weights = as_weights(sample_weight, len(points))
+        rows, columns = read_to_fit(self, X, y, gaps=True, sample_weight=sample_weight, X_err=X_err)
+        points, weights, _, errors = rows
         named = isinstance(self.init, str)
         at_random = named and choice("init", self.init, ["pca", "random"]) == "random"
         start = None if named else read_centers("init", self.init, height * width, columns)
@@ -131,7 +130,9 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
                 weights,
                 execution,
             ).reshape(height * width, -1)
-            labels = _core.winning_nodes(points, errors, prototypes, execution)
+            labels = (
+                None if is_lazy(X) else _core.winning_nodes(points, errors, prototypes, execution)
+            )
             positions, heights = _core.som_layout(prototypes, grid, execution)
         self._set_fit(
             columns,
@@ -142,6 +143,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
             node_positions_=positions.reshape(-1, 2),
             n_iter_=epochs,
         )
+        if is_lazy(X):
+            self.labels_ = self.predict(X, X_err)
         return self
 
     def predict(self, X: Data, X_err: Data = None) -> Indices:
@@ -158,7 +161,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         self, X: Data, y: object = None, sample_weight: ArrayLike | None = None, X_err: Data = None
     ) -> Floats:
         """Train the map, and return each row's grid row and column."""
-        return self._coordinates(self.fit(X, y, sample_weight, X_err).labels_)
+        self.fit(X, y, sample_weight, X_err)
+        return self.transform(X, X_err) if is_lazy(X) else self._coordinates(self.labels_)
 
     def inverse_transform(self, X: Data) -> Floats:
         """The prototype at each grid row and column: a row without its noise or gaps."""

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from starfold import _core
-from starfold._columns import Columns, read_points
-from starfold._input import naming_gaps, refuse_tiny
+from starfold._columns import Columns
+from starfold._input import is_lazy, naming_gaps, refuse_tiny
+from starfold._observations import read_to_fit
 from starfold._parameters import flag, integer
 from starfold._state import finite, shape, within
-from starfold._types import Data, Floats, Points
+from starfold._types import Data, Floats
 from starfold.decomposition._linear import Keep, LinearEstimator, Sums, attributes, read_count
 
 _NOTHING: Sums = 0, np.empty(0), np.empty(0)
@@ -97,8 +98,7 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
         sums = _NOTHING
         with naming_gaps(X):
             for batch in batches:
-                points, columns = read_points(batch, check=False)
-                sums = self._add(points, sums)
+                columns, sums = self._add(batch, None, sums)
         if read_count(self.n_components)[0] > sums[0]:
             raise ValueError(f"n_components={self.n_components} is more than n_samples={sums[0]}")
         size = 5 * columns["count"] if self.batch_size is None else self.batch_size
@@ -107,23 +107,39 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
 
     def partial_fit(self, X: Data, y: object = None, check_input: bool = True) -> Self:
         """Add the rows of `X`, which are checked whatever `check_input` is."""
-        if hasattr(self, "n_samples_seen_"):
-            points, columns, sums = self._read_new(X, check=False), self._columns, self._sums()
-        else:
-            (points, columns), sums = read_points(X, check=False), _NOTHING
+        fitted = hasattr(self, "n_samples_seen_")
+        columns, sums = (self._columns, self._sums()) if fitted else (None, _NOTHING)
         with naming_gaps(X):
-            self._keep(columns, self._add(points, sums))
+            self._keep(*self._add(X, columns, sums))
         return self
 
-    def _add(self, points: Points, sums: Sums) -> Sums:
+    def _add(self, X: Data, fitted: Columns | None, sums: Sums) -> tuple[Columns, Sums]:
         flag("copy", self.copy)
-        refuse_tiny(points, 1e-150)
-        if read_count(self.n_components)[0] > points.shape[1]:
-            raise ValueError(
-                f"n_components={self.n_components} is more than n_features={points.shape[1]}"
-            )
+        if is_lazy(X):
+            return self._add_lazy(X, fitted, sums)
+        rows, columns = read_to_fit(self, X, None, fitted, check=False)
+        refuse_tiny(rows.points, 1e-150)
+        self._check_count(columns)
         with self._execution() as execution:
-            return _core.add_to_scatter(points, sums, execution)
+            return columns, _core.add_to_scatter(rows.points, sums, execution)
+
+    def _add_lazy(self, X: Data, fitted: Columns | None, sums: Sums) -> tuple[Columns, Sums]:
+        from starfold.distributed._parts import Parts
+        from starfold.distributed._statistics import merge_scatters, scatter
+
+        parts = Parts(self, X, None, fitted)
+        self._check_count(parts.columns)
+        try:
+            return parts.columns, merge_scatters(sums, scatter(parts))
+        except ValueError:
+            parts.name_gaps(gaps=False)
+            raise
+
+    def _check_count(self, columns: Columns) -> None:
+        if read_count(self.n_components)[0] > columns["count"]:
+            raise ValueError(
+                f"n_components={self.n_components} is more than n_features={columns['count']}"
+            )
 
     def _keep(self, columns: Columns, sums: Sums, **more: Any) -> None:
         rows, mean, scatter = sums

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 from numbers import Integral
 from typing import Annotated, Any, Self
 
@@ -12,12 +13,14 @@ from sklearn.exceptions import ConvergenceWarning
 from starfold import _core
 from starfold._columns import Columns, read_points
 from starfold._errors import read_errors, refuse_errors_as_target
-from starfold._input import naming_gaps, refuse_tiny
+from starfold._input import is_lazy, naming_gaps, refuse_tiny
 from starfold._parameters import choice, flag, integer, is_auto, real, seed
 from starfold._state import shape, within
 from starfold._types import Data, Floats, Indices, Points
 from starfold.decomposition._linear import Keep, LinearEstimator, attributes, read_count
 
+#: The fields of the core's PcaOptions.
+_Options = tuple[Keep, int, int, int, float, int]
 # To the core's PcaSolver.
 _SOLVERS = {"auto": 0, "full": 1, "covariance_eigh": 1, "arpack": 2, "randomized": 3}
 _BY_COMPONENT = (
@@ -143,13 +146,16 @@ class PCA(LinearEstimator):
             read_count(1 if self._is_all_noise() else self.n_components),
             seed(0 if self.random_state is None else self.random_state),
         )
+        options = keep, solver, powers + 1, spare, tol, key
+        if is_lazy(X):
+            return self._fit_lazy(X, y, X_err, options)
         points, columns = read_points(X, check=False)
         refuse_tiny(points, 1e-150)
         refuse_errors_as_target(y, points)
         if X_err is None:
             try:
                 with self._execution() as execution:
-                    found = _core.pca(points, keep, solver, powers + 1, spare, tol, key, execution)
+                    found = _core.pca(points, *options, execution)
             except ValueError:  # Looking for gaps first would take as long as many a fit.
                 if np.isfinite(points).all():
                     raise
@@ -184,8 +190,30 @@ class PCA(LinearEstimator):
         """The mean of `score_samples`."""
         return float(self.score_samples(X).mean())
 
+    def _fit_lazy(self, X: Data, y: Data, X_err: Data, options: _Options) -> Self:
+        from starfold.distributed._parts import Parts
+        from starfold.distributed._statistics import scatter
+
+        keep, solver, *_, key = options
+        parts = Parts(self, X, y, X_err=X_err)
+        if X_err is None and solver <= _SOLVERS["full"] and not parts.is_wide:
+            with suppress(ValueError), self._execution() as execution:  # There may be gaps.
+                sums = scatter(parts)
+                found = _core.pca_of_scatter(sums, keep, execution)
+                self._keep(parts.columns, attributes(found, sums[0]), sums[0])
+                return self
+        parts.check(gaps=True)
+        refuse_tiny(np.array([[0, max(part.largest for part in parts.summaries)]]), 1e-150)
+        if X_err is not None or parts.has_gaps:
+            self._fit_weighted(parts, None, parts.columns, keep, key)
+            return self
+        with self._execution() as execution:
+            found = _core.pca(parts, *options, execution)
+        self._keep(parts.columns, attributes(found, len(parts)), len(parts))
+        return self
+
     def _fit_weighted(
-        self, points: Points, errors: Points | None, columns: Columns, keep: Keep, key: int
+        self, points: Any, errors: Points | None, columns: Columns, keep: Keep, key: int
     ) -> None:
         limit = integer("max_iter", self.max_iter)
         with self._execution() as execution:

@@ -13,14 +13,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import Columns, read_centers, read_points
+from starfold._columns import Columns, read_centers
 from starfold._estimator import Estimator
 from starfold._execution import Execution
-from starfold._input import as_numbers, as_weights, unit_of
+from starfold._input import as_numbers, unit_of
+from starfold._observations import Observations, read_to_fit
 from starfold._parameters import choice, flag, integer, real_or_auto, seed
 from starfold._state import Sizes, blaming, finite, one_of, optional, shape, within
 from starfold._types import Data, Floats, Indices
-from starfold.mixture._rows import Observations
 
 T = TypeVar("T")
 #: One of the core's functions of a fitted mixture and rows.
@@ -123,12 +123,8 @@ class Mixture(DensityMixin, Estimator):
     def _is_warm(self) -> bool:
         return flag("warm_start", self.warm_start) and hasattr(self, "converged_")
 
-    def _read_fitted(
-        self, X: Data, sample_weight: ArrayLike | None, gaps: bool = False
-    ) -> tuple[Observations, Columns]:
-        warm = self._is_warm()
-        points, columns = (self._read_new(X, gaps), self._columns) if warm else read_points(X, gaps)
-        return Observations(points, as_weights(sample_weight, len(points))), columns
+    def _read_fitted(self, X: Data, y: Data = None, **how: Any) -> tuple[Observations, Columns]:
+        return read_to_fit(self, X, y, self._columns if self._is_warm() else None, **how)
 
     def _options(self, columns: Columns, background: bool = False) -> dict[str, Any]:
         kind = choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)

@@ -114,7 +114,7 @@ class BayesianGaussianMixture(ExactMixture):
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
-        rows, columns = self._read_fitted(X, sample_weight)
+        rows, columns = self._read_fitted(X, sample_weight=sample_weight)
         dims = columns["count"]
         options = self._options(columns)
         shape = covariance_shape(self.covariance_type, (), dims)

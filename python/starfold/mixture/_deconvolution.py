@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starfold import _core
-from starfold._errors import refuse_errors_as_target
 from starfold._input import as_weights
+from starfold._observations import Observations, with_errors
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._base import Mixture
-from starfold.mixture._rows import Observations, with_errors
 
 
 class ExtremeDeconvolution(Mixture):
@@ -102,10 +101,10 @@ class ExtremeDeconvolution(Mixture):
         X_cov: Data = None,
     ) -> Self:
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
-        rows, columns = self._read_fitted(X, sample_weight, gaps=True)
-        refuse_errors_as_target(y, rows.points)
-        rows = with_errors(rows, X, X_err, X_cov, columns)
-        if not ((rows.errors is not None and rows.errors.any()) or np.isnan(rows.points).any()):
+        rows, columns = self._read_fitted(
+            X, y, gaps=True, sample_weight=sample_weight, X_err=X_err, X_cov=X_cov
+        )
+        if not _is_noisy(rows):
             rows = Observations(rows.points, rows.weights)
         with self._execution() as execution:
             fit = _core.gaussian_mixture(rows, self._options(columns), execution)
@@ -198,3 +197,9 @@ class ExtremeDeconvolution(Mixture):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _is_noisy(rows: Observations) -> bool:
+    if not isinstance(rows.points, np.ndarray):
+        return bool(rows.points.has_noise or rows.points.has_gaps)
+    return bool((rows.errors is not None and rows.errors.any()) or np.isnan(rows.points).any())

@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._input import as_weights, naming_gaps
+from starfold._observations import Observations
 from starfold._types import Data, Floats, Indices
 from starfold.mixture._base import Mixture, Step, T
-from starfold.mixture._rows import Observations
 
 
 class ExactMixture(Mixture):

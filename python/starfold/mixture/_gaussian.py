@@ -117,7 +117,7 @@ class GaussianMixture(ExactMixture):
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
-        rows, columns = self._read_fitted(X, sample_weight)
+        rows, columns = self._read_fitted(X, sample_weight=sample_weight)
         options = self._options(columns, flag("background", self.background))
         with self._execution() as execution:
             fit = _core.gaussian_mixture(rows, options, execution)

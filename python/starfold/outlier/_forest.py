@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral
 from typing import Annotated, Any, Self, TypeAlias
 
@@ -13,10 +14,10 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
-from starfold._columns import read_points
 from starfold._estimator import Estimator
 from starfold._execution import Execution
-from starfold._input import as_weights, naming_gaps
+from starfold._input import is_lazy, naming_gaps
+from starfold._observations import in_memory, read_to_fit
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._state import Sizes, finite, require, shape
 from starfold._types import Data, Floats, Indices, Points
@@ -37,6 +38,7 @@ Trees: TypeAlias = tuple[
 
 _AUTO_SAMPLES = 256
 _OBLIQUE_COLUMNS = 8
+_SAMPLE_CELLS = 1 << 25
 
 
 class IsolationForest(OutlierMixin, Estimator):
@@ -98,6 +100,7 @@ class IsolationForest(OutlierMixin, Estimator):
     _trees: Trees
     #: For each fit that added trees: its number of rows, its options and its first tree.
     _plantings: list[tuple[int, Growth, int]]
+    _is_sampled: bool = False  # Whether some plantings count the rows of a sample.
 
     def __init__(
         self,
@@ -128,22 +131,32 @@ class IsolationForest(OutlierMixin, Estimator):
         """Grow the trees. A row's chance of being drawn for one follows its `sample_weight`."""
         share = outlier_share(self.contamination)
         if flag("warm_start", self.warm_start) and hasattr(self, "_trees"):
-            points, columns = self._read_new(X, gaps=True, check=False), self._columns
-            earlier, plantings, first = self._trees, self._plantings, len(self._trees[2])
+            fitted, earlier, plantings = self._columns, self._trees, self._plantings
         else:
-            points, columns = read_points(X, gaps=True, check=False)
-            earlier, plantings, first = None, [], 0
-        growth = self._growth(points, sample_weight, first)
+            fitted, earlier, plantings = None, None, []
+        first = len(earlier[2]) if earlier else 0
+        rows, columns = read_to_fit(
+            self, X, None, fitted, gaps=True, check=False, sample_weight=sample_weight
+        )
+        growth = self._growth(len(rows.points), columns["count"], first)
+        points, weights, *_ = in_memory(rows, _sample_size(growth, columns["count"]), growth[5])
+        growth = *growth[:-1], None if weights is None else weights.copy()
         with self._execution() as execution, naming_gaps(X, gaps=True):
             trees = _core.grow_isolation_trees(points, growth, earlier, execution)
             forest = _core.IsolationForest(trees, execution)
-            offset = offset_for(forest.scores(points, execution), share) if share else -0.5
+            if share and is_lazy(X):
+                from starfold.distributed._statistics import quantile
+
+                offset = quantile(rows.points, partial(_scores, trees), share)
+            else:
+                offset = offset_for(forest.scores(points, execution), share) if share else -0.5
         if growth[0] > first:
             plantings = [*plantings, (len(points), growth, first)]
         self._set_fit(
             columns,
             _trees=trees,
             _plantings=plantings,
+            _is_sampled=is_lazy(X) or (earlier is not None and self._is_sampled),
             offset_=offset,
             typical_score_=forest.typical_score(),
             max_samples_=int(trees[2][-1]),
@@ -180,6 +193,8 @@ class IsolationForest(OutlierMixin, Estimator):
     @property
     def estimators_samples_(self) -> list[Indices]:
         """The rows drawn for each tree. They are drawn again on each use."""
+        if self._is_sampled:
+            raise AttributeError("a fit of lazy rows does not keep estimators_samples_")
         return self._drawn(0)
 
     @property
@@ -196,8 +211,8 @@ class IsolationForest(OutlierMixin, Estimator):
                 drawn += np.split(both[axis], growth[0] - first)
         return drawn
 
-    def _growth(self, points: Points, sample_weight: Data, first: int) -> Growth:
-        rows, columns = points.shape
+    def _growth(self, rows: int, columns: int, first: int) -> Growth:
+        """Without the weights."""
         trees = integer("n_estimators", self.n_estimators, max(first, 1))
         if trees == first:
             warnings.warn(
@@ -218,7 +233,6 @@ class IsolationForest(OutlierMixin, Estimator):
             split_columns = _OBLIQUE_COLUMNS if self.oblique else 1
         else:
             split_columns = integer("oblique", self.oblique, 1)
-        weights = as_weights(sample_weight, rows)
         return (
             trees,
             subsample,
@@ -226,7 +240,7 @@ class IsolationForest(OutlierMixin, Estimator):
             split_columns,
             flag("bootstrap", self.bootstrap),
             seed(self.random_state),
-            None if weights is None else weights.copy(),
+            None,
         )
 
     def _apply(
@@ -259,6 +273,16 @@ class IsolationForest(OutlierMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _sample_size(growth: Growth, columns: int) -> int:
+    """Of lazy rows, as many as all the trees draw if those are few, and at least a few trees'."""
+    trees, subsample = growth[:2]
+    return max(4 * subsample + 100, min(trees * subsample, _SAMPLE_CELLS // columns))
+
+
+def _scores(trees: Trees, points: Points, execution: Execution) -> Floats:
+    return _core.IsolationForest(trees, execution).scores(points, execution)
 
 
 def _count(name: str, value: object, total: int) -> int:
