@@ -74,6 +74,9 @@ def table(rng, folder):
     yield re.sub(r"(.{1,8}?)\1{20,}", r"<\1...>", repr(content))[:300]
     with suppress(ValueError):
         _use(starfold.read(folder / "table.csv", images=rng.random() < 0.2))
+    yield "in pieces"
+    with suppress(ValueError):
+        list(starfold.io.Catalog(folder / "table.csv", piece_size=rng.choice((20, 200))))
 
 
 def sidecar(rng, folder):

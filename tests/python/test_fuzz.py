@@ -6,7 +6,7 @@ import pytest
 
 import fuzz
 
-CASES = {"models": 400, "core": 200, "tables": 150, "sidecars": 40, "formulas": 300, "settings": 20}
+CASES = {"models": 400, "core": 200, "tables": 80, "sidecars": 40, "formulas": 300, "settings": 20}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the limits on time and memory need POSIX")

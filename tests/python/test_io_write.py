@@ -196,3 +196,20 @@ def test_hdf5_without_its_extra_names_it(tmp_path, monkeypatch):
         read(tmp_path / "in.h5")
     with pytest.raises(ImportError, match=r"starfold\[hdf5\]"):
         write(Table({"x": [1]}), tmp_path / "out.h5")
+
+
+@pytest.mark.parametrize(
+    "notes",
+    ["{", "[" * 10**5, '{"starfold": 1, "units": {}, "bytes": 7}', '{"units": {"ra": 1}}'],
+    ids=["cut", "deep", "provenance", "units"],
+)
+def test_damaged_notes_are_ignored_with_a_warning(tmp_path, notes):
+    (tmp_path / "t.csv").write_text("ra\n1.5\n")
+    (tmp_path / "t.csv.meta.json").write_text(notes)
+    with pytest.warns(UserWarning, match="meta.json is damaged"):
+        assert read(tmp_path / "t.csv")["ra"].tolist() == [1.5]
+
+
+def test_damaged_provenance_is_ignored_with_a_warning():
+    with pytest.warns(UserWarning, match="STARFOLD entry is damaged"):
+        assert provenance(Table({"ra": [1.5]}, meta={"STARFOLD": 7})) == {}
