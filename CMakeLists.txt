@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 include(cmake/Eigen.cmake)
 include(cmake/SimdLevels.cmake)
 include(cmake/Core.cmake)
+include(cmake/Sanitizers.cmake)
 
 if(SKBUILD)
     add_subdirectory(python/bindings)

@@ -94,6 +94,7 @@ void bind_isomap(py::module_& module) {
                 scaling_of(placement), geodesics, distinct_rows, twins, neighbors, radius};
             const auto place = [&](auto view) {
                 if constexpr (holds_points<decltype(view)>) {
+                    if (!index) throw std::invalid_argument("points need an index");
                     return isomap_transform(model, *index, view, execution);
                 } else {
                     return isomap_transform(model, view, execution);

@@ -50,9 +50,11 @@ void Job::run(Index count, const std::function<void(Index)>& task) {
             if (!failed_.exchange(true)) first_error = std::current_exception();
         }
     };
+    // A stricter order would make tasks seem synchronised, and hide their races from a sanitizer.
+    const auto take_task = [&] { return next_task_.fetch_add(1, relaxed); };
     const auto work = [&] {
         guarded([&] {
-            for (Index i = next_task_++; i < count; i = next_task_++) {
+            for (Index i = take_task(); i < count; i = take_task()) {
                 checkpoint();
                 task(i);
             }

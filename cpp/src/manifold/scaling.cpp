@@ -31,6 +31,7 @@ void check_options(const ScalingOptions& options) {
 
 void check_model(const ScalingView& model, Index references) {
     require_positive("the unit", model.unit);
+    require_at_least("the length of each axis", references, 1);
     require_size("each axis", model.axes.cols, references);
     require_size("offsets", model.offsets.size, model.axes.rows);
 }
