@@ -140,15 +140,26 @@ struct type_caster<starfold::SearchOptions> {
     bool load(handle source, bool) {
         using starfold::Metric, starfold::SearchMethod;
         static const std::map<std::string, Metric> metrics{
-            {"euclidean", Metric::euclidean}, {"manhattan", Metric::manhattan},
-            {"chebyshev", Metric::chebyshev}, {"cosine", Metric::cosine},
-            {"haversine", Metric::haversine}, {"precomputed", Metric{}}};
+            {"euclidean", Metric::euclidean},
+            {"manhattan", Metric::manhattan},
+            {"chebyshev", Metric::chebyshev},
+            {"cosine", Metric::cosine},
+            {"haversine", Metric::haversine},
+            {"minkowski", Metric::minkowski},
+            {"sqeuclidean", Metric::squared_euclidean},
+            {"correlation", Metric::correlation},
+            {"precomputed", Metric{}}};
         static const std::map<std::string, SearchMethod> methods{{"auto", SearchMethod::automatic},
                                                                  {"kd_tree", SearchMethod::kd_tree},
                                                                  {"brute", SearchMethod::brute}};
         value = {metrics.at(source["metric"].cast<std::string>()),
                  source["boxsize"].cast<std::vector<double>>(),
                  methods.at(source["algorithm"].cast<std::string>())};
+        if (source.contains("p")) value.p = source["p"].cast<double>();
+        if (source.contains("transform")) {
+            const auto transform = source["transform"].cast<starfold::VectorView<double>>();
+            value.transform.assign(transform.begin(), transform.end());
+        }
         return true;
     }
 };

@@ -14,6 +14,12 @@ auto arrays(NeighborGraph graph) {
 
 Diagonal diagonal(bool skip) { return skip ? Diagonal::skip : Diagonal::keep; }
 
+/// One radius for all queries, or one each.
+RadiusOptions radius_options(VectorView<double> radii, bool by_distance) {
+    return radii.size == 1 ? RadiusOptions{radii[0], by_distance}
+                           : RadiusOptions{0, by_distance, radii};
+}
+
 /// An object array of views, one a row, as scikit-learn returns radius queries.
 py::array split_rows(const py::array& values, VectorView<Index> offsets) {
     py::array rows = py::module_::import("numpy").attr("empty")(offsets.size - 1, "object");
@@ -44,9 +50,9 @@ void bind_neighbors(py::module_& module) {
             WithoutGil())
         .def(
             "within",
-            [](const NeighborIndex& index, Queries queries, double radius, bool by_distance,
-               const Execution& execution) {
-                const RadiusOptions options{radius, by_distance};
+            [](const NeighborIndex& index, Queries queries, VectorView<double> radii,
+               bool by_distance, const Execution& execution) {
+                const RadiusOptions options = radius_options(radii, by_distance);
                 const auto find = [&](auto view) { return index.within(view, options, execution); };
                 return arrays(queries ? std::visit(find, *queries)
                                       : index.within(options, execution));
@@ -82,10 +88,11 @@ void bind_neighbors(py::module_& module) {
         WithoutGil());
     module.def(
         "within",
-        [](Distances distances, bool skip_diagonal, double radius, bool by_distance,
+        [](Distances distances, bool skip_diagonal, VectorView<double> radii, bool by_distance,
            const Execution& execution) {
             const auto find = [&](auto view) {
-                return within(view, {radius, by_distance}, diagonal(skip_diagonal), execution);
+                return within(view, radius_options(radii, by_distance), diagonal(skip_diagonal),
+                              execution);
             };
             return arrays(std::visit(find, distances));
         },
@@ -94,6 +101,13 @@ void bind_neighbors(py::module_& module) {
         "validate_square",
         [](Distances distances, const Execution& execution) {
             std::visit([&](auto view) { validate(view, Diagonal::skip, execution); }, distances);
+        },
+        WithoutGil());
+    module.def(
+        "dissimilarities",
+        [](MatrixView<double> queries, MatrixView<double> points, int kind,
+           const Execution& execution) {
+            return dissimilarities(queries, points, static_cast<Dissimilarity>(kind), execution);
         },
         WithoutGil());
     module.def("split_rows", &split_rows);

@@ -7,8 +7,9 @@ from typing import Annotated, TypedDict
 import numpy as np
 
 from starfold._input import Distances, Matrix, as_distances, as_matrix, is_ready, unit_of
-from starfold._metrics import Search, in_metric_units
+from starfold._metrics import Search, fit_metric, given_metric, in_metric_units
 from starfold._state import size
+from starfold._tabulation import tabulate
 from starfold._types import Data, Floats, Points
 
 
@@ -25,11 +26,12 @@ def read_points(data: Data, gaps: bool = False, check: bool = True) -> tuple[Poi
 
 
 def read_rows(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
-    """Read points or distances, as the metric needs them."""
-    if search["metric"] == "precomputed":
-        distances = as_distances(data)
-        return distances, Columns(count=distances.shape[1], names=None, units=[unit_of(data)])
-    return _with_columns(in_metric_units(as_matrix(data), search))
+    """Read the points or distances to fit, as the metric needs them, and fit `search` to them."""
+    rows, columns = _read_for(data, search)
+    if isinstance(rows, Distances) or "given" not in search:
+        return rows, columns
+    fit_metric(search, rows)
+    return tabulate(search) if "rows" in search else rows, columns
 
 
 def read_new_points(
@@ -58,13 +60,22 @@ def read_centers(name: str, given: Data, count: int, columns: Columns) -> Floats
 
 def read_queries(data: Data, search: Search, fitted: Columns, owner: str) -> Points | Distances:
     """The same, as the metric needs them."""
-    rows, columns = read_rows(data, search)
+    rows, columns = _read_for(data, search)
     _check_columns(columns, fitted, owner)
     if isinstance(rows, Distances):
         if len(units := {*(columns["units"] or ()), *(fitted["units"] or ())} - {""}) > 1:
             raise ValueError(f"the distances and the fitted ones differ in units: {sorted(units)}")
         return rows
-    return Matrix(rows, columns["names"], columns["units"]).in_units(fitted["units"])
+    points = Matrix(rows, columns["names"], columns["units"]).in_units(fitted["units"])
+    return tabulate(search, points) if "rows" in search else points
+
+
+def _read_for(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
+    metric = given_metric(search)[0]
+    if metric == "precomputed":
+        distances = as_distances(data)
+        return distances, Columns(count=distances.shape[1], names=None, units=[unit_of(data)])
+    return _with_columns(in_metric_units(as_matrix(data, metric == "nan_euclidean"), search))
 
 
 def _with_columns(matrix: Matrix) -> tuple[Points, Columns]:

@@ -14,7 +14,7 @@ from starfold._columns import Columns, read_new_points, read_queries
 from starfold._dispatch import Dispatching
 from starfold._execution import Execution
 from starfold._input import Distances, as_numbers, is_lazy
-from starfold._metrics import Search, check_search
+from starfold._metrics import Metric, Search, check_search
 from starfold._state import (
     Sizes,
     blaming,
@@ -104,7 +104,7 @@ def check_state(model: Estimator) -> None:
 class MetricEstimator(Estimator):
     """An estimator that works from distances between rows, under the shared metrics."""
 
-    metric: str
+    metric: Metric
     _search: Annotated[Search, check_search]
 
     def _read_queries(self, X: Data) -> Points | Distances:
@@ -123,6 +123,7 @@ class MetricEstimator(Estimator):
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
         inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
+        inputs.allow_nan = self.metric == "nan_euclidean"
         return tags
 
 

@@ -34,6 +34,17 @@ _CRITERIA: dict[tuple[type, ...], str] = {
     (FuzzyCMeans,): "fukuyama_sugeno",
 }
 
+_STRAIGHT = (
+    "euclidean",
+    "l2",
+    "manhattan",
+    "cityblock",
+    "l1",
+    "chebyshev",
+    "infinity",
+    "minkowski",
+)
+
 
 class Selection(NamedTuple):
     """What `select_model` returns.
@@ -133,7 +144,7 @@ def _prepared(estimator: Any, n_init: int) -> Any:
     """A copy to make the candidates from."""
     base = clone(estimator)
     if isinstance(base, AgglomerativeClustering):
-        if base.boxsize is not None or base.metric in ("cosine", "haversine", "precomputed"):
+        if base.boxsize is not None or base.metric not in _STRAIGHT:
             raise ValueError(
                 "the elbow measures plain distances from means, "
                 "so not under this metric or boxsize; use cut"

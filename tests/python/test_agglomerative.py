@@ -97,8 +97,8 @@ def test_new_rows_follow_the_nearest_fitted_row():
         ({"n_clusters": 301}, "n_samples=300"),
         ({"distance_threshold": 1.0}, "exactly one"),
         ({"n_clusters": None, "distance_threshold": np.nan}, "distance_threshold"),
-        ({"memory": "cache"}, "memory is not supported"),
-        ({"metric": pairwise}, "metric=.* is not supported"),
+        ({"memory": 1}, "memory must be a path"),
+        ({"metric": "yule"}, "metric=.* is not supported"),
         ({"connectivity": np.eye(3)}, r"shape \(300, 300\)"),
     ],
 )

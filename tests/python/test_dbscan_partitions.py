@@ -30,6 +30,12 @@ PROBLEMS = {
     "chebyshev": (GRID, {"eps": 1, "min_samples": 9, "metric": "chebyshev"}, None),
     "box": (SQUARE * 3, {"eps": 0.028, "metric": "manhattan", "boxsize": 1}, None),
     "sky": (SKY, {"eps": 0.0056, "metric": "haversine"}, None),
+    "squares": (SQUARE, {"eps": 0.0004, "metric": "sqeuclidean"}, None),
+    "weighted": (
+        SQUARE,
+        {"eps": 0.03, "metric": "minkowski", "p": 3, "metric_params": {"w": [1, 9]}},
+        None,
+    ),
     "cosine": (RNG.normal(size=(3000, 3)), {"eps": 0.003, "metric": "cosine"}, None),
     "weights": (SQUARE, {"eps": 0.023}, np.arange(3000) // 1000),
     "negative": (SQUARE, {"eps": 0.03}, RNG.choice([-4, 2], 3000, p=[0.2, 0.8])),

@@ -178,7 +178,7 @@ def test_says_when_it_has_not_converged():
     ("settings", "rows", "message"),
     [
         ({"kernel": "chi2"}, X, "kernel='chi2' is not supported"),
-        ({"kernel": np.dot}, X, "callable kernel"),
+        ({"kernel_params": {"gamma": 1}}, X, "callable kernel"),
         ({"gamma": -1}, X, "gamma must be"),
         ({"n_components": 0}, X, "n_components must be at least 1"),
         ({"kernel": "poly", "degree": 0.5}, X, "not real numbers"),

@@ -178,9 +178,6 @@ def test_precomputed_distances_must_keep_their_unit():
     ("X", "options", "message"),
     [
         (np.eye(3), {"n_neighbors": 3}, "n_neighbors must be from 1 to 2"),
-        (np.eye(3), {"p": 3}, "p=3"),
-        (np.eye(3), {"metric": "mahalanobis"}, "metric='mahalanobis' is not supported"),
-        (np.eye(3), {"metric_params": {"w": [1, 2, 3]}}, r"metric_params \['w'\]"),
         (np.eye(3), {"boxsize": [1, 2]}, "boxsize must have 1 or 3 values"),
         (np.eye(3), {"boxsize": -1}, "boxsize must be from 0"),
         (np.eye(3), {"boxsize": 1, "metric": "cosine"}, "boxsize does not apply"),

@@ -26,6 +26,9 @@ struct RadiusOptions {
     double radius = 1;  ///< Inclusive.
     /// Order each query's neighbours by distance, rather than by row.
     bool by_distance = false;
+    VectorView<double> radii = {};  ///< One for each query, in place of `radius`.
+
+    double radius_of(Index query) const { return radii.size ? radii[query] : radius; }
 };
 
 class KdTree;
@@ -61,6 +64,21 @@ Neighbors knn(MatrixView<T> points, Index k, const SearchOptions& options = {},
               const Execution& execution = {}) {
     return NeighborIndex(points, options, execution).nearest(k, execution);
 }
+
+/// Measures of how unlike two rows a and b are that no tree can search.
+enum class Dissimilarity {
+    canberra,     ///< The sum of |a - b| / (|a| + |b|).
+    bray_curtis,  ///< The sum of |a - b|, over that of |a + b|.
+    hamming,      ///< The share of the columns that differ.
+    jaccard,      ///< Of the columns where either is not zero, the share where one is.
+    /// Over the columns where neither is NaN, scaled up to all; infinite if there are none.
+    euclidean_with_gaps,
+};
+
+/// A row of distances to all points for each query, for the functions that take such a matrix.
+template <class T>
+STARFOLD_API Array<double> dissimilarities(MatrixView<T> queries, MatrixView<T> points,
+                                           Dissimilarity, const Execution& = {});
 
 /// Whether a square matrix's row i and column i are one object, which is not its own neighbour.
 enum class Diagonal { keep, skip };

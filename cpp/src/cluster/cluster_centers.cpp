@@ -44,7 +44,8 @@ std::vector<double> mean_of(MatrixView<T> points, const Members& members,
 
 Array<double> find_centroids(const Rows& points, Index columns, VectorView<Index> labels,
                              VectorView<double> weights, SearchOptions options, Job& job) {
-    if (options.metric == Metric::cosine) options.metric = Metric::euclidean;  // Keep the lengths.
+    // Only the sphere and the box bend a mean. Under the cosine, the rows keep their lengths.
+    if (options.metric != Metric::haversine) options = {Metric::euclidean, options.boxsize};
     const Space space(points, options, job);
     const Coordinates coordinates = space.embed(points, job);
     const std::vector<Members> clusters = group_rows(row_count(points), labels, weights);
@@ -77,7 +78,7 @@ Array<Index> find_medoids(const Rows& points, VectorView<Index> labels, VectorVi
             costs[row] = cost;
         });
     };
-    space.with_geometry([&](auto geometry) {
+    space.with_measure([&](auto geometry) {
         std::visit([&](auto view) { add_costs(geometry, view); }, coordinates.rows);
     });
     Array<Index> rows;

@@ -15,8 +15,8 @@ Array<Merge> from_squares(Array<Edge> edges, double scale, Job& job) {
 }
 
 Frame frame_for_centers(const Rows& points, const SearchOptions& search, Job& job) {
-    require(search.metric == Metric::euclidean && search.boxsize.empty(),
-            "Ward, centroid and median linkage need the Euclidean metric, with no boxsize");
+    require(search.is_plain(),
+            "Ward, centroid and median linkage need the plain Euclidean metric, with no boxsize");
     return exact_frame(points, job);
 }
 

@@ -65,7 +65,7 @@ Triangle::Triangle(const Rows& coordinates, const Space& space, Job& job)
     const auto finish = [&](double* values, Index count) {
         space.to_distances(values, count, values);
     };
-    space.with_geometry([&](auto geometry) {
+    space.with_measure([&](auto geometry) {
         using G = decltype(geometry);
         if constexpr (!G::periodic) {
             const auto step = [](auto sum, auto a, auto b) {
@@ -74,14 +74,15 @@ Triangle::Triangle(const Rows& coordinates, const Space& space, Job& job)
             measure(coordinates, Frame{std::vector<double>(space.dims())}, step, finish, job);
         } else {
             job.stage("Distances");
-            // Space::embed has made doubles of them, in wrapping them into the box.
-            const auto points = std::get<MatrixView<double>>(coordinates);
             job.for_each(size(), 1, [&](Index i) {
                 std::fill(row(i) + size(), row(i) + end_column(), 0.0);
-                for (Index j = i + 1; j < size(); ++j) {
-                    row(i)[j] =
-                        G::exact(points.row(i), points.row(j), space.periods(), points.cols);
-                }
+                const auto measure_row = [&](auto points) {
+                    for (Index j = i + 1; j < size(); ++j) {
+                        row(i)[j] = geometry.exact(points.row(i), points.row(j), space.periods(),
+                                                   points.cols);
+                    }
+                };
+                std::visit(measure_row, coordinates);
                 finish(row(i) + i + 1, size() - i - 1);
                 close_row(i);
             });

@@ -22,7 +22,7 @@ void check(const LleOptions& options, const Rows& rows) {
     require_tolerance("tol", options.tolerance);
     require_at_least("max_iter", options.max_restarts, 1);
     const SearchOptions& search = options.neighborhood.search;
-    require(search.metric == Metric::euclidean && search.boxsize.empty(),
+    require(search.is_plain(),
             "locally linear embedding needs the Euclidean metric, with no periodic box");
     // With d + 1 neighbours, every map is affine on every patch.
     const Index fewest = options.method == LleMethod::hessian    ? d * (d + 3) / 2 + 1

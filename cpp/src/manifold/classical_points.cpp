@@ -9,10 +9,6 @@
 namespace starfold {
 namespace {
 
-bool is_flat(const SearchOptions& search) {
-    return search.metric == Metric::euclidean && search.boxsize.empty();
-}
-
 /// The first fitted row is the origin, so that a large offset costs no precision.
 Array<double> project(const ScalingView& model, const Rows& fitted, const Rows& queries, Job& job) {
     const Index dims = column_count(fitted), count = model.axes.rows;
@@ -54,7 +50,7 @@ Scaling principal_coordinates(MatrixView<T> points, const ScalingOptions& option
 Array<double> place_points(const ScalingView& model, const Rows& fitted, const Rows& queries,
                            const SearchOptions& search, Job& job) {
     require_shape(fitted);
-    if (is_flat(search)) return project(model, fitted, queries, job);
+    if (search.is_plain()) return project(model, fitted, queries, job);
     check_model(model, row_count(fitted));
     const Space space(fitted, search, job);
     const Coordinates from = space.embed_queries(queries, job), to = space.embed(fitted, job);
@@ -78,7 +74,7 @@ Scaling classical_mds(MatrixView<T> points, const SearchOptions& search,
     Job job(execution);
     check_options(options);
     require_shape(points);
-    if (is_flat(search)) return principal_coordinates(points, options, execution, job);
+    if (search.is_plain()) return principal_coordinates(points, options, execution, job);
     const Index rows = points.rows;
     require_memory(8.0 * rows * rows, message("the distances between ", rows, " rows"),
                    "fit a sample and transform the rest, or use the Euclidean metric");

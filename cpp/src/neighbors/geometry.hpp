@@ -27,7 +27,8 @@ struct Geometry {
     /// Merges the reduced distances along two sets of axes.
     template <class V>
     static V merge(V a, V b) {
-        return norm == Norm::chebyshev ? simd::max(a, b) : a + b;
+        return norm == Norm::chebyshev ? simd::max(b, a)
+                                       : a + b;  // A gap of -0 leaves a total of 0.
     }
 
     /// Adds an axis to a reduced distance.

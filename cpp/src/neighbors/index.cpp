@@ -26,15 +26,16 @@ Neighbors find_nearest(const KdTree& tree, const Queries& queries, Index k, Diag
 
 /// Counts each query's neighbours or, once there is room for them, lists them.
 struct RangeVisitor : Visitor {
-    RangeVisitor(QueryBlock& queries, double reduced, Diagonal diagonal, NeighborGraph& result)
-        : Visitor(queries), limit(reduced), own(diagonal == Diagonal::skip), graph(result) {}
+    RangeVisitor(QueryBlock& queries, const RadiusOptions& reduced, Diagonal diagonal,
+                 NeighborGraph& result)
+        : Visitor(queries), limits(reduced), own(diagonal == Diagonal::skip), graph(result) {}
 
     bool counting() const { return graph.indices.empty(); }
     Id row_of(int lane) const { return own ? tree.row(block.query(lane)) : block.query(lane); }
 
     void start() {
         for (int lane = 0; lane < block.size(); ++lane) {
-            block.set_reach(lane, limit);
+            block.set_reach(lane, limits.radius_of(row_of(lane)));
             next[lane] = counting() ? 0 : graph.offsets[row_of(lane)];
         }
     }
@@ -42,6 +43,7 @@ struct RangeVisitor : Visitor {
     void take(Id leaf, const Hit& hit) {
         const Id query = block.query(hit.lane);
         const Mask itself = own && query / leaf_size == leaf ? simd::bit(query % leaf_size) : 0;
+        const double limit = limits.radius_of(row_of(hit.lane));
         const Mask within = block.confirm(leaf, hit, hit.points & ~itself, limit);
         const Index first = std::exchange(next[hit.lane], next[hit.lane] + simd::count(within));
         if (counting()) return;
@@ -63,7 +65,7 @@ struct RangeVisitor : Visitor {
         }
     }
 
-    double limit;
+    RadiusOptions limits;
     bool own;
     NeighborGraph& graph;
     Index next[block_size];
@@ -71,16 +73,20 @@ struct RangeVisitor : Visitor {
 
 NeighborGraph find_within(const KdTree& tree, const Queries& queries, const RadiusOptions& options,
                           Diagonal diagonal, Job& job) {
-    require_at_least("radius", options.radius, 0);
-    const double limit = tree.space().limit_of(options.radius);
+    check_radii(options, queries.size());
+    Array<double> each(options.radii.size);
+    job.for_each(each.size(), grain_for(256),
+                 [&](Index i) { each[i] = tree.space().limit_of(options.radii[i]); });
+    const RadiusOptions limits{
+        tree.space().limit_of(options.radius), false, {each.data(), options.radii.size}};
     NeighborGraph graph;
     graph.offsets.assign(queries.size() + 1, 0);
     job.stage("Counting neighbours");
-    search<RangeVisitor>(tree, queries, job, limit, diagonal, graph);
+    search<RangeVisitor>(tree, queries, job, limits, diagonal, graph);
     allocate_edges(graph);
     if (graph.indices.empty()) return graph;
     job.stage("Listing neighbours");
-    search<RangeVisitor>(tree, queries, job, limit, diagonal, graph);
+    search<RangeVisitor>(tree, queries, job, limits, diagonal, graph);
     sort_edges(graph, options, job);
     return graph;
 }

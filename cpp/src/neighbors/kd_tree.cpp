@@ -113,7 +113,7 @@ void KdTree::gather(MatrixView<T> source, Job& job) {
 }
 
 void KdTree::measure(const double* point, const Id* positions, Index count, double* reduced) const {
-    space_.with_geometry([&](auto geometry) {
+    space_.with_measure([&](auto geometry) {
         std::visit(
             [&](auto view) {
                 for (Index i = 0; i < count; ++i) {
@@ -148,7 +148,7 @@ std::pair<double, double> KdTree::measure_box(const double* point, Id node) cons
         corners[axis] = std::clamp(x, low, high);
         corners[d + axis] = x - low > high - x ? low : high;
     }
-    return space_.with_geometry([&](auto geometry) {
+    return space_.with_measure([&](auto geometry) {
         return std::pair(geometry.exact(point, &corners[0], space_.periods(), d),
                          geometry.exact(point, &corners[d], space_.periods(), d));
     });

@@ -52,7 +52,8 @@ PairTable::PairTable(const Rows& queries, const Rows& references, const Space& s
                      Job& job)
     : PairTable(queries, references, Frame{std::vector<double>(space.dims())}, space.norm(), {},
                 job) {
-    if (space.with_geometry([](auto geometry) { return geometry.periodic; }))
+    minkowski_ = space.minkowski();
+    if (space.with_measure([](auto geometry) { return geometry.periodic; }))
         periods_ = space.periods();
     if (!reduced)
         finish_ = [&space](double* sums, Index count) { space.to_distances(sums, count, sums); };
@@ -147,11 +148,16 @@ void PairTable::Strip::measure(Index left, Index width, double* target, Index st
         }
         for (Index i = 0; i < height; ++i) {
             for (Index j = 0; j < width; j += lanes) {
+                const auto gap = [&](Index axis) {
+                    return Geometry<G::norm, true>::gap(
+                        simd::broadcast(coordinates_[i * dims + axis]),
+                        simd::load(across.row(axis) + j), table_.periods_[axis]);
+                };
                 Doubles sum{};
-                for (Index axis = 0; axis < dims; ++axis) {
-                    sum = G::add(sum, Geometry<G::norm, true>::gap(
-                                          simd::broadcast(coordinates_[i * dims + axis]),
-                                          simd::load(across.row(axis) + j), table_.periods_[axis]));
+                if (G::norm == Norm::chebyshev && table_.minkowski_) {
+                    sum = table_.minkowski_->lengths<Doubles>(dims, gap);
+                } else {
+                    for (Index axis = 0; axis < dims; ++axis) sum = G::add(sum, gap(axis));
                 }
                 simd::store(target + i * stride + j, sum);
             }

@@ -70,6 +70,7 @@ private:
     Index columns_;
     Frame frame_;
     std::optional<Norm> norm_;
+    std::optional<Minkowski> minkowski_;
     const double* periods_ = nullptr;
     Finish finish_;
     Array<double> panels_;

@@ -55,20 +55,21 @@ template <class T>
 NeighborGraph within(DistanceMatrix<T> matrix, const RadiusOptions& options, Diagonal diagonal,
                      const Execution& execution) {
     Job job(execution);
-    require_at_least("radius", options.radius, 0);
+    check_radii(options, matrix.rows);
     check_distances(matrix, diagonal, job);
     NeighborGraph graph;
     graph.offsets.assign(matrix.rows + 1, 0);
     job.for_each(matrix.rows, row_grain(matrix), [&](Index row) {
         Index count = 0;
-        for_entries(matrix, row, diagonal, [&](Id, double d) { count += d <= options.radius; });
+        const double radius = options.radius_of(row);
+        for_entries(matrix, row, diagonal, [&](Id, double d) { count += d <= radius; });
         graph.offsets[row + 1] = count;
     });
     allocate_edges(graph);
     job.for_each(matrix.rows, row_grain(matrix), [&](Index row) {
         Index next = graph.offsets[row];
         for_entries(matrix, row, diagonal, [&](Id column, double distance) {
-            if (distance > options.radius) return;
+            if (distance > options.radius_of(row)) return;
             graph.indices[next] = column;
             graph.distances[next++] = distance;
         });

@@ -106,6 +106,7 @@ private:
     void choose_tile_kernel();
     template <class G, class T>
     int scan_in(Id leaf, Mask lanes);
+    int take_powers(Id leaf, int hits);
     template <class G, class T>
     void shift_to(Id leaf, Mask lanes);
     template <class G, int Queries>

@@ -16,6 +16,12 @@ Neighbors allocate_neighbors(Index queries, Index k, Index available) {
     return {k, Array<double>(queries * k), Array<Index>(queries * k)};
 }
 
+void check_radii(const RadiusOptions& options, Index queries) {
+    require_at_least("radius", options.radius, 0);
+    if (options.radii.size) require_size("radius", options.radii.size, queries);
+    for (const double radius : options.radii) require_at_least("radius", radius, 0);
+}
+
 void allocate_edges(NeighborGraph& graph) {
     std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
     const Index edges = graph.offsets.back();

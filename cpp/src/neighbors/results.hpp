@@ -10,6 +10,8 @@ namespace starfold {
 /// Checks k against the number of points to choose from, and makes room for the answer.
 Neighbors allocate_neighbors(Index queries, Index k, Index available);
 
+void check_radii(const RadiusOptions& options, Index queries);
+
 /// Makes room for a graph whose offsets hold 0 and then each query's number of neighbours.
 void allocate_edges(NeighborGraph& graph);
 

@@ -1,5 +1,7 @@
 #include "neighbors/space.hpp"
 
+#include <numeric>
+
 #include "base/sort.hpp"
 
 namespace starfold {
@@ -17,6 +19,19 @@ void to_unit_length(const double* point, int dims, double* unit, Index row) {
     for (int i = 0; i < dims; ++i) unit[i] *= scale;
 }
 
+void center(const double* point, int dims, double* offsets, Index row) {
+    require(!std::equal(point + 1, point + dims, point), "row ", row,
+            " is constant, so it has no correlation distance");
+    for (int i = 0; i < dims; ++i) offsets[i] = point[i] - point[0];
+    const double mean = std::accumulate(offsets, offsets + dims, 0.0) / dims;
+    for (int i = 0; i < dims; ++i) offsets[i] -= mean;
+}
+
+Norm norm_of(Metric metric) {
+    if (metric == Metric::chebyshev || metric == Metric::minkowski) return Norm::chebyshev;
+    return metric == Metric::manhattan ? Norm::manhattan : Norm::euclidean;
+}
+
 double wrap(double value, double period) {
     if (period == infinity || (value >= 0 && value < period)) return value;
     const double rest = std::fmod(value, period);
@@ -26,23 +41,31 @@ double wrap(double value, double period) {
 }  // namespace
 
 Space::Space(const Rows& points, const SearchOptions& options, Job& job)
-    : metric_(options.metric),
-      norm_(metric_ == Metric::manhattan   ? Norm::manhattan
-            : metric_ == Metric::chebyshev ? Norm::chebyshev
-                                           : Norm::euclidean) {
+    : metric_(options.metric == Metric::correlation ? Metric::cosine : options.metric),
+      centered_(options.metric == Metric::correlation),
+      norm_(norm_of(metric_)) {
     const Index columns = column_count(points), sides = options.boxsize.size();
     const bool on_sphere = metric_ == Metric::cosine || metric_ == Metric::haversine;
     require_shape(points);
     require(metric_ != Metric::haversine || columns == 2,
             "the haversine metric needs 2 columns, latitude and longitude, but there are ",
             columns);
-    require(!on_sphere || sides == 0, "boxsize does not apply to cosine or haversine distances");
+    require(!on_sphere || sides == 0,
+            "boxsize does not apply to cosine, correlation or haversine distances");
+    require(options.transform.empty() || (sides == 0 && metric_ != Metric::haversine),
+            "a metric that weighs the columns cannot be haversine, or take a boxsize");
     require(sides <= 1 || sides == columns, "boxsize must have 1 or ", columns, " values, but has ",
             sides);
     columns_ = columns;
     dims_ = metric_ == Metric::haversine ? 3 : columns_;
 
+    if (metric_ == Metric::minkowski) {
+        require_at_least("p", options.p, 1);
+        minkowski_ = Minkowski{std::min(options.p, 1e30)};  // As good as infinite, and a float.
+    }
+
     double magnitude = checked_magnitude(points, max_magnitude, job);
+    if (!options.transform.empty()) magnitude *= set_transform(options.transform);
     periods_.assign(simd::padded<double>(dims_), infinity);
     for (int axis = 0; axis < dims_ && sides > 0; ++axis) {
         const double side = options.boxsize[sides == 1 ? 0 : axis];
@@ -59,9 +82,35 @@ Space::Space(const Rows& points, const SearchOptions& options, Job& job)
     }
 }
 
+double Space::set_transform(const std::vector<double>& transform) {
+    const Index size = transform.size();
+    require(size == dims_ || size == Index{dims_} * dims_, "the metric's transform must have ",
+            dims_, " values, or that many squared, but has ", size);
+    double gain = 0;
+    for (const double value : transform) gain += std::abs(value);
+    require(gain < infinity, "the metric's transform must be finite");
+    transform_ = transform;
+    return gain;
+}
+
+void Space::transform_row(const double* point, double* result, Index row) const {
+    if (static_cast<Index>(transform_.size()) == dims_) {
+        for (int i = 0; i < dims_; ++i) result[i] = point[i] * transform_[i];
+    } else {
+        std::fill_n(result, dims_, 0.0);
+        for (Index i = 0; i < dims_; ++i) {
+            for (int j = 0; j < dims_; ++j) result[j] += point[i] * transform_[i * dims_ + j];
+        }
+    }
+    const auto is_usable = [&](double x) { return std::abs(x) <= max_magnitude * unit_; };
+    require(std::all_of(result, result + dims_, is_usable), "row ", row,
+            " is too large once the metric has weighed its columns");
+}
+
 void Space::embed_row(const double* point, double* coordinates, Index row) const {
     if (metric_ == Metric::cosine) {
-        to_unit_length(point, dims_, coordinates, row);
+        if (centered_) center(point, dims_, coordinates, row);
+        to_unit_length(centered_ ? coordinates : point, dims_, coordinates, row);
     } else if (metric_ == Metric::haversine) {
         const double latitude = point[0], longitude = point[1];
         require(
@@ -85,16 +134,18 @@ void Space::unembed(const double* coordinates, double* point) const {
 }
 
 Coordinates Space::embed(const Rows& points, Job& job) const {
-    if (metric_ != Metric::cosine && metric_ != Metric::haversine && !periodic_ && unit_ == 1) {
-        return {points};
-    }
+    const bool on_sphere = metric_ == Metric::cosine || metric_ == Metric::haversine;
+    if (!on_sphere && !periodic_ && unit_ == 1 && transform_.empty()) return {points};
     const Index rows = row_count(points);
     auto storage = std::make_unique<Array<double>>(rows * dims_);
-    job.for_blocks(rows, grain_for(8 * dims_), [&](Index begin, Index end) {
-        std::vector<double> point(columns_);
+    job.for_blocks(rows, grain_for(8 * dims_ + transform_.size() / 4), [&](Index begin, Index end) {
+        std::vector<double> point(columns_), transformed(columns_);
         for (Index i = begin; i < end; ++i) {
-            std::visit([&](auto view) { std::copy_n(view.row(i), columns_, point.data()); },
-                       points);
+            copy_row(points, i, point.data());
+            if (!transform_.empty()) {
+                transform_row(point.data(), transformed.data(), i);
+                point.swap(transformed);
+            }
             embed_row(point.data(), storage->data() + i * dims_, i);
         }
     });
@@ -121,7 +172,7 @@ void Space::to_distances(const double* reduced, Index count, double* distances) 
 }
 
 double Space::measure(const Rows& coordinates, Index a, Index b) const {
-    return with_geometry([&](auto geometry) {
+    return with_measure([&](auto geometry) {
         return std::visit(
             [&](auto view) { return geometry.exact(view.row(a), view.row(b), periods(), dims_); },
             coordinates);
@@ -132,6 +183,9 @@ double Space::reach_of(double distance) const {
     constexpr double margin = 1 + 1e-14, smallest = std::numeric_limits<double>::min();
     if (metric_ == Metric::cosine) {
         return distance >= 2 ? infinity : 2 * distance * margin + smallest;
+    }
+    if (metric_ == Metric::squared_euclidean) {
+        return (distance + smallest) / unit_ / unit_ * margin;
     }
     if (metric_ == Metric::haversine && distance >= pi) return infinity;
     const double length =

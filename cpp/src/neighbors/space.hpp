@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <memory>
+#include <optional>
 
 #include "base/rows.hpp"
-#include "neighbors/geometry.hpp"
+#include "neighbors/minkowski.hpp"
 #include "starfold/search_options.hpp"
 
 namespace starfold {
@@ -15,8 +16,8 @@ struct Coordinates {
     std::unique_ptr<Array<double>> storage = {};
 };
 
-/// A metric as a norm on coordinates. Cosine and haversine distances both grow with the chord
-/// between unit vectors, so they are Euclidean on the sphere.
+/// A metric as a norm on coordinates. Cosine, correlation and haversine distances grow with the
+/// chord between unit vectors, so they are Euclidean on the sphere.
 class Space {
 public:
     /// Checks the options and the points, whose magnitude sets the scale.
@@ -30,7 +31,9 @@ public:
     void unembed(const double* coordinates, double* point) const;
 
     int dims() const { return dims_; }
+    /// Under a Minkowski metric, this norm only bounds the distances from below.
     Norm norm() const { return norm_; }
+    const std::optional<Minkowski>& minkowski() const { return minkowski_; }
     /// One an axis, infinite if it does not wrap; padded to whole vectors.
     const double* periods() const { return periods_.data(); }
 
@@ -45,8 +48,15 @@ public:
         return periodic_ ? with_norm(std::true_type{}) : with_norm(std::false_type{});
     }
 
+    /// Calls body(measure) with one whose `exact` is the reduced distance, under any metric.
+    template <class Body>
+    auto with_measure(const Body& body) const {
+        return minkowski_ ? body(*minkowski_) : with_geometry(body);
+    }
+
     double to_distance(double reduced) const {
         if (metric_ == Metric::euclidean) return std::sqrt(reduced) * unit_;
+        if (metric_ == Metric::squared_euclidean) return reduced * unit_ * unit_;
         if (metric_ == Metric::cosine) return std::min(reduced / 2, 2.0);
         if (metric_ != Metric::haversine) return reduced * unit_;
         return 2 * std::asin(std::min(std::sqrt(reduced) / 2, 1.0));
@@ -64,14 +74,19 @@ public:
     double limit_of(double distance) const;
 
 private:
+    /// Checks the transform, and returns the most that it can enlarge a value.
+    double set_transform(const std::vector<double>& transform);
+    void transform_row(const double* point, double* result, Index row) const;
     void embed_row(const double* point, double* coordinates, Index row) const;
 
     Metric metric_;
+    bool centered_;  // A correlation is the cosine of rows less their means.
     Norm norm_;
+    std::optional<Minkowski> minkowski_;
     int columns_, dims_;
     bool periodic_ = false;
     double unit_ = 1;  // A power of two that lifts tiny data clear of underflow when squared.
-    std::vector<double> periods_;
+    std::vector<double> periods_, transform_;
 };
 
 }  // namespace starfold

@@ -119,7 +119,40 @@ int QueryBlock::scan_in(Id leaf, Mask lanes) {
     Hit* end = hits_;
     while (simd::count(lanes) >= most) end = bound_distances<G, most>(leaf, lanes, end);
     while (lanes) end = bound_distances<G, 2>(leaf, lanes, end);
+    if (G::norm == Norm::chebyshev && tree_.space().minkowski())
+        return take_powers(leaf, end - hits_);
     return end - hits_;
+}
+
+/// Tightens the hits' Chebyshev bounds to those of the p-norm, and returns how many hits are left.
+int QueryBlock::take_powers(Id leaf, int hits) {
+    constexpr int width = simd::lanes<float>;
+    const Tiles& tiles = tree_.tiles();
+    const Minkowski norm = *tree_.space().minkowski();
+    const auto shrink = static_cast<float>(1 - tiles.error());
+    // The most that a p-norm exceeds the largest gap by, which the errors follow.
+    const auto stretch = static_cast<float>(std::pow(dims_, 1 / norm.power));
+    int kept = 0;
+    for (int i = 0; i < hits; ++i) {
+        Hit hit = hits_[i];
+        for (int start = 0; start < leaf_size && hit.slack < infinity; start += width) {
+            const Mask lanes = simd::first_bits(width) << start;
+            if (!(hit.points & lanes)) continue;
+            const auto gap = [&](Index axis) {
+                return Minkowski::Bound::gap(
+                    simd::load(tiles.tile(leaf) + axis * leaf_size + start),
+                    simd::broadcast(shifted_[axis * block_size + hit.lane]), tiles.periods()[axis]);
+            };
+            const Floats lower =
+                norm.lengths<Floats>(dims_, gap) * shrink + stretch * biases_[hit.lane];
+            simd::store(lower_bounds_[hit.lane] + start, lower);
+            const Mask near = simd::at_most(lower, simd::broadcast(fast_.reach[hit.lane]));
+            hit.points &= ~lanes | near << start;
+        }
+        hit.slack *= stretch;
+        if (hit.points) hits_[kept++] = hit;
+    }
+    return kept;
 }
 
 Mask QueryBlock::confirm(Id leaf, const Hit& hit, Mask candidates, double limit) const {

@@ -15,7 +15,7 @@ class NeighborIndex:
         self, queries: Points | None, k: int, execution: Execution, /
     ) -> tuple[Floats, Indices]: ...
     def within(
-        self, queries: Points | None, radius: float, by_distance: bool, execution: Execution, /
+        self, queries: Points | None, radii: Floats, by_distance: bool, execution: Execution, /
     ) -> tuple[Floats, Indices, Indices]: ...
 
 class MapIndex:
@@ -33,10 +33,13 @@ def nearest(
 def within(
     distances: Distances,
     skip_diagonal: bool,
-    radius: float,
+    radii: Floats,
     by_distance: bool,
     execution: Execution,
     /,
 ) -> tuple[Floats, Indices, Indices]: ...
 def validate_square(distances: Distances, execution: Execution, /) -> None: ...
+def dissimilarities(
+    queries: Floats, points: Floats, kind: int, execution: Execution, /
+) -> Floats: ...
 def split_rows(values: NDArray[Any], offsets: Indices, /) -> NDArray[np.object_]: ...

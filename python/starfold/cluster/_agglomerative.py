@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from os import PathLike
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import KeptPoints, make_search
+from starfold._metrics import KeptPoints, Metric, make_search
 from starfold._parameters import choice, flag, integer, real
 from starfold._state import optional, shape
 from starfold._types import Data, Floats, Indices, Points
@@ -29,10 +30,10 @@ class AgglomerativeClustering(Hierarchy, MetricEstimator):
     ----------
     n_clusters : int or None, default=2
         None if `distance_threshold` is given.
-    metric : str, default="euclidean"
+    metric : str or callable, default="euclidean"
         As in `NearestNeighbors`. Of precomputed distances, only those above the diagonal are used.
-    memory : None
-        Caching is not supported; `cut` serves its purpose.
+    memory : str or joblib.Memory, optional
+        Has no effect: `cut` gives other cuts of one fit, so nothing is cached.
     connectivity : array, sparse matrix or callable, optional
         Only groups that a non-zero entry links may merge. A callable is given the rows.
     compute_full_tree : "auto" or bool, default="auto"
@@ -76,8 +77,8 @@ class AgglomerativeClustering(Hierarchy, MetricEstimator):
         self,
         n_clusters: int | None = 2,
         *,
-        metric: str = "euclidean",
-        memory: None = None,
+        metric: Metric = "euclidean",
+        memory: Any = None,
         connectivity: Any = None,
         compute_full_tree: str | bool = "auto",
         linkage: str = "ward",
@@ -150,8 +151,8 @@ class AgglomerativeClustering(Hierarchy, MetricEstimator):
         flag("compute_distances", self.compute_distances)
         if self.compute_full_tree != "auto":
             flag("compute_full_tree", self.compute_full_tree)
-        if self.memory is not None:
-            raise ValueError("memory is not supported; use cut to try other cuts of one fit")
+        if not isinstance(self.memory, str | PathLike | None) and not hasattr(self.memory, "cache"):
+            raise ValueError(f"memory must be a path or a joblib.Memory, but is {self.memory!r}")
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError("exactly one of n_clusters and distance_threshold must be None")
         if self.n_clusters is not None:

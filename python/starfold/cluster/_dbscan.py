@@ -14,7 +14,7 @@ from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._input import Distances, as_weights, is_lazy, join_rows
 from starfold._lengths import length
-from starfold._metrics import Search, make_search
+from starfold._metrics import Metric, Search, make_search
 from starfold._parameters import choice, integer
 from starfold._state import finite, shape, within
 from starfold._types import Data, Indices, Points
@@ -36,7 +36,7 @@ class DBSCAN(ClusterMixin, MetricEstimator):
         significant clusters of `HDBSCAN`, whatever the weights; if there are none, all is noise.
     min_samples : int, default=5
         The points, or total weight, within `eps` that make a core point, itself included.
-    metric : str, default="euclidean"
+    metric : str or callable, default="euclidean"
         As in `NearestNeighbors`.
     metric_params, algorithm, leaf_size, p, n_jobs, boxsize, verbose
         As in `NearestNeighbors`.
@@ -70,7 +70,7 @@ class DBSCAN(ClusterMixin, MetricEstimator):
         eps: float | str = 0.5,
         *,
         min_samples: int = 5,
-        metric: str = "euclidean",
+        metric: Metric = "euclidean",
         metric_params: dict[str, Any] | None = None,
         algorithm: str = "auto",
         leaf_size: int = 30,

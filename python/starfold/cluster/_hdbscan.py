@@ -14,7 +14,7 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import KeptPoints, NoPoints, Search, make_search
+from starfold._metrics import KeptPoints, Metric, NoPoints, Search, is_same_search, make_search
 from starfold._parameters import integer, real
 from starfold._state import Sizes, blaming, optional, positive, shape, within
 from starfold._types import Data, Floats, Indices
@@ -58,7 +58,7 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
         Splits at a smaller distance are undone.
     max_cluster_size : int, optional
         Excess of mass passes over larger clusters.
-    metric : str, default="euclidean"
+    metric : str or callable, default="euclidean"
         As in `NearestNeighbors`.
     alpha : float, default=1.0
         Distances, but not core distances, are divided by it.
@@ -138,7 +138,7 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
         min_samples: int | None = None,
         cluster_selection_epsilon: float = 0.0,
         max_cluster_size: int | None = None,
-        metric: str = "euclidean",
+        metric: Metric = "euclidean",
         metric_params: dict[str, Any] | None = None,
         alpha: float = 1.0,
         algorithm: str = "auto",
@@ -215,7 +215,7 @@ class HDBSCAN(ClusterMixin, MetricEstimator):
             fit's, even if that followed `min_cluster_size`.
         """
         check_is_fitted(self)
-        if (self._make_search(), self.alpha) != (self._search, self._alpha):
+        if not is_same_search(self._make_search(), self._search) or self.alpha != self._alpha:
             raise ValueError("the metric, algorithm or alpha changed since the fit; fit again")
         if fixed := sorted(set(selection) - set(_RECUT_PARAMETERS)):
             raise ValueError(f"recut cannot change {', '.join(fixed)}; fit again instead")

@@ -13,7 +13,7 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._execution import Execution
 from starfold._input import Distances, as_numbers
-from starfold._metrics import make_search
+from starfold._metrics import Metric, make_search
 from starfold._parameters import choice, flag
 from starfold._types import Data, Floats, Points
 
@@ -58,7 +58,7 @@ def _is_vector(y: Data) -> bool:
 def linkage(
     y: Data,
     method: str = "single",
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     optimal_ordering: bool = False,
     *,
     boxsize: ArrayLike | None = None,
@@ -74,7 +74,7 @@ def linkage(
     method : {"single", "complete", "average", "weighted", "ward", "centroid", "median"}
         From rows, single, Ward, centroid and median linkage take linear memory. The others store
         every distance. The last three are for Euclidean distances only.
-    metric : str, default="euclidean"
+    metric : str or callable, default="euclidean"
         As in `NearestNeighbors`; "precomputed" takes a square matrix. Not used with condensed
         distances.
     optimal_ordering : bool, default=False

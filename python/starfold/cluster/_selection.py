@@ -10,7 +10,7 @@ from starfold import _core
 from starfold._columns import Columns
 from starfold._execution import Execution
 from starfold._lengths import length
-from starfold._metrics import Search
+from starfold._metrics import Search, given_metric
 from starfold._parameters import choice, flag, integer, real
 from starfold._types import Floats, Indices
 
@@ -68,7 +68,7 @@ class Selection:
             return
         if not self._is_tested:
             raise ValueError("position_columns needs cluster_selection_method='significance'")
-        if self._single or search["metric"] != "euclidean" or any(search["boxsize"]):
+        if self._single or given_metric(search)[0] != "euclidean" or any(search["boxsize"]):
             raise ValueError(
                 "position_columns takes no allow_single_cluster, boxsize or metric but euclidean"
             )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from starfold._input import naming_gaps
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._positions import read_positions
 from starfold._state import Sizes, optional, shape
+from starfold._tabulation import call_on_pairs
 from starfold._types import Data, Floats, Points
 from starfold.decomposition._kernel_map import (
     KERNELS,
@@ -36,8 +37,9 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ----------
     n_components : int or None, default=None
         None is all that have a positive eigenvalue.
-    kernel : str, default="linear"
-        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine" or "precomputed".
+    kernel : str or callable, default="linear"
+        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed", or a symmetric
+        function of two rows.
     gamma : float or None, default=None
         A number is in the units of the data, as in scikit-learn. None is 1 / n_features for rows
         that are first centred, and divided by one number so that their columns' mean variance is
@@ -46,8 +48,8 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         Of the polynomial kernel.
     coef0 : float, default=1
         The constant in the polynomial and sigmoid kernels.
-    kernel_params : None, default=None
-        For a callable kernel, which is not supported.
+    kernel_params : dict, optional
+        The keywords of a callable kernel.
     alpha : float, default=1.0
         The ridge penalty of the inverse transform.
     fit_inverse_transform : bool, default=False
@@ -111,7 +113,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self,
         n_components: int | None = None,
         *,
-        kernel: str = "linear",
+        kernel: str | Callable[..., float] = "linear",
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -154,7 +156,9 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         flag("copy_X", self.copy_X)
         kernel = self._kernel()
         invert = flag("fit_inverse_transform", self.fit_inverse_transform)
-        rows, columns = read_points(X, check=False)
+        function = self.kernel if callable(self.kernel) else None
+        points, columns = read_points(X, check=function is not None)
+        rows = call_on_pairs(function, self.kernel_params, points) if function else points
         with naming_gaps(X), self._execution() as execution:
             values, vectors, converged, forward, inverse = _core.kernel_pca(
                 rows,
@@ -185,7 +189,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             eigenvalues_=values,
             eigenvectors_=vectors,
             gamma_=gamma,
-            X_fit_=(rows[:, :0] if name == "precomputed" else rows).copy(),
+            X_fit_=(rows[:, :0] if self.kernel == "precomputed" else points).copy(),
             _forward=there,
             _inverse=back,
             **extra,
@@ -199,9 +203,13 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def transform(self, X: Data) -> Floats:
         """Project rows, or their kernel values with the fitted rows, onto the components."""
-        queries = self._read_new(X, check=False)
+        queries = self._read_new(X, check=callable(self.kernel))
+        fitted = self.X_fit_
+        if callable(self.kernel):
+            queries = call_on_pairs(self.kernel, self.kernel_params, fitted, queries)
+            fitted = fitted[:, :0]
         with naming_gaps(X), self._execution() as execution:
-            return apply_map(self._forward, self.X_fit_, queries, execution)
+            return apply_map(self._forward, fitted, queries, execution)
 
     def inverse_transform(self, X: Data) -> Floats:
         """Estimate the rows that have these positions."""
@@ -213,12 +221,10 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             return apply_map(self._inverse, self.X_transformed_fit_, positions, execution)
 
     def _kernel(self) -> Kernel:
-        if callable(self.kernel) or self.kernel_params:
-            raise ValueError(
-                "a callable kernel and its kernel_params are not supported; "
-                "pass its matrix, with kernel='precomputed'"
-            )
-        name = "poly" if self.kernel == "polynomial" else choice("kernel", self.kernel, KERNELS)
+        if self.kernel_params and not callable(self.kernel):
+            raise ValueError("kernel_params are only for a callable kernel")
+        name = "precomputed" if callable(self.kernel) else self.kernel
+        name = "poly" if name == "polynomial" else choice("kernel", name, KERNELS)
         gamma = None if self.gamma is None else real("gamma", self.gamma)
         return name, gamma, real("degree", self.degree), real("coef0", self.coef0)
 

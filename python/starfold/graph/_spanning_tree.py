@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._execution import Execution
-from starfold._metrics import make_search
+from starfold._metrics import Metric, make_search
 from starfold._parameters import integer
 from starfold._types import Data, Floats, Indices
 
@@ -25,7 +25,8 @@ def minimum_spanning_tree(
     X: Data,
     min_samples: int = 1,
     *,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     boxsize: ArrayLike | None = None,
     algorithm: str = "auto",
     n_jobs: int | None = None,
@@ -39,7 +40,7 @@ def minimum_spanning_tree(
     min_samples : int, default=1
         Above 1, an edge weighs the mutual reachability of its ends, as in HDBSCAN: the largest of
         their distance and of the radii that hold `min_samples` rows, itself included, about each.
-    metric, boxsize, algorithm, n_jobs, verbose
+    metric, metric_params, boxsize, algorithm, n_jobs, verbose
         As in `NearestNeighbors`.
 
     Returns
@@ -55,7 +56,7 @@ def minimum_spanning_tree(
     >>> edges.tolist(), weights.tolist()
     ([[0, 2], [1, 2]], [1.0, 4.0])
     """
-    search = make_search(metric, boxsize, algorithm)
+    search = make_search(metric, boxsize, algorithm, None, metric_params)
     count = integer("min_samples", min_samples)
     rows, _ = read_rows(X, search)
     with Execution(n_jobs, verbose) as execution:

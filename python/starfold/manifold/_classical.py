@@ -10,7 +10,7 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import KeptRows, make_search
+from starfold._metrics import KeptRows, Metric, given_metric, make_search
 from starfold._parameters import integer
 from starfold._state import Sizes, require, shape
 from starfold._types import Data, Floats, Points
@@ -25,7 +25,7 @@ class ClassicalMDS(MapMixin, MetricEstimator):
     Parameters
     ----------
     n_components : int, default=2
-    metric : str, default="euclidean"
+    metric : str or callable, default="euclidean"
         As in `NearestNeighbors`. Precomputed distances must be dense, finite and symmetric.
     metric_params, boxsize, n_jobs, verbose
         As in `NearestNeighbors`.
@@ -57,7 +57,7 @@ class ClassicalMDS(MapMixin, MetricEstimator):
         self,
         n_components: int = 2,
         *,
-        metric: str = "euclidean",
+        metric: Metric = "euclidean",
         metric_params: dict[str, Any] | None = None,
         boxsize: ArrayLike | None = None,
         n_jobs: int | None = None,
@@ -105,7 +105,7 @@ class ClassicalMDS(MapMixin, MetricEstimator):
         return matrix
 
     def _check_state(self, sizes: Sizes) -> None:
-        is_flat = self._search["metric"] == "euclidean" and not self._search["boxsize"]
+        is_flat = given_metric(self._search)[0] == "euclidean" and not self._search["boxsize"]
         require(sizes["references"] == sizes["dims" if is_flat else "rows"], "its axes do not fit")
 
     def __sklearn_tags__(self) -> Any:

@@ -13,7 +13,7 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._input import Distances
-from starfold._metrics import NoPoints, make_search
+from starfold._metrics import Metric, NoPoints, given_metric, make_search
 from starfold._parameters import choice, integer, real, seed
 from starfold._state import finite, shape, within
 from starfold._types import Data, Floats, Indices, Points
@@ -103,7 +103,7 @@ class Isomap(MapMixin, MetricEstimator):
         path_method: str = "auto",
         neighbors_algorithm: str = "auto",
         n_jobs: int | None = None,
-        metric: str = "minkowski",
+        metric: Metric = "minkowski",
         p: float = 2,
         metric_params: dict[str, Any] | None = None,
         n_landmarks: int | None = None,
@@ -189,9 +189,11 @@ class Isomap(MapMixin, MetricEstimator):
         if "nbrs" not in self._cache:
             (count, radius), search = self._reach, self._search
             reach: dict[str, Any] = {"n_neighbors": count} if radius is None else {"radius": radius}
+            metric, parameters = given_metric(search)
             self._cache["nbrs"] = starfold.NearestNeighbors(
                 **reach,
-                metric=search["metric"],
+                metric=metric,
+                metric_params=parameters,
                 boxsize=search["boxsize"] or None,
                 n_jobs=self.n_jobs,
             ).fit(self._points[self._twins])

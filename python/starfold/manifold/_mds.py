@@ -45,6 +45,9 @@ class MDS(MapMixin, MetricEstimator):
         As in `NearestNeighbors`. Precomputed dissimilarities must be dense and symmetric.
     normalized_stress : bool or "auto", default="auto"
         Whether `stress_` is Kruskal's Stress-1. "auto" means only for a non-metric fit.
+    dissimilarity : {"euclidean", "precomputed"}, optional
+        The name of `metric` before scikit-learn 1.8, when `metric` was that of `metric_mds`.
+        Both older spellings work.
 
     Attributes
     ----------
@@ -68,6 +71,7 @@ class MDS(MapMixin, MetricEstimator):
     [[3.3333]]
     """
 
+    metric: Any
     stress_: float
     n_iter_: int
     _rows: KeptRows
@@ -85,10 +89,11 @@ class MDS(MapMixin, MetricEstimator):
         eps: float = 1e-6,
         n_jobs: int | None = None,
         random_state: Any = None,
-        metric: str = "euclidean",
+        metric: Any = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
         boxsize: ArrayLike | None = None,
         normalized_stress: bool | str = "auto",
+        dissimilarity: str = "deprecated",
     ) -> None:
         self.n_components = n_components
         self.metric_mds = metric_mds
@@ -103,11 +108,18 @@ class MDS(MapMixin, MetricEstimator):
         self.metric_params = metric_params
         self.boxsize = boxsize
         self.normalized_stress = normalized_stress
+        self.dissimilarity = dissimilarity
 
     def fit(self, X: Data, y: object = None, init: Data = None) -> Self:
         """Map the rows of `X`. `init` holds their first positions, and is then the only start."""
-        search = make_search(self.metric, self.boxsize, "auto", metric_params=self.metric_params)
-        is_metric = flag("metric_mds", self.metric_mds)
+        is_old = isinstance(self.metric, bool)
+        metric = "euclidean" if is_old else self.metric
+        is_metric = flag("metric_mds", self.metric if is_old else self.metric_mds)
+        if self.dissimilarity != "deprecated":
+            if metric != "euclidean":
+                raise ValueError("metric and dissimilarity are one setting; give only metric")
+            metric = choice("dissimilarity", self.dissimilarity, ["euclidean", "precomputed"])
+        search = make_search(metric, self.boxsize, "auto", metric_params=self.metric_params)
         normalize = not is_metric
         if self.normalized_stress != "auto":
             normalize = flag("normalized_stress", self.normalized_stress)
@@ -161,4 +173,5 @@ class MDS(MapMixin, MetricEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = False
+        tags.input_tags.pairwise |= self.dissimilarity == "precomputed"
         return tags

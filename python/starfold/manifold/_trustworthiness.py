@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._execution import Execution
-from starfold._metrics import make_search
+from starfold._metrics import Metric, make_search
 from starfold._parameters import integer, seed
 from starfold._positions import read_positions
 from starfold._types import Data
@@ -20,7 +20,7 @@ def trustworthiness(
     X_embedded: Data,
     *,
     n_neighbors: int = 5,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     boxsize: ArrayLike | None = None,
     sample_size: int | None = None,
     random_state: Any = None,

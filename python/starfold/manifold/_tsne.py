@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._input import as_numbers
-from starfold._metrics import make_search
+from starfold._metrics import Metric, make_search
 from starfold._parameters import choice, integer, real, real_or_auto, seed
 from starfold._types import Data, Floats
 from starfold.manifold._neighbor_map import GivenNeighbors, NeighborMap
@@ -95,7 +95,7 @@ class TSNE(NeighborMap):
         tol: float = 0.02,
         n_iter_without_progress: int = 300,
         min_grad_norm: float = 1e-7,
-        metric: str = "euclidean",
+        metric: Metric = "euclidean",
         metric_params: dict[str, Any] | None = None,
         init: str | ArrayLike = "pca",
         verbose: int = 0,

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._input import as_numbers
-from starfold._metrics import make_search
+from starfold._metrics import Metric, make_search
 from starfold._parameters import choice, integer, real, seed
 from starfold._state import (
     Sizes,
@@ -95,7 +95,7 @@ class UMAP(NeighborMap):
         self,
         n_neighbors: int = 15,
         n_components: int = 2,
-        metric: str = "euclidean",
+        metric: Metric = "euclidean",
         *,
         metric_kwds: dict[str, Any] | None = None,
         n_epochs: int | None = None,

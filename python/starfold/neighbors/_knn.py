@@ -10,7 +10,7 @@ from starfold import _core
 from starfold._columns import read_queries, read_rows
 from starfold._execution import Execution
 from starfold._input import Distances
-from starfold._metrics import make_search
+from starfold._metrics import Metric, make_search
 from starfold._parameters import choice, integer, real, seed
 from starfold._types import Data, Floats, Indices, Points
 
@@ -22,7 +22,8 @@ def knn(
     k: int,
     queries: Data = None,
     *,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     boxsize: ArrayLike | None = None,
     algorithm: str = "auto",
     recall: float = 0.95,
@@ -40,7 +41,7 @@ def knn(
         How many neighbours to find.
     queries : array, table or data frame of shape (n_queries, n_features), optional
         The rows to search from. By default those of `X`, none being its own neighbour.
-    metric, boxsize, n_jobs, verbose
+    metric, metric_params, boxsize, n_jobs, verbose
         As in `NearestNeighbors`.
     algorithm : {"auto", "kd_tree", "ball_tree", "brute", "approximate"}, default="auto"
         All but the last are exact. "approximate" is far faster for many rows of many columns; with
@@ -65,7 +66,7 @@ def knn(
     ([1, 0, 1], [1.0, 1.0, 2.0])
     """
     approximate = choice("algorithm", algorithm, _ALGORITHMS) == "approximate"
-    search = make_search(metric, boxsize, "auto" if approximate else algorithm)
+    search = make_search(metric, boxsize, "auto" if approximate else algorithm, None, metric_params)
     k = integer("k", k, 1)
     rows, columns = read_rows(X, search)
     others = None if queries is None else read_queries(queries, search, columns, "knn")
@@ -98,13 +99,13 @@ def nearest(
 def within(
     fitted: _core.NeighborIndex | Distances,
     queries: Points | Distances | None,
-    radius: float,
+    radii: Floats,
     by_distance: bool,
     execution: Execution,
 ) -> tuple[Floats, Indices, Indices]:
     """The distances, indices and offsets of a graph in compressed sparse rows."""
     if isinstance(queries, Distances):
-        return _core.within(queries, False, radius, by_distance, execution)
+        return _core.within(queries, False, radii, by_distance, execution)
     if isinstance(fitted, Distances):
-        return _core.within(fitted, True, radius, by_distance, execution)
-    return fitted.within(queries, radius, by_distance, execution)
+        return _core.within(fitted, True, radii, by_distance, execution)
+    return fitted.within(queries, radii, by_distance, execution)

@@ -13,10 +13,10 @@ from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._execution import Execution
-from starfold._input import Distances
-from starfold._lengths import length
-from starfold._metrics import KeptRows, make_search
-from starfold._parameters import choice, integer
+from starfold._input import Distances, as_column, join_rows
+from starfold._lengths import in_row_units
+from starfold._metrics import KeptRows, Metric, given_metric, make_search
+from starfold._parameters import choice, integer, real
 from starfold._state import size
 from starfold._types import Data, Floats, Indices, Points
 from starfold.neighbors._knn import nearest, within
@@ -39,14 +39,18 @@ class NearestNeighbors(MetricEstimator):
         Changes the speed, never the answer. "ball_tree" uses the kd-tree.
     leaf_size : int, default=30
         For scikit-learn's signature only: leaves are sized to the CPU's vectors.
-    metric : str, default="minkowski"
-        "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine" or
-        "precomputed". Haversine takes (latitude, longitude) in radians, or with units, and gives
-        radians. Precomputed takes dense or sparse distances to the fitted rows.
-    p : {1, 2, inf}, default=2
-        The power of the Minkowski metric.
+    metric : str or callable, default="minkowski"
+        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "seuclidean",
+        "mahalanobis", "cosine", "correlation", "haversine" or "precomputed". Haversine takes
+        (latitude, longitude) in radians, or with units, and gives radians. Precomputed takes dense
+        or sparse distances to the fitted rows. "canberra", "braycurtis", "hamming", "jaccard",
+        "nan_euclidean" and a function of two rows take time and memory quadratic in the rows.
+    p : float, default=2
+        The power of the Minkowski metric, from 1 to infinity.
     metric_params : dict, optional
-        May hold "p".
+        "p" and the weights "w" for Minkowski; the variances "V" for "seuclidean"; the covariance
+        "V" or its inverse "VI" for Mahalanobis; or a function's keywords. "V" is by default that
+        of the fitted rows.
     n_jobs : int, optional
         Threads. By default all allowed cores.
     boxsize : float or array of shape (n_features,), optional
@@ -70,7 +74,7 @@ class NearestNeighbors(MetricEstimator):
     [[2, 1]]
     """
 
-    effective_metric_: str
+    effective_metric_: Metric
     effective_metric_params_: dict[str, Any]
     n_samples_fit_: Annotated[int, size("rows")]
     _rows: KeptRows
@@ -82,7 +86,7 @@ class NearestNeighbors(MetricEstimator):
         radius: float = 1.0,
         algorithm: str = "auto",
         leaf_size: int = 30,
-        metric: str = "minkowski",
+        metric: Metric = "minkowski",
         p: float = 2,
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
@@ -118,8 +122,8 @@ class NearestNeighbors(MetricEstimator):
             _search=search,
             _rows=rows.copy(),
             n_samples_fit_=rows.shape[0],
-            effective_metric_=search["metric"],
-            effective_metric_params_={},
+            effective_metric_=given_metric(search)[0],
+            effective_metric_params_=given_metric(search)[1],
         )
         self._cache = cache
         return self
@@ -143,11 +147,13 @@ class NearestNeighbors(MetricEstimator):
     def radius_neighbors(
         self,
         X: Data = None,
-        radius: float | None = None,
+        radius: Data = None,
         return_distance: bool = True,
         sort_results: bool = False,
     ) -> Any:
         """Find the fitted rows within a radius: in row order, or by distance with `sort_results`.
+
+        `radius` is one for all queries, or one for each.
 
         Returns
         -------
@@ -174,7 +180,7 @@ class NearestNeighbors(MetricEstimator):
     def radius_neighbors_graph(
         self,
         X: Data = None,
-        radius: float | None = None,
+        radius: Data = None,
         mode: str = "connectivity",
         sort_results: bool = False,
     ) -> Any:
@@ -191,10 +197,13 @@ class NearestNeighbors(MetricEstimator):
             return self._rows, queries
         return self._index(self._rows, execution), queries
 
-    def _within(self, X: Data, radius: float | None, sort: bool) -> tuple[Floats, Indices, Indices]:
-        reach = length(
-            "radius", self.radius if radius is None else radius, self._columns, self._search
-        )
+    def _within(self, X: Data, radius: Data, sort: bool) -> tuple[Floats, Indices, Indices]:
+        check_is_fitted(self)
+        given = join_rows(self.radius if radius is None else radius)
+        radii = in_row_units("radius", given, self._columns, self._search)
+        if not np.ndim(radii):
+            radii = real("radius", radii)
+        reach = as_column(radii, "radius", max(np.size(radii), 1))
         with self._execution() as execution:
             return within(*self._operands(X, execution), reach, bool(sort), execution)
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._input import Distances
-from starfold._metrics import make_search
+from starfold._metrics import Metric, given_metric, make_search
 from starfold._parameters import flag, integer
 from starfold._state import shape, within
 from starfold._types import Data, Floats, Indices
@@ -91,7 +91,7 @@ class LocalOutlierFactor(OutlierMixin, NearestNeighbors):
         *,
         algorithm: str = "auto",
         leaf_size: int = 30,
-        metric: str = "minkowski",
+        metric: Metric = "minkowski",
         p: float = 2,
         metric_params: dict[str, Any] | None = None,
         contamination: str | float = "auto",
@@ -137,8 +137,8 @@ class LocalOutlierFactor(OutlierMixin, NearestNeighbors):
             offset_=offset_for(-factors, share) if share else -1.5,
             n_neighbors_=k,
             n_samples_fit_=rows.shape[0],
-            effective_metric_=search["metric"],
-            effective_metric_params_={},
+            effective_metric_=given_metric(search)[0],
+            effective_metric_params_=given_metric(search)[1],
         )
         self._cache = cache
         return self
