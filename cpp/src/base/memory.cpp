@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <cmath>
+#include <fstream>
 
 #include "base/check.hpp"
 #include "starfold/execution.hpp"
 
 #if __has_include(<unistd.h>)
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #endif
 
@@ -13,11 +16,32 @@ namespace {
 
 constexpr std::align_val_t cache_line{64};
 
-double physical_memory() {
+/// What Linux allows a container or a batch job, which it kills for taking more.
+double group_limit() {
+    double least = infinity;
+    std::ifstream groups("/proc/self/cgroup");
+    for (std::string line; std::getline(groups, line);) {
+        const bool unified = line.rfind("0::", 0) == 0;
+        if (!unified && line.find(":memory:") == line.npos) continue;
+        for (std::size_t end = line.size(), root = line.find('/'); end >= root && end != line.npos;
+             end = line.rfind('/', end - 1)) {
+            const std::string path = line.substr(root, end - root);
+            std::ifstream file(unified ? "/sys/fs/cgroup" + path + "/memory.max"
+                                       : "/sys/fs/cgroup/memory" + path + "/memory.limit_in_bytes");
+            if (double limit; file >> limit) least = std::min(least, limit);
+        }
+    }
+    return least;
+}
+
+double usable_memory() {
 #ifdef _SC_PHYS_PAGES
-    return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    return std::min({static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
+                     static_cast<double>(addresses.rlim_cur), group_limit()});
 #else
-    return infinity;  // Windows does not overcommit, so the allocation itself fails cleanly.
+    return group_limit();  // Windows does not overcommit, so the allocation itself fails cleanly.
 #endif
 }
 
@@ -38,10 +62,10 @@ void* detail::allocate(std::size_t bytes) {
 void detail::deallocate(void* memory) noexcept { ::operator delete(memory, cache_line); }
 
 void require_memory(double bytes, const std::string& result, const char* remedy) {
-    if (bytes < 1e8 || bytes <= physical_memory()) return;
+    if (bytes < 1e8 || bytes <= usable_memory()) return;
     throw OutOfMemory(message(result, " would take ", std::ceil(bytes / 1e9),
-                              " GB, and this machine has ", std::floor(physical_memory() / 1e9),
-                              " GB; ", remedy));
+                              " GB, and this process may use ",
+                              std::floor(usable_memory() / 1e8) / 10, " GB; ", remedy));
 }
 
 }  // namespace starfold

@@ -18,6 +18,7 @@ struct Axes {
           frame{{view.mean.begin(), view.mean.end()}} {
         require(count > 0 && dims > 0, "the model is empty");
         require_size("the components", view.components.size, count * dims);
+        require(!std::isnan(view.noise_variance + view.error_scale), "the model's noise is NaN");
     }
 
     /// A variance of zero counts as the rounding of the largest, so that it can divide.

@@ -18,7 +18,7 @@ Column describe(std::vector<double> values) {
     constexpr double deviations = 2.563;  // Between those deciles of a Gaussian.
 
     ColumnScale scale{(high > low ? high - low : values.back() - values[0]) / deviations};
-    if (low > 0 && low < median && high > 1.5 * low) {
+    if (low > 0 && low < median && high > 1.5 * low && high < 1e300 * low) {
         const auto skew = [](double above, double below) {
             return std::abs(std::log(above / below));
         };

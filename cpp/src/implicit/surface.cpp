@@ -149,6 +149,7 @@ Array<double> relation_residuals(const Relation& relation, VectorView<ColumnScal
     Job job(execution);
     require_shape(rows);
     require_size("scales", scales.size, rows.cols);
+    require_at_least("the relation's scatter", relation.scatter, 0);
     checked_magnitude(rows, max_magnitude, job);
     Array<double> residuals(rows.rows);
     job.stage("Measuring");

@@ -31,6 +31,10 @@ MixturePrior completed(MixturePrior prior, Fit& fit) {
     require_positive("mean_precision_prior", *prior.mean_precision);
     require(freedom > dims - 1 && freedom < infinity,
             "degrees_of_freedom_prior must be finite and above ", dims - 1, ", but is ", freedom);
+    require(std::max({*prior.concentration, *prior.mean_precision, freedom}) <= max_magnitude,
+            "weight_concentration_prior, mean_precision_prior and degrees_of_freedom_prior must "
+            "be at most ",
+            max_magnitude);
     if (!prior.covariance.empty()) {
         checked_factors("covariance_prior", prior.covariance, {fit.shape.type, 1, dims}, fit.job);
     }

@@ -140,11 +140,15 @@ ColumnScales column_scales(const Source& data, double total_weight, Job& job) {
     Array<double> box;
     double least = infinity;
     for (Index j = 0; j < dims; ++j) {
-        if (scales.widths[j] == 0) {
+        if (scales.widths[j] < narrowest) {
             if (box.empty()) box = bounding_box(data, job);
             require(box[j] <= box[dims + j], "column ", j, " is missing in every row");
+            const double span = box[dims + j] - box[j];
+            require(span == 0 || span >= narrowest, "column ", j, " spans only ", span,
+                    ", and its variance would underflow; rescale it to span ", narrowest,
+                    " or more");
             scales.medians[j] = std::clamp(scales.medians[j], box[j], box[dims + j]);
-            scales.widths[j] = box[dims + j] - box[j];
+            if (scales.widths[j] == 0) scales.widths[j] = span;
         }
         if (scales.widths[j] > 0) least = std::min(least, scales.widths[j]);
     }

@@ -114,7 +114,7 @@ bool share_a_scale(const std::vector<Column>& columns, ColumnScaling scaling) {
 void find_scaling(const Rows& points, const Rows& errors, ColumnScaling scaling, Autoencoder& model,
                   Job& job) {
     const double magnitude = checked_magnitude(points, max_magnitude, job, Gaps::allowed);
-    const double unit = magnitude > 1e-150 ? std::ldexp(1.0, std::ilogb(magnitude)) : 1e-150;
+    const double unit = std::ldexp(1.0, std::ilogb(std::max(magnitude, 1e-300)));
     std::vector<Column> columns = sample_columns(points, errors, job);
     add_moments(points, errors, unit, columns, job);
 

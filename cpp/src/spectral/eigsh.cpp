@@ -51,6 +51,13 @@ public:
 
     Eigenpairs measured(Eigenpairs pairs) {
         measure(pairs, plain_, mass_ ? &*mass_ : nullptr, job_);
+        // Taking away so large a shift rounds A away. The values rule that out for next to nothing.
+        const double least = 1e-10 * std::abs(options_.shift.value_or(0));
+        if (!mass_ && std::abs(pairs.values[0]) < least) {
+            const double reach = norm();
+            require(reach == 0 || reach >= least, "sigma is ", *options_.shift,
+                    ", too far from the eigenvalues, which reach about ", reach);
+        }
         return pairs;
     }
 

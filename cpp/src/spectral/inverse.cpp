@@ -118,6 +118,7 @@ SymmetricOperator checked_operator(const SymmetricMatrix& matrix, const char* na
     double reach = 0;
     for (const double value : products.values) reach += std::abs(value);
     require(reach < infinity, name, " has values that are not finite");
+    require(reach == 0 || reach > 1e-290, name, " has values too small to multiply; rescale it");
     const double gap =
         dot(probes.row(0), products.row(1), size) - dot(probes.row(1), products.row(0), size);
     const double skew = std::abs(gap) / (reach / std::sqrt(size) + 1e-300);
