@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from starfold._columns import read_points
 from starfold._execution import Execution
 from starfold._input import as_weights
-from starfold._parameters import integer, seed
+from starfold._parameters import integer, listed, seed
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster import (
     AgglomerativeClustering,
@@ -120,7 +120,7 @@ def select_model(
             own = estimator.covariance_type
             covariance_types = COVARIANCE_TYPES if own == "full" else own
         types = [covariance_types] if isinstance(covariance_types, str) else covariance_types
-        if not types:
+        if not (types := listed("covariance_types", types)):
             raise ValueError("covariance_types is empty")
         candidates = [{"n_components": k, "covariance_type": t} for k in tried for t in types]
 
@@ -160,7 +160,8 @@ def _prepared(estimator: Any, n_init: int) -> Any:
 
 def _read_counts(counts: Iterable[int] | None, rows: int, fewest: int) -> list[int]:
     usual = range(1, min(12, max(rows // 2, fewest)) + 1)
-    tried = sorted({integer("each count", k, 1) for k in (usual if counts is None else counts)})
+    given = usual if counts is None else listed("counts", counts)
+    tried = sorted({integer("each count", k, 1) for k in given})
     if len(tried) < fewest:
         raise ValueError(f"counts must hold at least {fewest} different numbers, but is {tried}")
     if tried[-1] > rows:

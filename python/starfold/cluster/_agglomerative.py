@@ -14,7 +14,7 @@ from starfold._columns import read_rows
 from starfold._estimator import MetricEstimator
 from starfold._input import Distances
 from starfold._metrics import KeptPoints, Metric, make_search
-from starfold._parameters import choice, flag, integer, real
+from starfold._parameters import choice, flag, integer, is_auto, real
 from starfold._state import optional, shape
 from starfold._types import Data, Floats, Indices, Points
 from starfold.cluster._hierarchy import Hierarchy, cut_tree
@@ -149,7 +149,7 @@ class AgglomerativeClustering(Hierarchy, MetricEstimator):
     def _check_parameters(self) -> None:
         choice("linkage", self.linkage, METHODS)
         flag("compute_distances", self.compute_distances)
-        if self.compute_full_tree != "auto":
+        if not is_auto("compute_full_tree", self.compute_full_tree):
             flag("compute_full_tree", self.compute_full_tree)
         if not isinstance(self.memory, str | PathLike | None) and not hasattr(self.memory, "cache"):
             raise ValueError(f"memory must be a path or a joblib.Memory, but is {self.memory!r}")

@@ -9,9 +9,10 @@ import numpy as np
 from starfold import _core
 from starfold._columns import Columns
 from starfold._execution import Execution
+from starfold._input import refuse_tiny
 from starfold._lengths import length
 from starfold._metrics import Search, given_metric
-from starfold._parameters import choice, flag, integer, real
+from starfold._parameters import choice, flag, integer, listed, mapping, real
 from starfold._types import Floats, Indices
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Selection:
         self._level = real("significance_level", model.significance_level)
         self._centers, given = model.store_centers, model.position_columns
         self._positions = None if given is None else _column_numbers(given, columns)
-        self._astrometry = _astrometry(model.astrometry or {})
+        self._astrometry = _astrometry(mapping("astrometry", model.astrometry))
         epsilon = length(
             "cluster_selection_epsilon", model.cluster_selection_epsilon, columns, search
         )
@@ -95,6 +96,7 @@ class Selection:
         state = dict(zip(_CLUSTER_STATE, clusters, strict=True))
         state["_min_cluster_size"] = self._size
         if (positions := self._positions) is not None:
+            refuse_tiny(points, 1e-150)
             state["labels_"], state["probabilities_"], significance, profiles = _core.star_clusters(
                 points, positions, *density, self._size, self._level, self._astrometry, execution
             )
@@ -114,7 +116,9 @@ def _astrometry(given: dict[str, Any]) -> _core.Astrometry:
     keys = ("degrees", "mas_per_year", "mas", "parallax_at_zero")
     for key in given:
         choice("a key of astrometry", key, keys)
-    degrees, motions, mas = ([real(key, size) for size in given.get(key, ())] for key in keys[:3])
+    degrees, motions, mas = (
+        [real(key, size) for size in listed(key, given.get(key, ()))] for key in keys[:3]
+    )
     return _core.Astrometry(degrees, motions, mas, real(keys[3], given.get(keys[3], 0)))
 
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from starfold import _core
 from starfold._columns import read_points
 from starfold._estimator import Estimator
-from starfold._input import naming_gaps
+from starfold._input import naming_gaps, refuse_tiny
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._positions import read_positions
 from starfold._state import Sizes, optional, shape
@@ -160,6 +160,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         points, columns = read_points(X, check=function is not None)
         rows = call_on_pairs(function, self.kernel_params, points) if function else points
         with naming_gaps(X), self._execution() as execution:
+            refuse_tiny(rows, 1e-150)
             values, vectors, converged, forward, inverse = _core.kernel_pca(
                 rows,
                 _count_or_zero("n_components", self.n_components),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from starfold import _core
 from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
-from starfold._input import Distances
+from starfold._input import Distances, refuse_tiny
 from starfold._metrics import KeptRows, Metric, given_metric, make_search
 from starfold._parameters import integer
 from starfold._state import Sizes, require, shape
@@ -75,6 +75,8 @@ class ClassicalMDS(MapMixin, MetricEstimator):
         search = make_search(self.metric, self.boxsize, "auto", None, self.metric_params)
         count = integer("n_components", self.n_components)
         rows, columns = read_rows(X, search)
+        if not isinstance(rows, Distances):
+            refuse_tiny(rows, 1e-150)
         with self._execution() as execution:
             scaling = _core.classical_mds(rows, search, count, execution)
         self._set_fit(columns, **scaling_state(scaling), _search=search, _rows=rows.copy())

@@ -13,7 +13,7 @@ from starfold._columns import read_rows
 from starfold._estimator import MapMixin, MetricEstimator
 from starfold._input import Distances
 from starfold._metrics import KeptRows, make_search
-from starfold._parameters import choice, flag, integer, real, seed
+from starfold._parameters import choice, flag, integer, is_auto, real, seed
 from starfold._positions import read_positions
 from starfold._state import shape, within
 from starfold._types import Data, Floats, Points
@@ -121,7 +121,7 @@ class MDS(MapMixin, MetricEstimator):
             metric = choice("dissimilarity", self.dissimilarity, ["euclidean", "precomputed"])
         search = make_search(metric, self.boxsize, "auto", metric_params=self.metric_params)
         normalize = not is_metric
-        if self.normalized_stress != "auto":
+        if not is_auto("normalized_stress", self.normalized_stress):
             normalize = flag("normalized_stress", self.normalized_stress)
         rows, columns = read_rows(X, search)
         with self._execution() as execution:
