@@ -6,7 +6,15 @@ from typing import Annotated, TypedDict
 
 import numpy as np
 
-from starfold._input import Distances, Matrix, as_distances, as_matrix, is_ready, unit_of
+from starfold._input import (
+    Distances,
+    Matrix,
+    as_distances,
+    as_matrix,
+    is_ready,
+    refuse_tiny,
+    unit_of,
+)
 from starfold._metrics import Search, fit_metric, given_metric, in_metric_units
 from starfold._state import size
 from starfold._tabulation import tabulate
@@ -22,13 +30,19 @@ class Columns(TypedDict):
 
 
 def read_points(data: Data, gaps: bool = False, check: bool = True) -> tuple[Points, Columns]:
-    return _with_columns(as_matrix(data, gaps, check))
+    """Read the points to fit."""
+    points, columns = _with_columns(as_matrix(data, gaps, check))
+    refuse_tiny(points)
+    return points, columns
 
 
 def read_rows(data: Data, search: Search) -> tuple[Points | Distances, Columns]:
     """Read the points or distances to fit, as the metric needs them, and fit `search` to them."""
     rows, columns = _read_for(data, search)
-    if isinstance(rows, Distances) or "given" not in search:
+    if isinstance(rows, Distances):
+        return rows, columns
+    refuse_tiny(rows)
+    if "given" not in search:
         return rows, columns
     fit_metric(search, rows)
     return tabulate(search) if "rows" in search else rows, columns
@@ -40,7 +54,7 @@ def read_new_points(
     """Read rows that have the fitted columns, and convert them to the fitted units."""
     if is_ready(data) and data.shape[1] == fitted["count"]:
         return as_matrix(data, gaps).values if check else data
-    points, columns = read_points(data, gaps, check)
+    points, columns = _with_columns(as_matrix(data, gaps, check))
     _check_columns(columns, fitted, owner)
     return Matrix(points, columns["names"], columns["units"]).in_units(fitted["units"])
 

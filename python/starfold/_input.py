@@ -99,11 +99,12 @@ def refusing_overflow(name: str) -> Iterator[None]:
 
 
 def refuse_tiny(points: Points, least: float = 1e-290) -> None:
-    """Rows that differ must reach `least`, as the first one nearly always shows.
+    """Rows that differ must reach `least`, as a few cells nearly always show.
 
     By default, so that their differences have reciprocals; 1e-150 gives them squares too.
     """
-    if max(map(abs, points[0, :8].tolist())) >= least or points.dtype == np.float32:
+    probes = points.flat[:: points.size // 31 | 1].tolist()
+    if points.dtype == np.float32 or any(abs(value) >= least for value in probes):
         return
     low, high = np.fmin.reduce(points, axis=None), np.fmax.reduce(points, axis=None)
     if low < high and (largest := max(-low, high)) < least:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starfold._input import Distances, Matrix
-from starfold._parameters import choice, real
+from starfold._parameters import choice, mapping, real
 from starfold._state import Sizes, check_compressed, finite, one_of, require, shape, within
 from starfold._types import Floats, Points
 from starfold._whitening import WHITENED, column_factors, whitening
@@ -62,7 +62,8 @@ def make_search(
     metric_params: Mapping[str, Any] | None = None,
 ) -> Search:
     """Resolve scikit-learn's spellings, and refuse by name what the core does not do."""
-    extra = {key: value for key, value in dict(metric_params or {}).items() if value is not None}
+    given = mapping("metric_params", metric_params)
+    extra = {key: value for key, value in given.items() if value is not None}
     if not callable(metric):
         metric = choice("metric", _ALIASES.get(str(metric), metric), _METRICS)
         known = {"minkowski": ("p", "w"), **WHITENED}.get(metric, ())

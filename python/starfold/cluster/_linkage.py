@@ -107,7 +107,7 @@ def linkage(
     condensed = _is_vector(y)
     search = make_search("precomputed" if condensed else metric, boxsize, "auto")
     data = _read_condensed(y) if condensed else as_points_or_pairs(read_rows(y, search)[0])
-    if metric != "precomputed" and _looks_like_distances(data):
+    if str(metric) != "precomputed" and _looks_like_distances(data):
         warnings.warn(
             'y looks like a matrix of distances, but is taken as rows; pass metric="precomputed"',
             stacklevel=2,

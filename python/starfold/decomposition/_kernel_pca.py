@@ -15,7 +15,7 @@ from starfold import _core
 from starfold._columns import read_points
 from starfold._estimator import Estimator
 from starfold._input import naming_gaps, refuse_tiny
-from starfold._parameters import choice, flag, integer, real, seed
+from starfold._parameters import choice, flag, integer, mapping, real, seed
 from starfold._positions import read_positions
 from starfold._state import Sizes, optional, shape
 from starfold._tabulation import call_on_pairs
@@ -222,10 +222,10 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             return apply_map(self._inverse, self.X_transformed_fit_, positions, execution)
 
     def _kernel(self) -> Kernel:
-        if self.kernel_params and not callable(self.kernel):
+        if mapping("kernel_params", self.kernel_params) and not callable(self.kernel):
             raise ValueError("kernel_params are only for a callable kernel")
         name = "precomputed" if callable(self.kernel) else self.kernel
-        name = "poly" if name == "polynomial" else choice("kernel", name, KERNELS)
+        name = "poly" if str(name) == "polynomial" else choice("kernel", name, KERNELS)
         gamma = None if self.gamma is None else real("gamma", self.gamma)
         return name, gamma, real("degree", self.degree), real("coef0", self.coef0)
 

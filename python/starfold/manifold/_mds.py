@@ -115,7 +115,7 @@ class MDS(MapMixin, MetricEstimator):
         is_old = isinstance(self.metric, bool)
         metric = "euclidean" if is_old else self.metric
         is_metric = flag("metric_mds", self.metric if is_old else self.metric_mds)
-        if self.dissimilarity != "deprecated":
+        if str(self.dissimilarity) != "deprecated":
             if metric != "euclidean":
                 raise ValueError("metric and dissimilarity are one setting; give only metric")
             metric = choice("dissimilarity", self.dissimilarity, ["euclidean", "precomputed"])
