@@ -64,6 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
+            warnings.simplefilter("ignore", DeprecationWarning)  # Some libraries' are both.
             note = cache(partial(_tell, "note"))  # Each piece of a file may give the same one.
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             _COMMANDS[arguments.command].run(arguments)

@@ -113,7 +113,7 @@ def content_format(stream: BinaryIO) -> str:
         "npy": start.startswith(b"\x93NUMPY"),
         "npz": start.startswith(b"PK") and b".npy" in start,
         "fits": start.startswith(b"SIMPLE  ="),
-        "parquet": start.startswith(b"PAR1\x15"),
+        "parquet": start.startswith(b"PAR1") and b"\0" in start,  # Not a column named PAR1.
         "hdf5": b"\x89HDF\r\n" in start,  # After a block of the user's own, if there is one.
         "votable": b"<VOTABLE" in start,
     }
