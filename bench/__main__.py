@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
-import platform
 import re
-from importlib.metadata import version
 from pathlib import Path
 
 from bench import (
@@ -30,8 +28,7 @@ from bench import (
     umap_races,
     wide_neighbors,
 )
-from bench.harness import Race, Result, run_race
-from starfold import _core
+from bench.harness import Race, Result, conditions, run_race
 
 FAMILIES = {
     "Neighbours": neighbors.RACES,
@@ -68,14 +65,6 @@ def table_row(race: Race, result: Result, ours: Result) -> str:
     )
     memory = f"{result.peak_bytes / 1e6:,.0f} MB"
     return f"| {title} | {result.contender} | {time} | {ratio} | {memory} | {result.note} |"
-
-
-def conditions(libraries: set[str]) -> str:
-    versions = ", ".join(f"{name} {version(name)}" for name in sorted(libraries) if " " not in name)
-    return (
-        f"{_core.default_threads()} threads on {platform.system()} {platform.machine()}, SIMD "
-        f"level {_core.simd_level}, Python {platform.python_version()}; {versions}."
-    )
 
 
 def run_races(races: list[Race], timeout: float, peers: bool) -> str:

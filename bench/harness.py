@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import multiprocessing
+import platform
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib.metadata import version
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from starfold import _core
 from starfold._types import Points
 
 #: Takes the rows and the race's settings, and imports its own library.
@@ -51,6 +54,14 @@ class Result:
     peak_bytes: int = 0
     #: The quality, or why there is no time.
     note: str = ""
+
+
+def conditions(libraries: set[str]) -> str:
+    versions = ", ".join(f"{name} {version(name)}" for name in sorted(libraries) if " " not in name)
+    return (
+        f"{_core.default_threads()} threads on {platform.system()} {platform.machine()}, SIMD "
+        f"level {_core.simd_level}, Python {platform.python_version()}; {versions}."
+    )
 
 
 def run_race(race: Race, timeout: float, peers: bool) -> Iterator[Result]:

@@ -40,14 +40,14 @@ def scikit_learn_incremental(X: Points, k: int) -> Any:
     return IncrementalPCA(k).fit(X).explained_variance_
 
 
-_MATRICES: dict[tuple[int, ...], Any] = {}
+MATRICES: dict[tuple[int, ...], Any] = {}
 
 
 def matrix_of(X: Points, kind: str) -> Any:
     """Built once, in the first of the timed runs, which therefore never counts as the best."""
     from scipy.sparse import csgraph, csr_array
 
-    if X.shape not in _MATRICES:
+    if X.shape not in MATRICES:
         if kind == "kernel":
             squares = np.square(X).sum(axis=1)
             matrix = np.exp((2 * X @ X.T - squares - squares[:, None]) / X.shape[1])
@@ -59,8 +59,8 @@ def matrix_of(X: Points, kind: str) -> Any:
             links = csr_array((weights, others.ravel(), 10 * np.arange(len(X) + 1)), (len(X),) * 2)
             matrix = links + links.T
             matrix = csgraph.laplacian(matrix).tocsr() if kind == "laplacian" else matrix
-        _MATRICES[X.shape] = matrix
-    return _MATRICES[X.shape]
+        MATRICES[X.shape] = matrix
+    return MATRICES[X.shape]
 
 
 def our_eigsh(X: Points, matrix: str, **settings: Any) -> Any:

@@ -39,10 +39,12 @@ def _contenders(work: Callable[[str, Points], Any]) -> dict[str, Contender]:
     return {"starfold": partial(work, "starfold"), "umap-learn": partial(work, "umap")}
 
 
+FITS = _contenders(fit)
+
 RACES = [
-    Race("UMAP", spectra, (100_000, 50), {}, _contenders(fit), kept),
-    Race("UMAP", spectra, (2000, 50), {}, _contenders(fit), kept),
-    Race("UMAP", spectra, (500_000, 50), {}, _contenders(fit), kept),
-    Race("UMAP", field, (100_000, 5), {}, _contenders(fit), kept),
+    Race("UMAP", spectra, (100_000, 50), {}, FITS, kept),
+    Race("UMAP", spectra, (2000, 50), {}, FITS, kept),
+    Race("UMAP", spectra, (500_000, 50), {}, FITS, kept),
+    Race("UMAP", field, (100_000, 5), {}, FITS, kept),
     Race("UMAP transform", spectra, (70_000, 50), {}, _contenders(transform), kept),
 ]

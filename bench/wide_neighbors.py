@@ -27,7 +27,7 @@ def rinnd(X: Points, k: int) -> Any:
 def recall(answer: Any) -> str:
     """The share of the true neighbours of a thousand rows that were found."""
     X, indices = answer
-    rows = np.arange(0, len(X), len(X) // 1000)
+    rows = np.arange(0, len(X), max(1, len(X) // 1000))
     truth = starfold.knn(X, indices.shape[1] + 1, X[rows])[1][:, 1:]
     return f"recall {np.mean((truth[:, :, None] == indices[rows, None]).any(axis=2)):.3f}"
 
