@@ -96,7 +96,7 @@ _EIGSH = _each(_eigsh, {"starfold": "starfold", "scipy": "scipy.sparse.linalg"})
 _PATHS = _each(_paths, {"starfold": "starfold", "scipy": "scipy.sparse.csgraph"})
 _SCALERS = whole({"starfold": scaling.ours, "scikit-learn": scaling.scikit_learn})
 _KERNEL, _FULL_RANK = "decomposition.KernelPCA", {"starfold": range(41)}
-_RBF, _LOCAL = {"n_components": 3, "kernel": "rbf"}, {"n_neighbors": 14}
+_RBF, _LOCAL = {"n_components": 3, "kernel": "rbf", "gamma": 0.02}, {"n_neighbors": 14}
 _LLE, _TWO = "manifold.LocallyLinearEmbedding", {"n_components": 2}
 _EIGHT = {"n_clusters": 8}
 
@@ -142,7 +142,7 @@ METHODS = [
     Method("PCA.inverse_transform", mirrored("decomposition.PCA", "inverse_transform"), 10**6, 0.9, _TWO),
     Method("IncrementalPCA", whole(linear.BATCHES), 20_000, 0.5, {"k": 2}, linear.total),
     Method("KernelPCA", mirrored(_KERNEL, "fit_transform", eigen_solver="arpack"), 3000, 0.1, _RBF, _variance),
-    Unusual("KernelPCA", mirrored(_KERNEL, "fit_transform"), 1000, 0, {"kernel": "rbf"}, _variance),
+    Unusual("KernelPCA", mirrored(_KERNEL, "fit_transform"), 1000, 0, {"kernel": "rbf", "gamma": 0.2}, _variance),
     Method("KernelPCA.transform", mirrored(_KERNEL, "transform", 1000), 20_000, 0.4, _RBF, _variance),
     Method("eigsh", _EIGSH, 10_000, 0.3, {"matrix": "graph", "k": 6}, linear.total),
     Unusual("eigsh", _EIGSH, 1500, 0, {"matrix": "kernel", "k": 20}, linear.total),
