@@ -1,6 +1,6 @@
 #include "centers/partition.hpp"
 
-#include "centers/wide_search.hpp"
+#include "centers/labeller.hpp"
 
 namespace starfold {
 namespace {
@@ -31,8 +31,23 @@ Partition::Partition(const Sample& part, const Array<double>& centers, Job& job)
     follow(centers, job);
 }
 
+// Each panel is added while it is still in the cache from its search.
 Array<double> Partition::sums_about(const Sample& part, const Array<double>& centers, Job& job) {
-    return Partition(part, centers, job).sums_.values;
+    const Labeller search(part, part.view(centers), job);
+    const Index width = CenterSums{part.dims()}.width(), clusters = centers.size() / part.dims();
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        search.for_labels(nullptr, begin, end, job,
+                          [&](const Id* rows, const Id* labels, int count) {
+                              const auto add = [&](auto view) {
+                                  for (int i = 0; i < count; ++i)
+                                      CenterSums::add(view.row(rows[i]), part.weight(rows[i]),
+                                                      part.frame, sums + labels[i] * width);
+                              };
+                              std::visit(add, part.rows);
+                          });
+    };
+    const Index grain = std::max({search.grain(), 32 * clusters, part.size() / 32});
+    return job.sum(part.size(), grain, clusters * width, add_rows);
 }
 
 Array<double> Partition::inertia_about(const Sample& part, const Array<double>& centers, Job& job) {

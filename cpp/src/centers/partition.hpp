@@ -37,7 +37,7 @@ public:
     /// The means of the clusters. An empty one takes the row that is farthest from its centre.
     Array<double> means(Job& job) const;
 
-    // The passes, which a part answers from a partition of its own.
+    // The passes: what `sums`, `inertia` and `farthest_rows` would give for a part.
     static Array<double> sums_about(const Sample&, const Array<double>& centers, Job&);
     static Array<double> inertia_about(const Sample&, const Array<double>& centers, Job&);
     static std::vector<Stray> strays_about(const Sample&, const Array<double>& centers, Index count,

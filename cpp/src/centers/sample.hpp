@@ -36,8 +36,8 @@ struct Sample {
     Index dims() const { return frame.dims(); }
     double weight(Index row) const { return weight_of(weights, row); }
 
-    Source source(const Rows& errors = {}) const {
-        Source same({rows, Noise::none, errors, weights});
+    Source source() const {
+        Source same({rows, Noise::none, {}, weights});
         same.remote = remote;
         return same;
     }

@@ -26,8 +26,10 @@ std::vector<Index> seed_rows(const Sample& sample, Index count, Seeding seeding,
     const auto offer = [&](Index row) {
         if (is_short() && taken.insert(row).second) rows.push_back(row);
     };
-    for (const Index row : draw_rows(sample, random, 30 * count)) offer(row);
-    if (!is_short()) return rows;
+    for (const Index draws : {2 * count, 30 * count}) {
+        for (const Index row : draw_rows(sample, random, draws)) offer(row);
+        if (!is_short()) return rows;
+    }
     // Only if a few rows have nearly all the weight.
     for (const Index row : counted_rows(sample.source(), count)) offer(row);
     for (Index row = 0; is_short(); ++row) offer(row);

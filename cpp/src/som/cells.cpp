@@ -92,12 +92,15 @@ void Cells::read(Index row, double* values, double* weights) const {
 }
 
 Array<double> Cells::known_values(const std::vector<Index>& rows, Job& job) const {
-    const Source picked = pick_rows(sample.source(errors), rows);
-    const Cells copies({picked.points, {}, sample.frame, 0}, picked.errors, job);
+    if (sample.remote) {
+        const Source picked = pick_rows(sample.source(), rows);
+        const Cells copies({picked.points, {}, sample.frame, 0}, picked.errors, job);
+        return copies.known_values(counted_rows(Observations{picked.points}, rows.size()), job);
+    }
     const Index dims = sample.dims();
     Array<double> values(rows.size() * dims), weights(dims);
-    for (Index i = 0; i < picked.size(); ++i) {
-        copies.read(i, &values[i * dims], weights.data());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        read(rows[i], &values[i * dims], weights.data());
         for (Index j = 0; j < dims; ++j) {
             if (!(weights[j] > 0)) values[i * dims + j] = NAN;
         }
