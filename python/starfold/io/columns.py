@@ -50,9 +50,9 @@ def find_astrometry(table: Table, among: Sequence[str] | None = None) -> dict[st
         The column's name for each of ``ra``, ``dec``, ``parallax``, ``pmra`` and ``pmdec`` found.
     """
     names = table.colnames if among is None else among
-    found = {}
+    found, keys = {}, {name: _key(name) for name in names}
     for quantity, spellings in _SPELLINGS.items():
-        matches = [name for key in spellings.split() for name in names if _is_spelt(name, key)]
+        matches = [name for key in spellings.split() for name in keys if keys[name] == key]
         if matches:
             # VizieR and SIMBAD put sexagesimal text beside the same angle in degrees.
             found[quantity] = min(matches, key=lambda name: table[name].dtype.kind != "f")
@@ -166,9 +166,9 @@ def split_names(parameter: str, names: object) -> list[str]:
     return [str(name or "") for name in listed(parameter, names)]
 
 
-def _is_spelt(name: str, key: str) -> bool:
+def _key(name: str) -> str:
     # SIMBAD's RA_d is a position, but a plain "rad" is a radius.
-    return re.sub(r"[\W_]", "", name.casefold()) == key and name.casefold() != "rad"
+    return "" if name.casefold() == "rad" else re.sub(r"[\W_]", "", name.casefold())
 
 
 def _match(name: str, names: list[str], astrometry: dict[str, str]) -> str:
@@ -205,8 +205,8 @@ def unit_factor(table: Table, name: str, target: str) -> float:
 
 def _unstated_factor(table: Table, name: str) -> float:
     """Hipparcos's RArad and DErad are radians, but VizieR serves degrees under the same names."""
-    if any(_is_spelt(name, key) for key in ("rarad", "derad", "decrad")):
-        for ra in (other for other in table.colnames if _is_spelt(other, "rarad")):
+    if _key(name) in ("rarad", "derad", "decrad"):
+        for ra in (other for other in table.colnames if _key(other) == "rarad"):
             if not (np.abs(numbers(table, ra)) > 2 * np.pi).any():
                 return 180 / np.pi
     return 1.0

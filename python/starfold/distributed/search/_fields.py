@@ -10,6 +10,7 @@ from astropy import units
 
 from starfold import sky
 from starfold._types import Floats, Indices
+from starfold.cluster import DBSCAN
 from starfold.distributed._client import require
 
 healpix = require("astropy_healpix")
@@ -25,6 +26,10 @@ WIDEST, NARROWEST = 1, 8
 _DEPTH = KEY_LEVEL - NARROWEST
 #: How many times its usual size a tile may be, to keep a crowded cluster in one piece.
 _CROWDING = 5
+#: Islands are made of cells of 55 arcminutes, or of wider ones that hold so many stars.
+_ISLAND_LEVEL, _NEVER_EMPTY = 6, 16
+#: In widths of a cell: the centres of any two that touch are closer.
+_NEIGHBORLY = 2.2
 
 
 class Field(NamedTuple):
@@ -72,11 +77,26 @@ def coarsened(keys: Indices, level: int) -> Indices:
 
 
 def fields_around(layer: int, center: tuple[float, float]) -> Iterator[Field]:
-    """Ever wider fields with a position in their middle cell, up to 30 degrees in radius."""
+    """Ever wider fields with a position in their middle cell, up to 27 degrees in radius."""
     key = keys_of(*center)
     for level in range(KEY_LEVEL, WIDEST + 2, -1):
-        for rings in (4, 6, 8) if level == WIDEST + 3 else (4, 6):
+        for rings in range(4, 8):
             yield Field(layer, level, int(coarsened(key, level)), 0, rings)
+
+
+def islands(keys: Indices) -> Indices:
+    """Number the patches of stars that degrees of empty sky part, as in a folder of cut-outs.
+
+    Their motions differ, so each would pass for a cluster against the others.
+    """
+    for level in range(_ISLAND_LEVEL, -1, -1):
+        counts = np.bincount(cells := coarsened(keys, level))
+        if np.median(counts[pixels := np.flatnonzero(counts)]) >= _NEVER_EMPTY:
+            break
+    centers = np.column_stack(healpix.healpix_to_xyz(pixels, 2**level, order="nested"))
+    reach = _NEIGHBORLY * healpix.nside_to_pixel_resolution(2**level).to_value("rad")
+    counts[pixels] = DBSCAN(reach, min_samples=1, n_jobs=1).fit_predict(centers)
+    return counts[cells]
 
 
 def plan_tiles(census: Indices, size: int, fewest: int) -> list[Field]:

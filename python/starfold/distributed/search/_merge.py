@@ -13,13 +13,15 @@ from starfold.distributed.search._fields import Field
 from starfold.distributed.search._views import View
 
 
-def cut_clusters(views: list[View]) -> list[View]:
-    """The best view of each cluster that no field sees whole."""
+def unsettled(views: list[View]) -> list[View]:
+    """The best view of each cluster that needs a field of its own."""
     cut = [
         view
         for view, shares in zip(views, _shared_members(views), strict=True)
-        if not view.is_whole
-        if not any(views[j].is_whole and 2 * stars > len(view.rows) for j, stars in shares.items())
+        if not view.is_settled
+        if not any(
+            views[j].is_settled and 2 * stars > len(view.rows) for j, stars in shares.items()
+        )
     ]
     return without_repeats(cut)
 
@@ -30,14 +32,15 @@ def without_repeats(views: list[View]) -> list[View]:
     A view repeats a kept one if most of the smaller lies in both. One that is dropped joins no two
     others, so neighbours do not chain.
     """
-    views = sorted(views, key=lambda view: (-view.significance, view.field, view.center))
+    ranked = {(-view.significance, view.field, view.center): view for view in views}
+    views = [ranked[key] for key in sorted(ranked)]  # Pieces of a cluster may lead to one field.
     sizes, kept = [len(view.rows) for view in views], set[int]()
     for i, shares in enumerate(_shared_members(views)):
         same = [j for j, stars in shares.items() if 2 * stars > min(sizes[i], sizes[j])]
         # Where another field tells most of its stars apart as several clusters, it is a blend.
         parts = defaultdict[Field, list[int]](list)
         for j in same:
-            if views[j].is_whole and 2 * shares[j] > sizes[j]:
+            if views[j].is_settled and 2 * shares[j] > sizes[j]:
                 parts[views[j].field].append(shares[j])
         is_blend = any(len(stars) > 1 and 2 * sum(stars) > sizes[i] for stars in parts.values())
         if not is_blend and kept.isdisjoint(same):

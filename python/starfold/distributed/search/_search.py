@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from astropy.table import Column, Table
 
-from starfold._parameters import integer, real
+from starfold._parameters import real
 from starfold._types import Floats
 from starfold._version import __version__
 from starfold.distributed._client import connect
+from starfold.distributed.search._finder import Finder
 from starfold.distributed.search._merge import q_values, share_out, without_repeats
 from starfold.distributed.search._output import Output, input_files
 from starfold.distributed.search._source import Source
 from starfold.distributed.search._sweep import Sweep
 from starfold.distributed.search._tasks import Tasks
-from starfold.distributed.search._views import Finder, View
+from starfold.distributed.search._views import View
 from starfold.io import record
 from starfold.io._listing import Paths
 from starfold.io._missing import Missing
@@ -106,9 +107,12 @@ def search_catalog(
     if not 0 < (fdr := real("fdr", fdr)) <= 1:
         raise ValueError(f"fdr must be above 0 and at most 1, but is {fdr}")
     source = Source(input_files(catalog), columns, missing)
-    tile_size = integer("tile_size", tile_size)
-    finder = Finder.checked(source.columns, source.astrometry, parameters, tile_size)
-    settings = {"columns": source.columns, "missing": missing or None, "tile_size": tile_size}
+    finder = Finder(source.columns, source.astrometry, parameters, tile_size)
+    settings = {
+        "columns": source.columns,
+        "missing": missing or None,
+        "tile_size": finder.tile_size,
+    }
     settings["parameters"] = finder.parameters
     with ExitStack() as opened:
         place = Path(output or opened.enter_context(tempfile.TemporaryDirectory()))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from astropy.table import Table, vstack
@@ -18,7 +17,7 @@ from starfold.distributed.search._tasks import Tasks
 from starfold.io import Catalog
 from starfold.io._missing import Missing
 from starfold.io._pieces import Piece
-from starfold.io._survey import Survey, conform
+from starfold.io._survey import Kind, Survey, conform
 from starfold.io.columns import column_values, find_astrometry, select_columns
 from starfold.workflows._prepared import Names
 
@@ -45,39 +44,40 @@ class Source:
         return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
     def pieces(self, tasks: Tasks) -> list[Piece]:
-        return self._catalog(self.columns).pieces(
+        size = min(_PIECE_ROWS * self.header.dtype.itemsize, _MOST_BYTES)
+        return Catalog(self.files, self.columns, missing=self._missing, piece_size=size).pieces(
             lambda pieces: reduce(Survey.plus, tasks.map("Reading", Piece.survey, pieces))
         )
 
     def rows(self, pieces: list[Piece], rows: Indices, tasks: Tasks) -> Table:
-        """These rows, which must be in order, with the columns that all their files have."""
+        """These rows, which must be in order, with every column that any file has."""
+        common, units = pieces[0].schema, self._units(tasks)
         shares = np.split(rows, rows.searchsorted([piece.offset for piece in pieces[1:]]))
-        wanted = [(piece, share) for piece, share in zip(pieces, shares, strict=True) if share.size]
-        catalog = self._catalog(self._shared_columns(tasks))
-        schema = replace(catalog._schema, kinds=pieces[0].schema.kinds)
-        wanted = [(replace(piece, schema=schema), share) for piece, share in wanted]
+        wanted = []
+        for piece, share in zip(pieces, shares, strict=True):
+            options = common.options._replace(columns=list(units[piece.path]))
+            schema = replace(common, options=options, units=units[piece.path])
+            wanted += [(replace(piece, schema=schema), share)] if share.size else []
         tables = [table for found in tasks.map("Members", _pick, wanted) for table in found]
-        if not tables:
-            return catalog.header
-        kinds = reduce(Survey.plus, (Survey.of(table, schema.declared) for table in tables)).kinds
+        kinds: dict[str, Kind] = {}
         for table in tables:
-            conform(table, schema.declared, kinds)
-        members = vstack(tables, metadata_conflicts="silent")
-        members.meta = catalog.header.meta
+            for name, kind in Survey.of(table, common.declared).kinds.items():
+                kinds[name] = kinds.get(name, kind).plus(kind)
+        for table in tables:
+            conform(table, common.declared, kinds)
+        members = vstack(tables or [self.header], metadata_conflicts="silent")
+        members.meta = self.header.meta.copy()
         return members
 
-    def _shared_columns(self, tasks: Tasks) -> list[str]:
-        files = [file.absolute() for file in self.files[1:]]
-        counts = Counter(name for names in tasks.map("Columns", _names, files) for name in names)
-        names = self.header.colnames
-        absent = [n for n in names if n not in self.columns and counts[n.casefold()] < len(files)]
-        if absent:
-            warnings.warn(f"left out, as not in every file: {', '.join(absent)}", stacklevel=4)
-        return [name for name in names if name not in absent]
-
-    def _catalog(self, columns: Sequence[str]) -> Catalog:
-        size = min(_PIECE_ROWS * self.header.dtype.itemsize, _MOST_BYTES)
-        return Catalog(self.files, columns, missing=self._missing, piece_size=size)
+    def _units(self, tasks: Tasks) -> dict[Path, dict[str, Any]]:
+        """Each file's columns, with the name and unit that they have where they first appear."""
+        first: dict[str, tuple[str, Any]] = {}
+        files = [file.absolute() for file in self.files]
+        found = tasks.map("Columns", partial(_units_in, self.columns), files)
+        return {
+            file: dict(first.setdefault(name.casefold(), (name, own[name])) for name in own)
+            for file, own in zip(files, found, strict=True)
+        }
 
 
 def batches(pieces: list[Piece], rows: int) -> list[list[Piece]]:
@@ -123,5 +123,7 @@ def _pick(task: tuple[Piece, Indices]) -> list[Table]:
     ]
 
 
-def _names(file: Path) -> set[str]:
-    return {name.casefold() for name in Catalog(file).colnames}
+def _units_in(columns: list[str], file: Path) -> dict[str, Any]:
+    header = Catalog(file).header
+    spelling = dict(zip(select_columns(header, columns), columns, strict=True))
+    return {spelling.get(name, name): header[name].info.unit for name in header.colnames}

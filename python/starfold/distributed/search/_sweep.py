@@ -12,15 +12,16 @@ from typing import Any
 from zipfile import is_zipfile
 
 from starfold.distributed.search._fields import Field, plan_tiles
-from starfold.distributed.search._merge import cut_clusters
+from starfold.distributed.search._finder import Finder
+from starfold.distributed.search._merge import unsettled
 from starfold.distributed.search._output import save_json
 from starfold.distributed.search._source import Source
 from starfold.distributed.search._stars import INDEX, sort_stars
 from starfold.distributed.search._tasks import Tasks
-from starfold.distributed.search._views import Finder, View, load_views, save_views
+from starfold.distributed.search._views import Look, View
 from starfold.io._pieces import Piece
 
-Step = Callable[[Any, Path], list[View]]
+Step = Callable[[Any, Path], Look]
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,14 @@ class Sweep:
             self._sort()
         plan = json.loads(self._plan.read_bytes())
         tiles = [Field(*tile) for tile in plan["tiles"]]
-        views = self._each("Tiles", self.finder.look, {f"tile-{t.name}": t for t in tiles})
-        cut = {f"cluster-{number}": view for number, view in enumerate(cut_clusters(views))}
-        views = [view for view in views if view.is_whole]
-        views += self._each("Edges", self.finder.recenter, cut)
+        views, searched = self._each(
+            "Tiles", self.finder.scan, {f"tile-{t.name}": t for t in tiles}
+        )
+        cut = {f"cluster-{number}": view for number, view in enumerate(unsettled(views))}
+        recentered, _ = self._each("Edges", self.finder.recenter, cut)
         shutil.rmtree(self._stars, ignore_errors=True)
-        return views, {"stars": plan["stars"], "tiles": len(tiles), "recentered": len(cut)}
+        views = [view for view in views if view.is_settled] + recentered
+        return views, {"stars": plan["stars"], "tiles": searched, "recentered": len(cut)}
 
     def _sort(self) -> None:
         shutil.rmtree(self._stars, ignore_errors=True)
@@ -62,16 +65,16 @@ class Sweep:
         tiles = plan_tiles(census, self.finder.tile_size, self.finder.fewest)
         save_json({"stars": stars, "tiles": tiles}, self._plan)
 
-    def _each(self, stage: str, step: Step, items: dict[str, Any]) -> list[View]:
+    def _each(self, stage: str, step: Step, items: dict[str, Any]) -> Look:
         paths = {self.folder / f"{name}.npz": item for name, item in items.items()}
         if left := [(path, item) for path, item in paths.items() if not is_zipfile(path)]:
             if not (self._stars / INDEX).exists():
                 self._sort()
             keep = partial(_keep, step, self._stars)
             list(self.tasks.map(stage, keep, left, done=len(paths) - len(left)))
-        return [view for path in paths for view in load_views(path)]
+        return Look.joined(map(Look.load, paths))
 
 
 def _keep(step: Step, stars: Path, task: tuple[Path, Any]) -> None:
     path, item = task
-    save_views(step(item, stars), path)
+    step(item, stars).save(path)
