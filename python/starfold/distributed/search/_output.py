@@ -27,11 +27,7 @@ def input_files(catalog: Paths) -> list[Path]:
     if not isinstance(catalog, str | os.PathLike | list | tuple):
         raise TypeError(f"a search takes a folder or files, not a {type(catalog).__name__}")
     files = list(dict.fromkeys(list_files(catalog)))
-    pairs = {member_file(file): file for file in files}
-    suspects = [file for name in pairs.keys() & files for file in (name, pairs[name])]
-    suspects += [file for file in files if "members." in file.name]
-    results = {file for file in suspects if _is_result(file)}
-    return [file for file in files if file not in results] or files
+    return [file for file in files if not _is_result(file)] or files
 
 
 def table_paths(output: Path, first_input: Path) -> tuple[Path, Path]:
@@ -59,8 +55,8 @@ class Output:
         self._given, self._files = given.expanduser(), files
         self._tables = table_paths(self._given, files[0])
         self._definition = json.loads(json.dumps(definition, sort_keys=True, default=repr))
-        tiles = self._tables[0].with_name(f"{self._tables[0].name}.tiles")
-        self.folder = tiles.absolute() / _digest(self._definition)
+        self.folder = _tiles_of(self._tables[0]).absolute() / _digest(self._definition)
+        self._found = self._stamps()
 
     def check(self, header: Table, fdr: float, overwrite: bool) -> None:
         """Refuse what could not be written, before the long work."""
@@ -69,11 +65,14 @@ class Output:
             if (path.stat().st_dev, path.stat().st_ino) in inputs:
                 raise ValueError(f"{path} is the input, which is never replaced; choose another")
         check_format(self._tables[1], header)
-        if self._tables[0].parent == self._given and not self._given.is_dir():
-            if self._given.exists():
-                raise NotADirectoryError(f"cannot write into {self._given}: it is not a folder")
-            return check_destination(self._given, overwrite=False)
+        if self._given == self._tables[0] or self._given.is_dir():
+            self._check_tables(fdr, overwrite)
+        elif self._given.exists():
+            raise NotADirectoryError(f"cannot write into {self._given}: it is not a folder")
+        else:
+            check_destination(self._given, overwrite=False)
 
+    def _check_tables(self, fdr: float, overwrite: bool) -> None:
         # This same search may write again what it wrote before, or was writing when it was killed.
         is_ours = _read(self.folder / _RECEIPT) in ([fdr], [fdr, *self._stamps()])
         changes = "" if self.folder.is_dir() else self._changes()
@@ -85,13 +84,11 @@ class Output:
                 )
             check_destination(path, overwrite=overwrite or is_ours)
         if changes:
-            warnings.warn(f"the search has changed in its {changes}, so starts over", stacklevel=3)
-        return None
+            warnings.warn(f"the search has changed in its {changes}, so starts over", stacklevel=4)
 
     def begin(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         save_json(self._definition, self.folder / _DEFINITION)
-        self._found = self._stamps()
 
     def finish(self, clusters: Table, members: Table, fdr: float, overwrite: bool) -> None:
         """Write the tables, and drop the tiles of the searches that this one replaces."""
@@ -131,4 +128,11 @@ def _read(path: Path) -> Any:
 
 
 def _is_result(file: Path) -> bool:
-    return provenance(Catalog(file).header).get("job") == "search"
+    """Only a file with the name or the company of one is opened."""
+    company = member_file(file), _tiles_of(file)
+    may_be = "members." in file.name or any(map(Path.exists, company))
+    return may_be and provenance(Catalog(file).header).get("job") == "search"
+
+
+def _tiles_of(clusters: Path) -> Path:
+    return clusters.with_name(f"{clusters.name}.tiles")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
@@ -46,6 +47,8 @@ class Tasks:
                 f"{stage}: one task ended every worker that ran it. If they ran out of memory, "
                 "use fewer workers or a smaller tile size"
             ) from error
+        except CancelledError as error:
+            raise ConnectionError(f"{stage}: the cluster was closed or lost") from error
         finally:
             for future in started:
                 future.release()
