@@ -29,7 +29,9 @@ def sweep(condition: str, pattern: str, timeout: float) -> Iterator[Point]:
                     continue
                 if not (path := Path(folder, f"{name}.npy")).exists():
                     np.save(path, np.ascontiguousarray(data.make(rows, data.columns), data.dtype))
-                results = [workers.time(library, number, path) for library in method.libraries(data)]
+                results = [
+                    workers.time(library, number, path) for library in method.libraries(data)
+                ]
                 yield Point.of(method.title, name, condition, results)
 
 
