@@ -20,7 +20,7 @@ _PART_ROWS = 500_000
 # Linux's getrusage would report the parent's peak if that were higher.
 _MEASURED = """
 import sys, time, pathlib, starfold.cli
-status = starfold.cli.main(sys.argv[1:])
+status = starfold.cli.main()
 peak = pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
 print(f"{int(peak) / 1e3:,.0f} MB at the peak, {time.process_time():.1f} CPU seconds")
 sys.exit(status)

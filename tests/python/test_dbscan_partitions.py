@@ -37,6 +37,11 @@ PROBLEMS = {
         None,
     ),
     "cosine": (RNG.normal(size=(3000, 3)), {"eps": 0.003, "metric": "cosine"}, None),
+    "whitened": (
+        SQUARE,
+        {"eps": 0.033, "metric": "seuclidean", "metric_params": {"V": [1, 0.2]}},
+        None,
+    ),
     "weights": (SQUARE, {"eps": 0.023}, np.arange(3000) // 1000),
     "negative": (SQUARE, {"eps": 0.03}, RNG.choice([-4, 2], 3000, p=[0.2, 0.8])),
 }

@@ -125,6 +125,11 @@ def test_a_recipe_labels_a_frame():
     assert found["cluster"].isna().sum() == 101
 
 
+def test_a_job_gathers_lazy_rows():
+    found = starfold.prepare(dd.from_pandas(FRAME, npartitions=3), "a,b").points
+    assert_array_equal(found, starfold.prepare(FRAME, "a,b").points)
+
+
 def witness():
     """A model that tells, for each row, its process, its threads, and which copy of it this is."""
 
@@ -149,7 +154,7 @@ def test_threads_share_the_cores():
     assert Execution(8).threads == 8
 
 
-@pytest.mark.parametrize("kind", [starfold.HDBSCAN, starfold.ColumnScaler])
+@pytest.mark.parametrize("kind", [starfold.HDBSCAN, starfold.ClassicalMDS])
 def test_other_fits_gather_the_rows_if_they_fit(kind, monkeypatch):
     model = kind().fit(dd.from_pandas(FRAME, npartitions=3))
     state = {name: value for name, value in vars(kind().fit(FRAME)).items() if name.endswith("_")}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
@@ -90,7 +91,9 @@ class InputParts:
             total=rows, unit=" rows", unit_scale=True, delay=1, leave=False, disable=not rows
         ) as bar:
             offset = 0
-            for table in self._tables:
+            for count, table in enumerate(self._tables, start=1):
+                if count % 4 == 0:  # Tables hold cycles, and the command seldom collects those.
+                    gc.collect()
                 yield _as_input(table.copy(copy_data=False), self._arguments, offset)
                 offset += len(table)
                 bar.update(len(table))

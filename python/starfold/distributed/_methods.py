@@ -24,7 +24,9 @@ def call_lazily(model: Any, name: str, arguments: tuple[Any, ...], options: dict
     given = inspect.signature(getattr(model, name)).bind(*arguments, **options).arguments
     X, _ = given.pop("X"), given.pop("y", None)
     blocks = as_blocks(X, **{key: given.pop(key) for key in _PER_ROW if key in given})
-    shipped = Shipped(partial(_call, copy(model), name, given), specimen(X), len(blocks.parts))
+    frozen = copy(model)  # A later fit must not change the result.
+    frozen._cache = getattr(model, "_cache", {})
+    shipped = Shipped(partial(_call, frozen, name, given), specimen(X), len(blocks.parts))
     model_, shown = delayed(shipped, traverse=False), shipped.try_out()
     if name == "score":
         return _score([delayed(_weighed)(model_, part) for part in blocks.parts], model)

@@ -11,6 +11,7 @@ import numpy as np
 from astropy.table import Column, Table
 from numpy.typing import NDArray
 
+from starfold._input import is_lazy, join_rows
 from starfold._record import Record
 from starfold._state import Sizes, require, size, within
 from starfold._types import Data, Floats, Points
@@ -111,6 +112,7 @@ class Prepared:
 
 def as_table(data: Any) -> Table:
     """A new table over the same data. A plain array becomes its one column."""
+    data = join_rows(data) if is_lazy(data) else data
     if isinstance(data, np.ndarray) and (data.ndim > 1 or not data.dtype.names):
         data = {"data": data}
     elif hasattr(type(data), "isnull"):
