@@ -41,7 +41,8 @@ def list_files(source: Paths) -> list[Path]:
 def partition_keys(file: Path, root: Path | None) -> dict[str, str | None]:
     """The columns that a partitioned data set keeps only in its folders' names, as in field=7."""
     folders = file.relative_to(root).parts[:-1] if root else ()
-    keys = dict(map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+    pairs = (name.split("=", 1) for name in folders if "=" in name)
+    keys = {unquote(key): unquote(value) for key, value in pairs}
     if "Norder" in keys:  # HATS's say where a file lies, and nothing of its rows.
         return {}
     return {key: None if value == _NO_KEY else value for key, value in keys.items()}
