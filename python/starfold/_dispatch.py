@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABCMeta
 from collections.abc import Callable
 from functools import wraps
+from inspect import unwrap
 from typing import Any
 
 from starfold._input import is_lazy
@@ -19,6 +20,8 @@ _BY_ROW = {
 class Dispatching(ABCMeta):
     """Wraps those methods. Only a metaclass acts after scikit-learn has wrapped `transform`."""
 
+    fit_transform: Callable[..., Any]
+
     def __init__(cls, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         for name in _BY_ROW & vars(cls).keys():
@@ -27,6 +30,8 @@ class Dispatching(ABCMeta):
                 member.fn = _dispatched(member.fn, name)
             elif callable(member):
                 setattr(cls, name, _dispatched(member, name))
+        if getattr(cls, "_transforms_after_fit", False):
+            cls.fit_transform = _kept_lazy(cls.fit_transform)
 
 
 def _dispatched(method: Callable[..., Any], name: str) -> Callable[..., Any]:
@@ -39,3 +44,13 @@ def _dispatched(method: Callable[..., Any], name: str) -> Callable[..., Any]:
         return call_lazily(self, name, arguments, options)
 
     return dispatch
+
+
+def _kept_lazy(method: Callable[..., Any]) -> Callable[..., Any]:
+    """`transform` has heeded `set_output` already, and its wrapper here would compute the rows."""
+
+    @wraps(method)
+    def fit_transform(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        return (unwrap(method) if is_lazy(X) else method)(self, X, *arguments, **options)
+
+    return fit_transform

@@ -46,6 +46,8 @@ class Estimator(BaseEstimator, metaclass=Dispatching):
     _defined_by: ClassVar[str] = ""
     #: Whether `score` adds up over the rows, rather than being their weighted mean.
     _score_is_sum: ClassVar[bool] = False
+    #: Whether `fit_transform` of lazy rows is `fit` and then `transform`, so is lazy too.
+    _transforms_after_fit: ClassVar[bool] = False
 
     def _execution(self) -> Execution:
         return Execution(self.n_jobs, getattr(self, "verbose", False))

@@ -72,6 +72,7 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
     bounds_: Annotated[Floats, shape(2, "dims")]
     inliers_: Annotated[NDArray[np.bool_], shape("rows"), optional]
     tied_columns_: Annotated[Indices, shape(None), within(0, "dims-1")]
+    _transforms_after_fit = True
 
     def __init__(
         self,

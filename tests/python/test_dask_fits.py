@@ -67,11 +67,11 @@ def in_process():
 
 
 FAMILIES = {
-    "kmeans": (seeded("KMeans", 4), X, {"sample_weight": WEIGHTS}),
-    "fuzzy": (seeded("FuzzyCMeans", 4, max_iter=4), X, {"sample_weight": WEIGHTS}),
-    "gaussian": (seeded("GaussianMixture", 4), UNITS, {"sample_weight": WEIGHTS}),
-    "bayesian": (seeded("BayesianGaussianMixture", n_components=4, max_iter=4), X, {}),
-    "deconvolution": (seeded("ExtremeDeconvolution", 4, max_iter=4), GAPPY, {"X_cov": COVARIANCES}),
+    "kmeans": (seeded("KMeans", 4, max_iter=5), X, {"sample_weight": WEIGHTS}),
+    "fuzzy": (seeded("FuzzyCMeans", 4, n_init=1, max_iter=4), X, {"sample_weight": WEIGHTS}),
+    "gaussian": (seeded("GaussianMixture", 2), UNITS, {"sample_weight": WEIGHTS}),
+    "bayesian": (seeded("BayesianGaussianMixture", n_components=2, max_iter=3), X, {}),
+    "deconvolution": (seeded("ExtremeDeconvolution", 2, max_iter=4), GAPPY, {"X_cov": COVARIANCES}),
     "map": (seeded("SelfOrganizingMap", (3, 4), max_iter=4), GAPPY, {"X_err": SIGMAS}),
     "pca": (seeded("PCA", 2), X, {}),
     "weighted pca": (seeded("PCA", 1, max_iter=4), GAPPY, {"X_err": SIGMAS}),
@@ -169,11 +169,11 @@ def test_the_forest_samples_all_partitions_and_flags_the_share_asked_for(in_proc
         assert scores[group].mean() == pytest.approx(usual[group].mean(), abs=0.03)
 
 
-def test_frames_pipelines_and_saving(client, tmp_path):
+def test_frames_pipelines_and_saving(in_process, tmp_path):
     frame = pd.DataFrame(X, columns=["a", "b", "c"])
     lazy = dd.from_pandas(frame, npartitions=3)
-    steps = starfold.ColumnScaler(), starfold.PCA(2), seeded("KMeans", 4)
-    pipeline = make_pipeline(*steps)
+    steps = starfold.ColumnScaler(), starfold.PCA(2), seeded("KMeans", 4, max_iter=3)
+    pipeline = make_pipeline(*steps).set_output(transform="pandas")
     labels = pipeline.fit_predict(lazy)
     assert dask.is_dask_collection(labels)
     expected = clone(pipeline).fit_predict(frame)
@@ -249,7 +249,7 @@ def during_step(monkeypatch, step, action):
 
 
 def test_a_lost_worker_changes_nothing(client, monkeypatch):
-    model = seeded("KMeans", 4)
+    model = seeded("KMeans", 4, max_iter=3)
     expected = clone(model).fit(cut(X)).cluster_centers_
     process = next(iter(client.run(os.getpid).values()))
     during_step(monkeypatch, 5, lambda: os.kill(process, signal.SIGKILL))

@@ -40,6 +40,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     cluster_centers_: Annotated[Floats, shape("k", "dims"), finite]
     labels_: Annotated[Indices, shape("rows"), optional]
     _score_is_sum = True
+    _transforms_after_fit = True
     _defined_by = "cluster_centers_"
 
     def _start(

@@ -74,6 +74,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     labels_: Annotated[Indices, shape("rows"), within(-1, "height*width-1"), optional]
     u_matrix_: Annotated[Floats, shape("height", "width")]
     node_positions_: Annotated[Floats, shape("height*width", 2)]
+    _transforms_after_fit = True
 
     def __init__(
         self,

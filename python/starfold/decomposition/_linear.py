@@ -53,6 +53,7 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     """An estimator that describes rows by a mean and orthonormal components."""
 
     _takes_gaps: ClassVar[bool] = False
+    _transforms_after_fit = True
     _defined_by = "components_"
     whiten: bool
     mean_: Annotated[Floats, shape("dims"), finite]
