@@ -21,7 +21,7 @@ from starfold.io._survey import Kind, Survey, conform, unjudged
 from starfold.io.columns import column_values, find_astrometry, select_columns
 from starfold.workflows._prepared import Names
 
-_PIECE_ROWS, _MOST_BYTES = 2**17, 2**25
+_PIECE_ROWS, _MOST_BYTES = 2**16, 2**25
 
 
 class Source:

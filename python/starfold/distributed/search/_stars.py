@@ -22,9 +22,9 @@ from starfold.distributed.search._source import Source, batches, complete_rows
 from starfold.distributed.search._tasks import Tasks
 from starfold.io._pieces import Piece
 
-PART_ROWS = 2**18
+PART_ROWS = 2**17
 #: The most parts that a task reads for one spot.
-FAN_IN = 64
+FAN_IN = 96
 _MARKS_A_PART = 256
 INDEX = "index.npy"
 
