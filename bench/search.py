@@ -44,7 +44,7 @@ def write_sky(folder: Path, size: int) -> list[Injected]:
     starts = np.cumsum([0, *map(len, clusters)])
     least = np.degrees(2 * np.sqrt(_OWN_FIELD_STARS / size))
     radii = [
-        max(least, 6 * np.median(sky.separation(*stars.T[:2], at)))
+        max(least, 6 * np.median(sky.separation(stars[:, 0], stars[:, 1], at)))
         for stars, (_, at, _) in zip(clusters, places, strict=True)
     ]
     cones = [[stars] for stars in clusters]

@@ -41,10 +41,11 @@ def galaxy(count: int, rng: Generator) -> Floats:
 
 def cluster_at(center: Floats, size: int, rng: Generator, closer: float = 1) -> Floats:
     """An open cluster that moves as a field star there might, and is so many times `closer`."""
-    local = field_stars(*np.tile(center, (400, 1)).T, rng)
+    local = field_stars(np.full(400, center[0]), np.full(400, center[1]), rng)
     local[:, :2] = rng.normal(0, 1e-9, (400, 2))
     stars = observed(open_cluster(local, size, rng) * closer, rng)[0].T
-    axes = np.vstack([sky.position_vectors(*center), sky.motion_vectors(*center, [1, 0], [0, 1])])
+    east_north = sky.motion_vectors(center[0], center[1], [1, 0], [0, 1])
+    axes = np.vstack([sky.position_vectors(*center), east_north])
     ra, dec = sky.position_angles(sky.position_vectors(*stars[:2]) @ axes)
     motion = sky.motion_components(ra, dec, sky.motion_vectors(*stars[[0, 1, 3, 4]]) @ axes)
     return np.column_stack([ra, dec, stars[2], *motion])

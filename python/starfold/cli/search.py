@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from starfold.cli._files import add_missing, path
 from starfold.cli._options import add_settings
@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
     from starfold.distributed.search._output import input_files, table_paths
 
     settings = dict(arguments.set)
-    options = {
+    options: dict[str, Any] = {
         "catalog": arguments.catalog,
         "output": arguments.output,
         "columns": arguments.columns,
@@ -85,7 +85,8 @@ def run(arguments: argparse.Namespace) -> None:
     }
     if own := options.keys() & settings:
         raise ValueError(f"{own.pop()} is not a parameter of the method")
-    clusters, members = search_catalog(**options, **{"verbose": True} | settings)
+    options["verbose"] = True
+    clusters, members = search_catalog(**options | settings)
     paths = table_paths(arguments.output, input_files(arguments.catalog)[0])
     print(*_describe(clusters, len(members)), sep="\n")
     print("Wrote the clusters to {}, and their members to {}".format(*paths))

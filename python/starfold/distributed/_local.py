@@ -67,7 +67,8 @@ class _Nanny(Nanny):
     _changes: ClassVar[ExitStack] = ExitStack()
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, worker_class=_Worker, **options)
+        options["worker_class"] = _Worker
+        super().__init__(*arguments, **options)
 
     async def instantiate(self) -> Any:
         # A spawned process runs the user's script again, unless its module is named __main__.
@@ -86,8 +87,9 @@ class _Nanny(Nanny):
 
     async def kill(self, *arguments: Any, **options: Any) -> None:
         """End the worker at once, where Dask would wait for the task that it is running."""
-        if self.process and self.process.process and self.process.is_alive():
-            await self.process.process.kill()
+        worker: Any = self.process
+        if worker and worker.is_alive():
+            await worker.process.kill()
         await super().kill(*arguments, **options)
 
 

@@ -56,7 +56,7 @@ class Field(NamedTuple):
     def ranges(self) -> Indices:
         """The keys at which its runs of cells start and stop, in turn."""
         cells = self.cells()
-        return np.setxor1d(cells, cells + 1) * 4 ** (KEY_LEVEL - self.level - self.depth)
+        return np.setxor1d(cells, cells + 1) << 2 * (KEY_LEVEL - self.level - self.depth)
 
     def clearance(self, center: tuple[float, float]) -> float:
         """The angle in degrees from a position in it to its edge."""

@@ -105,7 +105,7 @@ class Finder:
         # The values are in standard units, and their sentinels were judged over all rows.
         units = {place: UNITS[quantity] for quantity, place in self._astrometry.items()}
         columns = [Column(v, unit=units.get(i), meta={MASKED: []}) for i, v in enumerate(values.T)]
-        options = self.parameters | {"min_cluster_size": smallest, "n_jobs": 1}
+        options: dict[str, Any] = self.parameters | {"min_cluster_size": smallest, "n_jobs": 1}
         table = Table(columns, names=self._columns, copy=False)
         return cluster_catalog(table, self._columns, **options).model
 

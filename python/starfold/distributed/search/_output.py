@@ -114,7 +114,8 @@ class Output:
             [key for key, value in self._definition.items() if other.get(key) != value]
             for other in self._others().values()
         ]
-        return " and ".join(min(differences, key=len, default=[]))
+        fewest: list[str] = min(differences, key=len, default=[])
+        return " and ".join(fewest)
 
 
 def _digest(definition: Any) -> str:

@@ -145,7 +145,7 @@ def _tables(views: list[View], q: Floats, members: Table, columns: list[str]) ->
     sizes = np.array([len(view.rows) for view in views], int)
     by_size = np.argsort(-sizes, kind="stable")
     labels = np.repeat(by_size.argsort(), sizes)
-    figures = {
+    figures: dict[str, Any] = {
         "significance": [view.significance for view in views],
         "q_value": q,
         "radius": [view.radius for view in views],

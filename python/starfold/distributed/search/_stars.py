@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,7 +37,8 @@ class Part(NamedTuple):
     marks: Indices
 
 
-class Stars(NamedTuple):
+@dataclass(frozen=True)
+class Stars:
     """Parts of one layer."""
 
     folder: Path
