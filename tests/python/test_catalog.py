@@ -13,6 +13,7 @@ from astropy.table import MaskedColumn, Table
 import starfold
 from starfold import Catalog
 from starfold.io._tally import Tally
+from starfold.io.columns import column_values
 
 pytestmark = pytest.mark.filterwarnings("ignore:masked as missing")
 
@@ -141,3 +142,21 @@ def test_one_long_cell_does_not_widen_its_column(tmp_path, ending):
     starfold.io.write(table, tmp_path / f"b.{ending}")
     found = starfold.read(tmp_path / f"b.{ending}")["note"].tolist()
     assert found[:3] == [*notes[:2], "'=ok" if ending == "csv" else "=ok"]
+
+
+def test_a_changed_file_is_refused(tmp_path):
+    starfold.io.write(stars(60)[["ra"]], path := tmp_path / "a.fits")
+    catalog = Catalog(path, piece_size=200)
+    assert sum(map(len, catalog)) == 60
+    starfold.io.write(stars(900)[["ra"]], path, overwrite=True)
+    with pytest.raises(ValueError, match=r"a\.fits has changed"):
+        list(catalog)
+
+
+@pytest.mark.parametrize(("last", "factor"), [(300, 1), (6, 180 / np.pi), (-999, 180 / np.pi)])
+def test_rarad_is_judged_by_the_whole_column(tmp_path, last, factor):
+    table = Table({"RArad": [*np.linspace(0, 6, 99), last], "DErad": np.linspace(0, 1, 100)})
+    starfold.io.write(table, tmp_path / "a.fits")
+    first, *_ = Catalog(tmp_path, piece_size=500)
+    for name, values in column_values(first, table.colnames).items():
+        np.testing.assert_allclose(values, table[name][: len(first)] * factor)

@@ -18,7 +18,7 @@ from starfold._parameters import integer
 from starfold.io._listing import Paths, list_files
 from starfold.io._missing import Missing, declarations
 from starfold.io._options import Options
-from starfold.io._pieces import Piece, Schema, labelled
+from starfold.io._pieces import Piece, Schema, labelled, stamp_of
 from starfold.io._read import read, split_names
 from starfold.io._sentinels import report
 from starfold.io._spans import spans_of, tables_of
@@ -115,16 +115,21 @@ class Catalog:
         if self._pieces:
             return self._pieces
         schema = self._schema
-        spans = [(path, span) for path in self.files for span in spans_of(path, schema.options)]
-        survey = surveyor([Piece(path, span, schema) for path, span in spans])
+        stamps = [(path, stamp_of(path)) for path in self.files]
+        pieces = [
+            Piece(path, span, schema, stamp)
+            for path, stamp in stamps
+            for span in spans_of(path, schema.options)
+        ]
+        survey = surveyor(pieces)
         if mixed := frozenset(name for name, kind in survey.kinds.items() if kind.is_mixed):
             schema = replace(schema, options=schema.options._replace(as_text=mixed))
-            survey = surveyor([Piece(path, span, schema) for path, span in spans])
+            survey = surveyor([replace(piece, schema=schema) for piece in pieces])
         kinds, masked, kept = survey.conclude()
         report(masked, kept)
         schema = replace(schema, kinds=kinds)
-        places = zip(spans, survey.rows, accumulate(survey.rows, initial=0), strict=False)
-        self._pieces[:] = [Piece(*span, schema, rows, offset) for span, rows, offset in places]
+        places = zip(pieces, survey.rows, accumulate(survey.rows, initial=0), strict=False)
+        self._pieces[:] = [replace(p, schema=schema, rows=n, offset=at) for p, n, at in places]
         return self._pieces
 
     def to_delayed(self) -> list[Any]:

@@ -48,6 +48,8 @@ class Piece:
     path: Path
     span: Span | None
     schema: Schema
+    #: The file's when it was cut. The span and the schema hold only for that version of it.
+    stamp: tuple[int, int]
     #: How many rows it has in the file, complete or not, and how many the pieces before it.
     rows: int = 0
     offset: int = 0
@@ -75,12 +77,18 @@ class Piece:
     def _stored(self, columns: Sequence[str] | None) -> Iterator[Table]:
         options, names = self.schema.options, list(columns or self.schema.units)
         needed = options._replace(columns=names) if columns else options
+        self._check_stamp()
         for table in tables_of(self.path, self.span, needed):
+            self._check_stamp()
             table = labelled(table, self.path, self.schema.root, options)
             if table.colnames != names:
                 is_whole = needed.columns is None
                 table = _matched(table, names, is_whole, self.path)
             yield table
+
+    def _check_stamp(self) -> None:
+        if stamp_of(self.path) != self.stamp:
+            raise ValueError(f"{self.path} has changed since its catalogue was first read")
 
     def _convert(self, table: Table) -> None:
         for name in table.colnames:
@@ -93,6 +101,11 @@ class Piece:
                     )
                 table[name] = column * column.unit.to(unit)
                 table[name].unit = unit
+
+
+def stamp_of(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def labelled(table: Table, path: Path, root: Path | None, options: Options) -> Table:

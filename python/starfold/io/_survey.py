@@ -11,6 +11,7 @@ from starfold.io._cells import plain_columns
 from starfold.io._missing import Declared, mask_missing, mask_values
 from starfold.io._sentinels import DECLARED, MASKED, Counts
 from starfold.io._tally import Tally
+from starfold.io.columns import DEGREES, exceeds_a_turn, is_rarad
 
 
 class Kind(NamedTuple):
@@ -23,6 +24,8 @@ class Kind(NamedTuple):
     is_mixed: bool
     #: The values that are taken as missing in it.
     sentinels: tuple[str, ...]
+    #: Whether it is named RArad, but holds degrees.
+    is_degrees: bool = False
 
     def plus(self, other: Kind) -> Kind:
         # A text file's column of nothing but blanks does not show its type.
@@ -68,8 +71,11 @@ class Survey(NamedTuple):
             if name in self.tallies and kind.dtype.kind in "iuf":
                 masked[name], kept[name] = self.tallies[name].judge()
                 found = tuple(map(str, masked[name]))
+                levels = np.setdiff1d(self.tallies[name].levels, list(masked[name]), True)
                 kinds[name] = kind._replace(
-                    has_gaps=kind.has_gaps or bool(found), sentinels=kind.sentinels + found
+                    has_gaps=kind.has_gaps or bool(found),
+                    sentinels=kind.sentinels + found,
+                    is_degrees=is_rarad(name) and exceeds_a_turn(levels),
                 )
         return kinds, masked, kept
 
@@ -86,14 +92,17 @@ def conform(table: Table, declared: Declared, kinds: dict[str, Kind]) -> None:
             column = MaskedColumn(column, copy=False)
         if kind.sentinels or (kind.dtype.kind in "iuf" and DECLARED not in column.meta):
             column.meta[MASKED] = list(kind.sentinels)  # Even none, so that no piece is judged.
+        if kind.is_degrees:
+            column.meta[DEGREES] = True
         if column is not table[name]:
             table.replace_column(name, column, copy=False)
         mask_values(table, name, list(kind.sentinels))
 
 
 def unjudged(table: Table) -> Table:
-    """Drop the notes by which `conform` says that a column has no sentinel, before writing it."""
+    """Drop the notes that `conform` leaves so that no piece is judged alone, before writing."""
     for column in plain_columns(table, "iuf"):
+        column.meta.pop(DEGREES, None)
         if column.meta.get(MASKED) == []:
             del column.meta[MASKED]
     return table

@@ -20,6 +20,8 @@ from starfold.io._units import parse_unit
 
 #: The five astrometric quantities, and the unit that each is converted to.
 UNITS = {"ra": "deg", "dec": "deg", "parallax": "mas", "pmra": "mas/yr", "pmdec": "mas/yr"}
+#: In the metadata of a piece's RArad, if the whole column shows that it cannot be radians.
+DEGREES = "degrees"
 
 # Gaia, VizieR, Hipparcos and SIMBAD names without case or punctuation, the preferred first.
 _SPELLINGS = {
@@ -206,7 +208,15 @@ def unit_factor(table: Table, name: str, target: str) -> float:
 def _unstated_factor(table: Table, name: str) -> float:
     """Hipparcos's RArad and DErad are radians, but VizieR serves degrees under the same names."""
     if _key(name) in ("rarad", "derad", "decrad"):
-        for ra in (other for other in table.colnames if _key(other) == "rarad"):
-            if not (np.abs(numbers(table, ra)) > 2 * np.pi).any():
+        for ra in filter(is_rarad, table.colnames):
+            if not (DEGREES in table[ra].meta or exceeds_a_turn(numbers(table, ra))):
                 return 180 / np.pi
     return 1.0
+
+
+def is_rarad(name: str) -> bool:
+    return _key(name) == "rarad"
+
+
+def exceeds_a_turn(angles: NDArray[np.float64]) -> bool:
+    return bool((np.abs(angles) > 2 * np.pi).any())

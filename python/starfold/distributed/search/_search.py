@@ -25,6 +25,7 @@ from starfold.distributed.search._views import View
 from starfold.io import record
 from starfold.io._listing import Paths
 from starfold.io._missing import Missing
+from starfold.io._survey import unjudged
 from starfold.io.columns import column_values
 from starfold.workflows._methods import FDR, TILE_SIZE
 from starfold.workflows._prepared import Names
@@ -151,7 +152,8 @@ def _tables(views: list[View], q: Floats, members: Table, columns: list[str]) ->
         "radius": [view.radius for view in views],
     }
     figures = {name: np.array(column)[by_size] for name, column in figures.items()}
-    clusters = summarize(members, column_values(members, columns), labels, figures)
+    values = column_values(members, columns)  # While they are still judged as the whole catalogue.
+    clusters = summarize(unjudged(members), values, labels, figures)
     clusters["radius"].unit = "deg"
     for column in clusters.itercols():
         column.format = None

@@ -17,7 +17,7 @@ from starfold.distributed.search._tasks import Tasks
 from starfold.io import Catalog
 from starfold.io._missing import Missing
 from starfold.io._pieces import Piece
-from starfold.io._survey import Kind, Survey, conform, unjudged
+from starfold.io._survey import Kind, Survey, conform
 from starfold.io.columns import column_values, find_astrometry, select_columns
 from starfold.workflows._prepared import Names
 
@@ -65,7 +65,7 @@ class Source:
                 kinds[name] = kinds.get(name, kind).plus(kind)
         for table in tables:
             conform(table, common.declared, kinds)
-        members = unjudged(vstack(tables or [self.header[:]], metadata_conflicts="silent"))
+        members = vstack(tables or [self.header[:]], metadata_conflicts="silent")
         members.meta = self.header.meta.copy()
         return members
 
