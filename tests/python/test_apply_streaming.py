@@ -1,5 +1,9 @@
 """`starfold apply` a piece at a time gives what it gives at once."""
 
+import signal
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from astropy.table import MaskedColumn, Table
@@ -68,6 +72,8 @@ def test_a_folder_and_its_faults(tmp_path, capsys):
     assert read("out.fits")["is_outlier_input"].tolist() == list(range(400, ROWS))
     assert run("apply model.npz in -o in/2.csv --overwrite") == 2
     assert "is the input" in capsys.readouterr().err
+    assert run("apply model.npz in -o in/3.csv") == 2
+    assert "would become part of the input" in capsys.readouterr().err
 
     before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
     table["a"] = table["a"].astype(str)
@@ -87,3 +93,13 @@ def test_rows_of_a_bare_array_are_numbered_throughout(monkeypatch):
     found = read("out.ecsv")
     assert found["index"].tolist() == list(range(200))
     assert found["embed_1"].tolist() == model.transform(spectra)[:, 0].tolist()
+
+
+def test_a_terminated_run_leaves_nothing(tmp_path):
+    script = """if True:
+        import signal, starfold.cli
+        starfold.apply_model = lambda *_, **__: signal.raise_signal(signal.SIGTERM)
+        starfold.cli.main()"""
+    before, words = set(tmp_path.iterdir()), ["apply", "model.npz", "in.parquet", "-o", "out.fits"]
+    ended = subprocess.run([sys.executable, "-c", script, *words], check=False)
+    assert (ended.returncode, set(tmp_path.iterdir())) == (128 + signal.SIGTERM, before)

@@ -11,6 +11,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -54,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # The process is ours, and most of its objects are the imported libraries'.
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
+        # A batch queue ends a job so, and an unfinished output must not stay behind.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A column may be named in Greek.
     try:

@@ -77,9 +77,12 @@ class InputParts:
 
     def __init__(self, arguments: argparse.Namespace, images: bool) -> None:
         from starfold.io._catalog import in_parts
-        from starfold.io._listing import list_files
+        from starfold.io._listing import is_listed, list_files
 
         _check_outputs(arguments, list_files(arguments.file))
+        output, folder = arguments.output, arguments.file
+        if output and folder.is_dir() and is_listed(output, folder):
+            raise ValueError(f"{output} would become part of the input; write it outside {folder}")
         self._arguments = arguments
         self._tables = in_parts(arguments.file, **_reading(arguments), images=images)
 

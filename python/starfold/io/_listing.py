@@ -15,6 +15,7 @@ from starfold.io._formats import format_of
 Paths: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]]"
 
 _OTHER_ENDINGS = (".npy", ".pq", ".parq")
+_HIDDEN = (".", "_")  # Drafts, and the metadata of Parquet data sets.
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -38,6 +39,14 @@ def list_files(source: Paths) -> list[Path]:
     return files
 
 
+def is_listed(table: Path, folder: Path) -> bool:
+    """Whether a table that is yet to be written would be among the folder's files."""
+    table, folder = table.resolve(), folder.resolve()
+    if folder not in table.parents or _hats_files(folder):
+        return False
+    return not any(name.startswith(_HIDDEN) for name in table.relative_to(folder).parts)
+
+
 def partition_keys(file: Path, root: Path | None) -> dict[str, str | None]:
     """The columns that a partitioned data set keeps only in its folders' names, as in field=7."""
     folders = file.relative_to(root).parts[:-1] if root else ()
@@ -50,7 +59,7 @@ def partition_keys(file: Path, root: Path | None) -> dict[str, str | None]:
 
 def _tables_in(folder: Path) -> Iterator[Path]:
     for path in folder.iterdir():
-        if path.name.startswith((".", "_")):  # Drafts, and the metadata of Parquet data sets.
+        if path.name.startswith(_HIDDEN):
             continue
         if path.is_dir():
             yield from _tables_in(path)
