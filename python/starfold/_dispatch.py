@@ -13,8 +13,10 @@ from starfold._input import is_lazy
 _BY_ROW = {
     "attributions", "decision_function", "deconvolve", "denoise", "fill", "inliers",
     "inverse_transform", "is_outlier", "kneighbors", "outlier_scores", "predict", "predict_proba",
-    "radius_neighbors", "residuals", "score", "score_samples", "transform",
+    "radius_neighbors", "residuals", "score_samples", "transform",
 }  # fmt: skip
+#: These add up over the rows to one number.
+TOTALS = {"aic", "bic", "score"}
 
 
 class Dispatching(ABCMeta):
@@ -24,7 +26,7 @@ class Dispatching(ABCMeta):
 
     def __init__(cls, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        for name in _BY_ROW & vars(cls).keys():
+        for name in (_BY_ROW | TOTALS) & vars(cls).keys():
             member = vars(cls)[name]
             if hasattr(member, "fn"):  # scikit-learn's available_if.
                 member.fn = _dispatched(member.fn, name)

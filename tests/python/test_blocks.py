@@ -47,3 +47,11 @@ def test_companions_follow_their_rows(lazies, kind):
 def test_a_companion_of_another_length_is_refused(lazies):
     with pytest.raises(ValueError, match="sample_weight has 59 rows, but X has 60"):
         as_blocks(lazies[1][0], sample_weight=X[1:, 0])
+
+
+@pytest.mark.parametrize("hide", [lambda frame: frame, lambda frame: frame.clear_divisions()])
+def test_as_many_partitions_need_not_be_the_same_ones(hide):
+    rows, other = (hide(dd.from_pandas(FRAME, chunksize=size)) for size in (30, 50))
+    for block in dask.compute(*as_blocks(rows, sample_weight=other.a).parts, scheduler="sync"):
+        np.testing.assert_array_equal(block.per_row["sample_weight"], block.X.a)
+    assert as_blocks(rows[["b", "c"]], sample_weight=abs(rows.a)).rows is None  # Not counted.

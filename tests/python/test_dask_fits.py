@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 
 import numpy as np
@@ -233,6 +234,11 @@ def test_rows_are_read_again_only_if_they_do_not_fit(in_process, kind, memory, r
     with dask.config.set({"starfold.fit-memory": memory}):  # X takes 72 kB.
         seeded(kind, 3).fit(rows)
     assert sizes.count(1800) == readings if readings else sizes.count(1800) > 5
+
+
+def test_arrays_need_no_distributed(in_process, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed.system", None)
+    compare(seeded("KMeans", 2, max_iter=1), X, cuts=(ROWS,))
 
 
 def during_step(monkeypatch, step, action):

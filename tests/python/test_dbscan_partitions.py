@@ -81,9 +81,11 @@ def test_files_on_a_cluster_then_predict_and_save(client, tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{"eps": 1e-9}, {"eps": 9}, {"eps": "auto"}])
-def test_all_noise_one_cluster_and_an_automatic_radius(settings):
+def test_all_noise_one_cluster_and_an_automatic_radius(settings, tmp_path):
     frame = pd.DataFrame(SQUARE[:400], columns=["x", "y"])
-    found = DBSCAN(**settings).fit(dd.from_pandas(frame, npartitions=3))
+    with dask.config.set({"temporary-directory": str(tmp_path)}):
+        found = DBSCAN(**settings).fit(dd.from_pandas(frame, npartitions=3))
+    assert not list(tmp_path.iterdir())
     assert_same_fit(found, DBSCAN(**settings).fit(frame))
     assert list(found.feature_names_in_) == ["x", "y"]
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 
+import astropy.units as u
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -51,7 +52,7 @@ def as_tuple(result):
 def test_every_method_is_lazy_and_right(case):
     target = case.target and case.target(FITTED)
     model = case.make().fit(FITTED, target)
-    for name in sorted(filter(lambda name: hasattr(model, name), _dispatch._BY_ROW - {"score"})):
+    for name in sorted(filter(lambda name: hasattr(model, name), _dispatch._BY_ROW)):
         method = getattr(model, name)
         rows = model.transform(NEW) if name == "inverse_transform" else NEW
         try:
@@ -63,8 +64,9 @@ def test_every_method_is_lazy_and_right(case):
         for promised, found, right in zip(lazy, dask.compute(*lazy), expected, strict=True):
             assert (promised.shape, promised.dtype) == (right.shape, right.dtype)
             np.testing.assert_equal(list(found), list(right))
-    if hasattr(model, "score") and not case.target:
-        assert model.score(da.from_array(NEW, (CUTS, 2))) == pytest.approx(model.score(NEW))
+    for name in () if case.target else _dispatch.TOTALS:
+        if total := getattr(model, name, None):
+            assert total(da.from_array(NEW, (CUTS, 2))) == pytest.approx(total(NEW))
 
 
 def test_errors_and_weights_follow_their_rows():
@@ -75,6 +77,8 @@ def test_errors_and_weights_follow_their_rows():
     np.testing.assert_equal(dask.compute(*found), model.deconvolve(X, X_err=errors))
     expected = model.score(X, None, weights, X_err=0.3)
     assert model.score(rows, None, weights, X_err=0.3) == pytest.approx(expected)
+    expected = model.bic(X, weights, X_err=0.3)
+    assert model.bic(rows, weights, X_err=0.3) == pytest.approx(expected, rel=1e-12)
 
 
 def test_frames_pipelines_and_set_output():
@@ -125,6 +129,35 @@ def test_a_recipe_labels_a_frame():
     assert found["cluster"].isna().sum() == 101
 
 
+def test_a_model_labels_a_catalog_or_an_array(tmp_path):
+    model, table = starfold.KMeans(3, random_state=0).fit(FRAME), Table.from_pandas(FRAME)
+    table["a"][:120], table["name"], table["flux"] = np.nan, FRAME.index.astype(str).tolist(), X
+    table["id"] = np.ma.masked_greater(2**60 + np.arange(300), 2**60 + 290)
+    starfold.io.write(table, tmp_path / "a.fits")
+    lazy = starfold.apply_model(model, starfold.Catalog(tmp_path, piece_size=6000))
+    assert lazy.npartitions > 2
+    found = lazy.compute()
+    assert found.dtypes.equals(lazy.dtypes)
+    assert_array_equal(found.index, range(300))
+    for name, column in starfold.apply_model(model, table).columns.items():
+        assert [None if cell is pd.NA else cell for cell in found[name]] == [
+            None if cell != cell else cell for cell in column.tolist()
+        ]
+    found = starfold.apply_model(model.fit(X), da.from_array(X, 99))
+    assert_array_equal(found["cluster"], model.labels_)
+    with pytest.raises(ValueError, match="more than one column named 'b'"):
+        starfold.apply_model(model, FRAME[["a", "b", "b"]])
+
+
+def test_arrays_keep_their_fields_and_units():
+    records = Table.from_pandas(FRAME).as_array()
+    model = starfold.PCA(2).fit(lazy := da.from_array(records, 99))
+    assert list(model.feature_names_in_) == ["a", "b", "c"]
+    assert_array_equal(model.transform(lazy), expected := model.transform(FRAME))
+    model.fit(da.from_array(X * u.km, 99, asarray=False))
+    assert_allclose(model.transform(X * 1000 * u.m), expected, atol=1e-12)
+
+
 def test_a_job_gathers_lazy_rows():
     found = starfold.prepare(dd.from_pandas(FRAME, npartitions=3), "a,b").points
     assert_array_equal(found, starfold.prepare(FRAME, "a,b").points)
@@ -159,6 +192,6 @@ def test_other_fits_gather_the_rows_if_they_fit(kind, monkeypatch):
     model = kind().fit(dd.from_pandas(FRAME, npartitions=3))
     state = {name: value for name, value in vars(kind().fit(FRAME)).items() if name.endswith("_")}
     np.testing.assert_equal({name: getattr(model, name) for name in state}, state)
-    monkeypatch.setattr(_gathering, "_memory", lambda: 2**34)
+    monkeypatch.setattr(_gathering, "machine_memory", lambda: 2**34)
     with uncomputed(), pytest.raises(MemoryError, match=r"24,000\.0 GB\. Fit a sample"):
         kind().fit(da.zeros((10**12, 3), chunks=(10**11, 3)))

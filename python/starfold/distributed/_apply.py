@@ -1,4 +1,4 @@
-"""`apply_model` over the partitions of a Dask data frame, or of LSDB's catalogue."""
+"""`apply_model` over the partitions of a Dask data frame, a `Catalog` or LSDB's catalogue."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from typing import Any
 from astropy.table import Table
 
 from starfold._types import Data
-from starfold.distributed._blocks import add_up, delayed, partitions
+from starfold.distributed._blocks import add_up, delayed, partitions, pieces_of
 from starfold.distributed._client import require
 from starfold.distributed._shipping import Shipped, as_frame, specimen
 from starfold.io import provenance
+from starfold.io._parquet import to_arrow
 from starfold.io._survey import Survey, conform
 from starfold.workflows._streaming import apply_to_part
 
@@ -21,11 +22,9 @@ _UNDECLARED: dict[str | None, list[Any]] = {None: []}
 
 def apply_lazily(apply: Callable[[Data], Table], data: Data) -> Any:
     """The frame, with its index and types, and the results in columns that can hold gaps."""
-    if not hasattr(frame := as_frame(data), "divisions"):
-        raise TypeError(
-            "apply_model takes a Dask data frame; for a Dask array use the model's own methods, "
-            "and for a Catalog, the command starfold apply"
-        )
+    if hasattr(data, "pieces"):
+        return _apply_to_catalog(apply, data)
+    frame = as_frame(data)
     shipped = Shipped(apply, specimen(frame), frame.npartitions)
     blank = shipped.try_out()[:0]
     meta = _with_results(frame._meta, blank)
@@ -39,6 +38,28 @@ def apply_lazily(apply: Callable[[Data], Table], data: Data) -> Any:
     shared = delayed(shipped, traverse=False), delayed(blank, traverse=False)
     parts = [delayed(_apply)(*shared, kinds, part) for part in partitions(frame).parts]
     return require("dask.dataframe").from_delayed(parts, meta, frame.divisions, verify_meta=False)
+
+
+def _apply_to_catalog(apply: Callable[[Data], Table], catalog: Data) -> Any:
+    """In Arrow's types, which hold any column of a table, and the same in every partition."""
+    pieces = pieces_of(catalog)
+    shipped = Shipped(apply, specimen(catalog), len(pieces))
+    blank = shipped.try_out()[:0]
+    tables = (table for piece in pieces for table in piece.tables(catalog.colnames))
+    first = next(filter(len, tables), catalog.header)[:1]
+    meta = _apply_to_table(shipped, blank, first, 0)[:0]
+    shared = delayed(shipped, traverse=False), delayed(blank, traverse=False)
+    parts = [
+        delayed(_apply_to_table)(*shared, part, piece.offset)
+        for part, piece in zip(partitions(catalog).parts, pieces, strict=True)
+    ]
+    return require("dask.dataframe").from_delayed(parts, meta, verify_meta=False)
+
+
+def _apply_to_table(shipped: Shipped, blank: Table, table: Table, start: int) -> Any:
+    stored = to_arrow(apply_to_part(shipped, table, blank))
+    frame = stored.to_pandas(types_mapper=require("pandas").ArrowDtype)
+    return frame.set_axis(range(start, start + len(frame)))
 
 
 def _table(part: Any) -> Table:

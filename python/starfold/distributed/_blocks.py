@@ -53,7 +53,8 @@ def as_blocks(X: Data, **per_row: Data) -> Partitions:
             columns[name] = [values] * len(cut.parts)
         else:
             own = partitions(values) if is_lazy(values) else Partitions([values], [len(values)])
-            cut, columns[name] = _aligned(cut, own, name)
+            is_alike = len(cut.parts) == len(own.parts) and _are_cut_alike(X, values)
+            cut, columns[name] = (cut, own.parts) if is_alike else _aligned(cut, own, name)
     parts = [
         delayed(_block)(part, **{name: column[i] for name, column in columns.items()})
         for i, part in enumerate(cut.parts)
@@ -120,11 +121,24 @@ def _shared_shapes(name: str, X: Data) -> list[tuple[int, ...]]:
     return [(), *shapes.get(name, [])]
 
 
+def _are_cut_alike(X: Data, other: Data) -> bool:
+    """Whether both come from one source and keep its partitions, so need not be counted."""
+    if hasattr(X, "pieces"):
+        return X._pieces is getattr(other, "_pieces", None)
+    if not (dask.is_dask_collection(X) and dask.is_dask_collection(other)):
+        return False
+    return _cuts(X) == _cuts(other) and not {*X.__dask_graph__()}.isdisjoint(other.__dask_graph__())
+
+
+def _cuts(data: Data) -> tuple[Any, ...]:
+    return tuple(map(str, data.chunks[0] if hasattr(data, "chunks") else data.divisions))
+
+
 def _aligned(cut: Partitions, other: Partitions, name: str) -> tuple[Partitions, list[Any]]:
     """The parts of `other` cut as `cut` is, which may have had to be counted for that."""
-    if cut.rows == other.rows and len(cut.parts) == len(other.parts):
-        return cut, other.parts
     cut, other = cut.counted(), other.counted()
+    if cut.rows == other.rows:
+        return cut, other.parts
     assert cut.rows is not None
     assert other.rows is not None
     if sum(cut.rows) != sum(other.rows):

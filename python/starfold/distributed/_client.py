@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,6 +19,18 @@ def require(module: str = "distributed") -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise ImportError("this needs the extra dask: pip install 'starfold[dask]'") from error
+
+
+def machine_memory() -> float:
+    """In bytes. Dask's arrays need no ``distributed``, and without it no limit is known."""
+    with suppress(ImportError):
+        return float(require("distributed.system").MEMORY_LIMIT)
+    return math.inf
+
+
+def computing_client() -> Any:
+    """The one that will compute, if any does: Dask may be set to use threads beside a client."""
+    return getattr(require("dask.base").get_scheduler(), "__self__", None)
 
 
 def current_client() -> Any:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from starfold._lengths import length
 from starfold._metrics import Search, in_metric_units
 from starfold._types import Data, Floats, Points
 from starfold.distributed._blocks import Block, Delayed, as_array, as_blocks, dask, delayed
-from starfold.distributed._client import require
+from starfold.distributed._client import computing_client, require
 from starfold.distributed._dbscan_tiles import Problem, cluster_tile, label, number_clusters, route
 from starfold.distributed._shipping import specimen, task_limit
 from starfold.distributed._tiling import Tiling
@@ -44,7 +46,8 @@ def fit_partitions(
     tiling, empty = _plan([glance for glance in glances if glance.rows], eps, search)
     rows = [glance.rows for glance in glances]
     problem = Problem(eps, min_samples, search, tiling, empty, np.cumsum([0, *rows]))
-    results = dask.persist(*_labels(blocks, problem))
+    with _scratch():
+        results = dask.persist(*_labels(blocks, problem))
 
     counts = dask.compute(*(delayed(np.count_nonzero)(result[1]) for result in results))
     cores = [delayed(np.flatnonzero)(r[1]) + problem.starts[i] for i, r in enumerate(results)]
@@ -58,6 +61,17 @@ def fit_partitions(
         "core_sample_indices_": as_array(cores, counts, np.empty(0, np.int64)),
         "components_": as_array(points, counts, empty),
     }
+
+
+@contextmanager
+def _scratch() -> Iterator[None]:
+    """Without a client, Dask would leave the rows that it deals on disk until the process ends."""
+    with ExitStack() as opened:
+        if not computing_client():
+            parent = dask.config.get("temporary-directory", None)
+            folder = opened.enter_context(tempfile.TemporaryDirectory(dir=parent))
+            opened.enter_context(dask.config.set({"temporary-directory": folder}))
+        yield
 
 
 def _read(block: Block, search: Search) -> tuple[Any, Floats]:

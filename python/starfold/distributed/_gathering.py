@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
-from contextlib import suppress
-
 import numpy as np
 
 from starfold._input import read_matrix
 from starfold._types import Data
 from starfold.distributed._blocks import dask, joined, partitions
+from starfold.distributed._client import machine_memory
 from starfold.distributed._shipping import specimen
 
 _SURELY_FITS = 2**28
@@ -21,17 +19,9 @@ def gather(data: Data) -> Data:
     cut, row = partitions(data).counted(), specimen(data)
     row = row if isinstance(row, np.ndarray) else read_matrix(row).values
     size = sum(cut.rows or ()) * row.nbytes
-    if size > _SURELY_FITS and _COPIES * size > _memory():
+    if size > _SURELY_FITS and _COPIES * size > machine_memory():
         raise MemoryError(
             f"this needs all the rows in memory at once, but they take {size / 1e9:,.1f} GB. Fit "
             "a sample of them, and let that model predict or transform the rest"
         )
     return joined(*dask.compute(*cut.parts))
-
-
-def _memory() -> float:
-    with suppress(ImportError):
-        from distributed.system import MEMORY_LIMIT
-
-        return MEMORY_LIMIT
-    return math.inf

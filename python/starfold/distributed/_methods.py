@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from starfold._dispatch import TOTALS
 from starfold._input import as_column, column_keys
 from starfold._types import Data
 from starfold.distributed._blocks import Block, Partitions, as_array, as_blocks, dask, delayed
@@ -20,16 +21,17 @@ _PER_ROW = ("sample_weight", "X_err", "X_cov")
 
 
 def call_lazily(model: Any, name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """Dask collections in place of the arrays that the method returns; a score is computed."""
+    """Dask collections in place of the arrays that the method returns; a total is computed."""
     given = inspect.signature(getattr(model, name)).bind(*arguments, **options).arguments
     X, _ = given.pop("X"), given.pop("y", None)
     blocks = as_blocks(X, **{key: given.pop(key) for key in _PER_ROW if key in given})
     frozen = copy(model)  # A later fit must not change the result.
     frozen._cache = getattr(model, "_cache", {})
-    shipped = Shipped(partial(_call, frozen, name, given), specimen(X), len(blocks.parts))
+    method = "score" if name in TOTALS else name
+    shipped = Shipped(partial(_call, frozen, method, given), specimen(X), len(blocks.parts))
     model_, shown = delayed(shipped, traverse=False), shipped.try_out()
-    if name == "score":
-        return _score([delayed(_weighed)(model_, part) for part in blocks.parts], model)
+    if name in TOTALS:
+        return _total([delayed(_weighed)(model_, part) for part in blocks.parts], model, name)
     examples = shown if isinstance(shown, tuple) else (shown,)
     empties = [np.asarray(example)[:0] for example in examples]
     results = [delayed(_results)(model_, part, empties) for part in blocks.parts]
@@ -76,8 +78,11 @@ def _weighed(shipped: Shipped, block: Block) -> tuple[float, float]:
     return (shipped(block.X, **block.per_row), weights.sum()) if weights.any() else (0, 0)
 
 
-def _score(parts: list[Any], model: Any) -> float:
+def _total(parts: list[Any], model: Any, name: str) -> float:
     scores, weights = np.array(dask.compute(*parts)).T
     if not weights.any():
         raise ValueError("X has no rows, or sample_weight is zero for all of them")
+    if name != "score":
+        price = np.log(weights.sum()) if name == "bic" else 2
+        return float(price * model._n_parameters() - 2 * scores @ weights)
     return float(scores.sum() if model._score_is_sum else np.average(scores, weights=weights))

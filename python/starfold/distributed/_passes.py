@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from starfold import _core
 from starfold.distributed._blocks import Delayed, dask, delayed
-from starfold.distributed._client import require
+from starfold.distributed._client import computing_client, machine_memory
 from starfold.distributed._shipping import task_limit
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Branches(NamedTuple):
 
 def branch_size(blocks: int, tasks_a_thread: int) -> int:
     """The least that makes no more tasks than that."""
-    client = _client()
+    client = computing_client()
     threads = sum(client.nthreads().values()) if client else _core.default_threads()
     return 1 << ((blocks - 1) // (tasks_a_thread * max(threads, 1))).bit_length()
 
@@ -66,18 +66,13 @@ def holding_limit() -> float:
     """The bytes that a fit may keep in the memory of Dask's workers."""
     if (given := dask.config.get("starfold.fit-memory", None)) is not None:
         return float(dask.utils.parse_bytes(given))
-    machine = require("distributed.system").MEMORY_LIMIT
-    if not (client := _client()):
+    machine = machine_memory()
+    if not (client := computing_client()):
         return float(_HELD_SHARE * machine)
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     shared = machine * len({worker["host"] for worker in workers})
     limits = [worker["memory_limit"] for worker in workers]
     return float(_HELD_SHARE * (sum(limits) if all(limits) else shared))
-
-
-def _client() -> Any:
-    """The one that will compute, if any does: Dask may be set to use threads beside a client."""
-    return getattr(dask.base.get_scheduler(), "__self__", None)
 
 
 def _run_branch(

@@ -12,6 +12,7 @@ import numpy as np
 
 from starfold import _core
 from starfold._execution import limited
+from starfold._input import column_keys
 from starfold._types import Data
 from starfold.distributed._client import task_threads
 
@@ -53,17 +54,22 @@ def as_frame(data: Data) -> Data:
 
 def specimen(X: Data) -> Data:
     """One row with the columns and precision of lazy rows, and values that any model takes."""
-    if hasattr(X, "chunks"):
-        return _values(X.shape[1:], X.dtype)
+    if hasattr(X, "chunks") and not X.dtype.names:
+        values = _values(X.shape[1:], X.dtype)
+        return values << X._meta.unit if hasattr(X._meta, "unit") else values
     X = as_frame(X)
     header = X.header if hasattr(X, "pieces") else X._meta
-    if not hasattr(header, "columns"):
+    if not (names := column_keys(header)):
+        if hasattr(header, "columns"):
+            raise ValueError("X has no columns")
         return _values((), header.dtype)
-    names = list(header.columns)
     cells = {
         name: _values(header[name].shape[1:], header[name].dtype, 0.1 + 0.2 * i / len(names))
         for i, name in enumerate(names)
     }
+    if isinstance(header, np.ndarray):
+        fields = [(name, cell.dtype, cell.shape[1:]) for name, cell in cells.items()]
+        return np.array([tuple(cell[0] for cell in cells.values())], fields)
     if hasattr(header, "colnames"):
         return type(header)(cells, units=[header[name].info.unit for name in names])
     return type(header)(cells, index=X._meta_nonempty.index[:1])

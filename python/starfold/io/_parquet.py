@@ -77,7 +77,7 @@ def _as_table(stored: pa.Table) -> Table:
 def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
-    parts = map(_as_stored, tables)
+    parts = map(to_arrow, tables)
     stored = next(parts)
     # Measurements never repeat, so a dictionary of them would be built only to be dropped.
     text = [field.name for field in stored.schema if pa.types.is_string(field.type)]
@@ -87,7 +87,7 @@ def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
             writer.write_table(stored.cast(writer.schema))
 
 
-def _as_stored(table: Table) -> pa.Table:
+def to_arrow(table: Table) -> pa.Table:
     table = flattened(table)
     metadata = {_HEADER.decode(): "\n".join(meta.get_yaml_from_table(table))}
     for name, column in table.columns.items():

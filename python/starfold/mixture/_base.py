@@ -120,6 +120,12 @@ class Mixture(DensityMixin, Estimator):
         with self._execution() as execution:
             return function(self._mixture(factors=not rows.noise), rows, execution)
 
+    def _n_parameters(self) -> int:
+        """The free ones, as the core counts them: one row's AIC is twice that less its score."""
+        row = Observations(np.array(self.means_[:1], np.float64))
+        score, _, aic = self._apply(_core.mixture_score, row)
+        return round(aic / 2 + score)
+
     def _is_warm(self) -> bool:
         return flag("warm_start", self.warm_start) and hasattr(self, "converged_")
 

@@ -56,7 +56,8 @@ def apply_model(model: Any, table: Data, columns: Names = None) -> Table:
     astropy.table.Table
         Every row and column, plus ``cluster`` and ``probability``; ``embed_1`` and so on;
         ``outlier_score`` and ``is_outlier``; ``prediction``; or ``residual_1`` and so on. They are
-        masked in the rows that could not be used. A Dask data frame gives another, uncomputed.
+        masked in the rows that could not be used. A Dask data frame or a `Catalog` gives a Dask
+        data frame, uncomputed.
 
     Examples
     --------
@@ -69,7 +70,7 @@ def apply_model(model: Any, table: Data, columns: Names = None) -> Table:
     if isinstance(recipe, Recipe) and columns is not None:
         raise ValueError("the model of a job finds its columns by name, so none can be chosen")
     recipe = recipe if isinstance(recipe, Recipe) else _as_recipe(recipe, columns)
-    if is_lazy(table):
+    if is_lazy(table) and not hasattr(table, "chunks"):
         from starfold.distributed._apply import apply_lazily
 
         return apply_lazily(partial(apply_model, deepcopy(recipe)), table)

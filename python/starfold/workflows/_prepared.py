@@ -116,6 +116,8 @@ def as_table(data: Any) -> Table:
     if isinstance(data, np.ndarray) and (data.ndim > 1 or not data.dtype.names):
         data = {"data": data}
     elif hasattr(type(data), "isnull"):
+        if len(repeated := data.columns[data.columns.duplicated()]):
+            raise ValueError(f"the table has more than one column named {repeated[0]!r}")
         data = Table.from_pandas(data.rename(columns=str))
     elif hasattr(type(data), "columns") and not hasattr(data, "colnames"):
         data = {name: np.asarray(data[name]) for name in data.columns}
