@@ -92,9 +92,9 @@ def main() -> None:
     for kind in EMPTY_FIELDS:
         print(f"| {kind} |", end="")
         for rows, runs in ((500, 2000), (5000, 300), (50_000, 20)):
-            found = false_alarms(kind, rows, runs)
-            worst = f" ({max(found):.1f})" if found else ""
-            print(f" {len(found)} of {runs:,}{worst} |", end="", flush=True)
+            alarms = false_alarms(kind, rows, runs)
+            worst = f" ({max(alarms):.1f})" if alarms else ""
+            print(f" {len(alarms)} of {runs:,}{worst} |", end="", flush=True)
         print()
     curves = {}
     for name, file in FIELDS.items():

@@ -24,7 +24,7 @@ def sweep(condition: str, pattern: str, timeout: float) -> Iterator[Point]:
             for data in INPUTS:
                 rows = method.rows_of(data)
                 name = f"{data.name} {rows:,} x {data.columns:,} {data.dtype}"
-                is_planned = condition == ALL_THREADS or (data.is_core and method.is_usual)
+                is_planned = condition == ALL_THREADS or (data.is_core and method.kind != "unusual")
                 if not (rows and is_planned and re.search(pattern, f"{method.title}, {name}")):
                     continue
                 if not (path := Path(folder, f"{name}.npy")).exists():

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -27,17 +27,24 @@ class Method:
     name: str
     #: By the name of the distribution; starfold's comes first.
     entries: dict[str, Entry]
-    #: The most rows in up to five columns. In more, they fall as this power of the columns.
-    rows: int
-    falloff: float
-    settings: dict[str, Any] = field(default_factory=dict)
     quality: Callable[[Any], str] = mean_size
     #: The columns that a library enters, if not all. Without starfold, nobody does.
     columns: dict[str, range] = field(default_factory=dict)
-    #: Unusual parameters meet the core inputs only.
-    is_usual: bool = True
-    #: Whether its peers can take ten million rows in seconds.
-    is_light: bool = False
+    #: The most rows in up to five columns. In more, they fall as this power of the columns.
+    rows: int = 0
+    falloff: float = 0
+    settings: dict[str, Any] = field(default_factory=dict)
+    #: Unusual parameters meet the core inputs only, and only light work meets ten million rows.
+    kind: Literal["usual", "unusual", "light"] = "usual"
+
+    def usual(self, rows: int, falloff: float, **settings: Any) -> Method:
+        return replace(self, rows=rows, falloff=falloff, settings=settings)
+
+    def unusual(self, rows: int, falloff: float, **settings: Any) -> Method:
+        return replace(self.usual(rows, falloff, **settings), kind="unusual")
+
+    def light(self, rows: int, falloff: float, **settings: Any) -> Method:
+        return replace(self.usual(rows, falloff, **settings), kind="light")
 
     @property
     def title(self) -> str:
@@ -46,10 +53,10 @@ class Method:
 
     def rows_of(self, data: Input) -> int:
         """Zero if it does not meet that input."""
-        if "starfold" not in self.libraries(data) or not (self.is_usual or data.is_core):
+        if "starfold" not in self.libraries(data) or (self.kind == "unusual" and not data.is_core):
             return 0
         if data.rows == HUGE:
-            return HUGE * self.is_light
+            return HUGE * (self.kind == "light")
         most = self.rows * min(1, (5 / data.columns) ** self.falloff)
         return min(data.rows, max(300, int(float(f"{most:.1g}"))))
 
@@ -65,7 +72,13 @@ def whole(contenders: dict[str, Contender]) -> dict[str, Entry]:
     return {name: partial(partial, contender) for name, contender in contenders.items()}
 
 
-def mirrored(path: str, step: str, fitted: int = 2000, **of_peer: Any) -> dict[str, Entry]:
+def mirrored(
+    path: str,
+    step: str,
+    quality: Callable[[Any], str] = mean_size,
+    fitted: int = 2000,
+    **of_peer: Any,
+) -> Method:
     """One class of ours and of scikit-learn. `step` is the attribute to read after a timed fit, or
     the method to time. Unless that fits too, the model is fitted first, to so many rows."""
     module, name = path.split(".")
@@ -80,7 +93,9 @@ def mirrored(path: str, step: str, fitted: int = 2000, **of_peer: Any) -> dict[s
             model.fit(X[: min(fitted, len(X) // 2)])
         return partial(getattr(model, step), model.transform(X) if "inverse" in step else X)
 
-    return {
+    entries: dict[str, Entry] = {
         "starfold": partial(enter, "starfold", {}),
         "scikit-learn": partial(enter, "sklearn", of_peer),
     }
+    is_fit = step.endswith("_") or step.startswith("fit")
+    return Method(name if is_fit else f"{name}.{step}", entries, quality)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -28,8 +30,6 @@ from bench.harness import Contender
 from bench.quality import kept
 from bench.sweep.entries import FEW, MANY, Entry, Method, mean_size, mirrored, whole
 from starfold._types import Points
-
-Unusual = partial(Method, is_usual=False)
 
 
 def _radius(X: Points, k: int) -> float:
@@ -85,85 +85,125 @@ def _variance(positions: Any) -> str:
     return f"variance {np.var(positions, axis=0, dtype=np.float64).sum():.4g}"
 
 
-_NARROW = {"quitefastmst": FEW, "dbscan": FEW, "scipy": FEW, "aoclda": MANY, "scikit-learn": MANY}
-_KNN = whole(neighbors.TREES | neighbors.TILES)
-_QUERIES = mirrored("neighbors.NearestNeighbors", "kneighbors", 10**6, n_jobs=-1)
-_BALLS = _each(_ball, neighbors.RADIUS | {"scikit-learn": _scikit_learn_ball})
-_HDBSCAN, _DBSCAN = whole(density.TREE), _each(_dbscan, density.GRID | density.WIDE)
-_LLOYD = whole(centers.LLOYD)
-_LINKAGE, _PCA = whole(hierarchy.FAST), whole(linear.PCAS | {"aoclda": linear.aoclda_pca})
-_EIGSH = _each(_eigsh, {"starfold": "starfold", "scipy": "scipy.sparse.linalg"})
-_PATHS = _each(_paths, {"starfold": "starfold", "scipy": "scipy.sparse.csgraph"})
-_SCALERS = whole({"starfold": scaling.ours, "scikit-learn": scaling.scikit_learn})
-_KERNEL, _FULL_RANK = "decomposition.KernelPCA", {"starfold": range(41)}
-_RBF, _LOCAL = {"n_components": 3, "kernel": "rbf", "gamma": 0.02}, {"n_neighbors": 14}
-_LLE, _TWO = "manifold.LocallyLinearEmbedding", {"n_components": 2}
-_EIGHT = {"n_clusters": 8}
+def _ours(method: Method, columns: range) -> Method:
+    return replace(method, columns={"starfold": columns})
 
-# fmt: off
-METHODS = [
-    Method("knn", _KNN, 60_000, 0.6, {"k": 10}, neighbors.mean_last, _NARROW),
-    Unusual("knn", _KNN, 60_000, 0.6, {"k": 1}, neighbors.mean_last, _NARROW),
-    Unusual("knn", _KNN, 30_000, 0.5, {"k": 80}, neighbors.mean_last, _NARROW),
-    Method("approximate knn", whole(wide_neighbors.GRAPHS), 60_000, 0.5, {"k": 15}, wide_neighbors.recall, {"starfold": range(12, 10**9)}),
-    Method("NearestNeighbors.kneighbors", _QUERIES | {"scipy": _scipy_query}, 60_000, 0.6, {"n_neighbors": 5}, _first, _NARROW),
-    Unusual("NearestNeighbors.kneighbors", _QUERIES, 20_000, 0.5, {"metric": "manhattan"}, _first),
-    Unusual("NearestNeighbors.kneighbors", _QUERIES, 8000, 0.2, {"metric": "cosine"}, _first),
-    Method("radius graph", _BALLS, 60_000, 0.6, {}, neighbors.pair_count, _NARROW),
-    Method("minimum_spanning_tree", whole(neighbors.SPANNING), 80_000, 0.9, {}, neighbors.total_weight),
-    Method("HDBSCAN", _HDBSCAN, 80_000, 0.9, {"size": 15, "min_samples": 8}, density.tree_and_census),
-    Unusual("HDBSCAN", _HDBSCAN, 30_000, 0.7, {"size": 60, "min_samples": 60}, density.tree_and_census),
-    Method("DBSCAN", _DBSCAN, 100_000, 0.7, {"min_samples": 8}, density.census, _NARROW),
-    Unusual("DBSCAN", _DBSCAN, 50_000, 0.6, {"min_samples": 60}, density.census, _NARROW),
-    Method("KMeans", _LLOYD, 400_000, 0.8, {"k": 12, "steps": 10}, centers.distortion, is_light=True),
-    Unusual("KMeans", _LLOYD, 60_000, 0.5, {"k": 300, "steps": 10}, centers.distortion),
-    Unusual("KMeans", _LLOYD, 400_000, 0.8, {"k": 2, "steps": 5}, centers.distortion),
-    Method("KMeans", mirrored("cluster.KMeans", "inertia_"), 100_000, 0.7, _EIGHT),
-    Method("KMeans.predict", mirrored("cluster.KMeans", "predict"), 10**6, 0.8, _EIGHT, is_light=True),
-    Method("KMeans.transform", mirrored("cluster.KMeans", "transform"), 500_000, 0.8, _EIGHT),
-    Method("MiniBatchKMeans", mirrored("cluster.MiniBatchKMeans", "inertia_"), 100_000, 0.7, _EIGHT),
-    Method("FuzzyCMeans", whole(centers.FUZZY), 50_000, 0.6, {"k": 6, "m": 2, "steps": 10}, centers.distortion),
-    Unusual("FuzzyCMeans", whole(centers.FUZZY), 30_000, 0.6, {"k": 3, "m": 1.5, "steps": 10}, centers.distortion),
-    Method("SelfOrganizingMap", whole(centers.MAPS), 40_000, 0.5, {"side": 12, "epochs": 10}, centers.distortion),
-    Method("GaussianMixture", mirrored("mixture.GaussianMixture", "lower_bound_"), 20_000, 0.6, {"n_components": 4, "reg_covar": 1e-3, "max_iter": 10, "tol": 0}, columns={"starfold": range(301)}),
-    Method("GaussianMixture", mirrored("mixture.GaussianMixture", "lower_bound_"), 30_000, 0.5, {"n_components": 4, "covariance_type": "diag", "reg_covar": 1e-3, "max_iter": 10, "tol": 0}),
-    Method("GaussianMixture.score_samples", mirrored("mixture.GaussianMixture", "score_samples"), 200_000, 0.9, {"n_components": 4, "reg_covar": 1e-3}, columns={"starfold": range(301)}),
-    Unusual("GaussianMixture.predict_proba", mirrored("mixture.GaussianMixture", "predict_proba"), 200_000, 0.6, {"n_components": 4, "covariance_type": "spherical"}),
-    Method("BayesianGaussianMixture", whole(mixture.both(mixture.bayesian)), 20_000, 0.6, {"k": 4, "steps": 10}, mixture.log_density, _FULL_RANK),
-    Method("ExtremeDeconvolution", whole(mixture.NOISY), 3000, 0.6, {"k": 3, "steps": 5}, mixture.log_density, _FULL_RANK),
-    Method("linkage", _LINKAGE, 8000, 0.4, {"method": "ward"}, hierarchy.heights),
-    Method("linkage", _LINKAGE, 4000, 0.3, {"method": "average"}, hierarchy.heights),
-    *(Unusual("linkage", _LINKAGE, 5000, 0.3, {"method": method}, hierarchy.heights) for method in ("single", "complete", "centroid")),
-    Method("DivisiveClustering", whole(hierarchy.TOP_DOWN), 200_000, 0.8, _EIGHT, hierarchy.variance_left),
-    Method("PCA", _PCA, 10**6, 0.8, {"k": 2}, linear.total, is_light=True),
-    Method("PCA", whole(linear.PCAS), 10**6, 1.1, {"k": None}, linear.total),
-    Method("PCA.transform", mirrored("decomposition.PCA", "transform"), 10**6, 0.8, _TWO, _variance, is_light=True),
-    Method("PCA.transform", mirrored("decomposition.PCA", "transform"), 10**6, 0.9, {}, _variance),
-    Method("PCA.inverse_transform", mirrored("decomposition.PCA", "inverse_transform"), 10**6, 0.9, _TWO),
-    Method("IncrementalPCA", whole(linear.BATCHES), 20_000, 0.5, {"k": 2}, linear.total),
-    Method("KernelPCA", mirrored(_KERNEL, "fit_transform", eigen_solver="arpack"), 3000, 0.1, _RBF, _variance),
-    Unusual("KernelPCA", mirrored(_KERNEL, "fit_transform"), 1000, 0, {"kernel": "rbf", "gamma": 0.2}, _variance),
-    Method("KernelPCA.transform", mirrored(_KERNEL, "transform", 1000), 20_000, 0.4, _RBF, _variance),
-    Method("eigsh", _EIGSH, 10_000, 0.3, {"matrix": "graph", "k": 6}, linear.total),
-    Unusual("eigsh", _EIGSH, 1500, 0, {"matrix": "kernel", "k": 20}, linear.total),
-    Method("shortest_path", _PATHS, 1500, 0, {"method": "D"}, _finite),
-    Unusual("shortest_path", _PATHS, 600, 0, {"method": "FW"}, _finite),
-    Method("Isomap", mirrored("manifold.Isomap", "fit_transform"), 1000, 0, _LOCAL, _variance),
-    Unusual("Isomap.transform", mirrored("manifold.Isomap", "transform", 700), 3000, 0, _LOCAL, _variance),
-    Method("LocallyLinearEmbedding", mirrored(_LLE, "reconstruction_error_"), 2000, 0.1, _LOCAL),
-    Unusual("LocallyLinearEmbedding", mirrored(_LLE, "reconstruction_error_"), 1000, 0, _LOCAL | {"method": "modified"}),
-    Unusual("LocallyLinearEmbedding.transform", mirrored(_LLE, "transform", 700), 5000, 0.1, _LOCAL, _variance),
-    Method("MDS", whole(mds.MAPS), 700, 0, {"metric_mds": True, "steps": 20}, mds.stress),
-    Unusual("MDS", whole(mds.MAPS), 400, 0, {"metric_mds": False, "steps": 10}, mds.stress),
-    Method("ClassicalMDS", mirrored("manifold.ClassicalMDS", "fit_transform"), 1000, 0, {}, _variance),
-    Method("trustworthiness", whole(mds.JUDGES), 2000, 0, {}, mds.SCORE),
-    Method("TSNE", whole(tsne.FITS), 3000, 0.1, {}, kept),
-    Method("UMAP", whole(umap_races.FITS), 4000, 0.1, {}, kept),
-    Method("IsolationForest", whole(outliers.AXES), 200_000, 0.5, {}, outliers.percentiles),
-    Unusual("IsolationForest", whole(outliers.AXES), 50_000, 0.5, {"subsample": 8192}, outliers.percentiles),
-    Method("LocalOutlierFactor", whole(outliers.FACTORS), 20_000, 0.4, {}, outliers.percentiles),
-    Method("Autoencoder", whole(neural.TRAINERS), 20_000, 0.5, {"widths": (64, 2), "epochs": 3, "batch": 128}, neural.loss),
-    Method("ColumnScaler", _SCALERS, 10**6, 1, {"method": "zscore"}, scaling.mean_size, is_light=True),
-    Method("ColumnScaler", _SCALERS, 500_000, 1, {"method": "robust"}, scaling.mean_size),
-]
-# fmt: on
+
+def _neighbors() -> Iterator[Method]:
+    fastest = dict.fromkeys(["quitefastmst", "dbscan", "scipy"], FEW)
+    fastest |= dict.fromkeys(["aoclda", "scikit-learn"], MANY)
+    knn = Method("knn", whole(neighbors.TREES | neighbors.TILES), neighbors.mean_last, fastest)
+    yield knn.usual(60_000, 0.6, k=10)
+    yield knn.unusual(60_000, 0.6, k=1)
+    yield knn.unusual(30_000, 0.5, k=80)
+    rough = Method("approximate knn", whole(wide_neighbors.GRAPHS), wide_neighbors.recall)
+    yield _ours(rough, range(12, 10**9)).usual(60_000, 0.5, k=15)
+    query = mirrored("neighbors.NearestNeighbors", "kneighbors", _first, 10**6, n_jobs=-1)
+    with_scipy = replace(query, entries=query.entries | {"scipy": _scipy_query}, columns=fastest)
+    yield with_scipy.usual(60_000, 0.6, n_neighbors=5)
+    yield query.unusual(20_000, 0.5, metric="manhattan")
+    yield _ours(query, MANY).unusual(8000, 0.2, metric="cosine")
+    balls = _each(_ball, neighbors.RADIUS | {"scikit-learn": _scikit_learn_ball})
+    yield Method("radius graph", balls, neighbors.pair_count, fastest).usual(60_000, 0.6)
+    tree = Method("minimum_spanning_tree", whole(neighbors.SPANNING), neighbors.total_weight)
+    yield tree.usual(80_000, 0.9)
+    hdbscan = Method("HDBSCAN", whole(density.TREE), density.tree_and_census)
+    yield hdbscan.usual(80_000, 0.9, size=15, min_samples=8)
+    yield hdbscan.unusual(30_000, 0.7, size=60, min_samples=60)
+    dbscan = Method("DBSCAN", _each(_dbscan, density.GRID | density.WIDE), density.census, fastest)
+    yield dbscan.usual(100_000, 0.7, min_samples=8)
+    yield dbscan.unusual(50_000, 0.6, min_samples=60)
+
+
+def _centers() -> Iterator[Method]:
+    lloyd = Method("KMeans", whole(centers.LLOYD), centers.distortion)
+    yield lloyd.light(400_000, 0.8, k=12, steps=10)
+    yield lloyd.unusual(60_000, 0.5, k=300, steps=10)
+    yield lloyd.unusual(400_000, 0.8, k=2, steps=5)
+    yield mirrored("cluster.KMeans", "inertia_").usual(100_000, 0.7, n_clusters=8)
+    yield mirrored("cluster.KMeans", "predict").light(10**6, 0.8, n_clusters=8)
+    yield mirrored("cluster.KMeans", "transform").usual(500_000, 0.8, n_clusters=8)
+    yield mirrored("cluster.MiniBatchKMeans", "inertia_").usual(100_000, 0.7, n_clusters=8)
+    fuzzy = Method("FuzzyCMeans", whole(centers.FUZZY), centers.distortion)
+    yield fuzzy.usual(50_000, 0.6, k=6, m=2, steps=10)
+    yield fuzzy.unusual(30_000, 0.6, k=3, m=1.5, steps=10)
+    som = Method("SelfOrganizingMap", whole(centers.MAPS), centers.distortion)
+    yield som.usual(40_000, 0.5, side=12, epochs=10)
+
+
+def _mixtures() -> Iterator[Method]:
+    path, few = "mixture.GaussianMixture", {"n_components": 4, "reg_covar": 1e-3}
+    fit, steps = mirrored(path, "lower_bound_"), few | {"max_iter": 10, "tol": 0}
+    yield _ours(fit, range(301)).usual(20_000, 0.6, **steps)
+    yield fit.usual(30_000, 0.5, covariance_type="diag", **steps)
+    yield _ours(mirrored(path, "score_samples"), range(301)).usual(200_000, 0.9, **few)
+    yield mirrored(path, "predict_proba").unusual(200_000, 0.6, covariance_type="spherical", **few)
+    entries = whole(mixture.both(mixture.bayesian))
+    bayesian = Method("BayesianGaussianMixture", entries, mixture.log_density)
+    yield _ours(bayesian, range(41)).usual(20_000, 0.6, k=4, steps=10)
+    noisy = Method("ExtremeDeconvolution", whole(mixture.NOISY), mixture.log_density)
+    yield _ours(noisy, FEW).usual(3000, 0.6, k=3, steps=5)
+
+
+def _hierarchies() -> Iterator[Method]:
+    linkage = Method("linkage", whole(hierarchy.FAST), hierarchy.heights)
+    yield linkage.usual(8000, 0.4, method="ward")
+    yield linkage.usual(4000, 0.3, method="average")
+    for method in ("single", "complete", "centroid"):
+        yield linkage.unusual(5000, 0.3, method=method)
+    divisive = Method("DivisiveClustering", whole(hierarchy.TOP_DOWN), hierarchy.variance_left)
+    yield divisive.usual(200_000, 0.8, n_clusters=8)
+
+
+def _components() -> Iterator[Method]:
+    leading = Method("PCA", whole(linear.PCAS | {"aoclda": linear.aoclda_pca}), linear.total)
+    yield leading.light(10**6, 0.8, k=2)
+    yield Method("PCA", whole(linear.PCAS), linear.total).usual(10**6, 1.1, k=None)
+    transform = mirrored("decomposition.PCA", "transform", _variance)
+    yield transform.light(10**6, 0.8, n_components=2)
+    yield transform.usual(10**6, 0.9)
+    yield mirrored("decomposition.PCA", "inverse_transform").usual(10**6, 0.9, n_components=2)
+    yield Method("IncrementalPCA", whole(linear.BATCHES), linear.total).usual(20_000, 0.5, k=2)
+    path, rbf = "decomposition.KernelPCA", {"n_components": 3, "kernel": "rbf", "gamma": 0.02}
+    yield mirrored(path, "fit_transform", _variance, eigen_solver="arpack").usual(3000, 0.1, **rbf)
+    yield mirrored(path, "fit_transform", _variance).unusual(1000, 0, kernel="rbf", gamma=0.2)
+    yield mirrored(path, "transform", _variance, 1000).usual(20_000, 0.4, **rbf)
+    solvers = _each(_eigsh, {"starfold": "starfold", "scipy": "scipy.sparse.linalg"})
+    yield Method("eigsh", solvers, linear.total).usual(10_000, 0.3, matrix="graph", k=6)
+    yield Method("eigsh", solvers, linear.total).unusual(2000, 0, matrix="kernel", k=20)
+
+
+def _maps() -> Iterator[Method]:
+    paths = _each(_paths, {"starfold": "starfold", "scipy": "scipy.sparse.csgraph"})
+    yield Method("shortest_path", paths, _finite).usual(1000, 0, method="D")
+    yield Method("shortest_path", paths, _finite).unusual(600, 0, method="FW")
+    isomap, lle = "manifold.Isomap", "manifold.LocallyLinearEmbedding"
+    yield mirrored(isomap, "fit_transform", _variance).usual(1000, 0, n_neighbors=14)
+    yield mirrored(isomap, "transform", _variance, 700).unusual(3000, 0, n_neighbors=14)
+    local = mirrored(lle, "reconstruction_error_")
+    yield local.usual(2000, 0.1, n_neighbors=14)
+    yield _ours(local, MANY).unusual(1000, 0, n_neighbors=14, method="modified")
+    yield mirrored(lle, "transform", _variance, 700).unusual(5000, 0.1, n_neighbors=14)
+    yield Method("MDS", whole(mds.MAPS), mds.stress).usual(700, 0, metric_mds=True, steps=20)
+    yield Method("MDS", whole(mds.MAPS), mds.stress).unusual(400, 0, metric_mds=False, steps=10)
+    yield mirrored("manifold.ClassicalMDS", "fit_transform", _variance).usual(1000, 0)
+    yield Method("trustworthiness", whole(mds.JUDGES), mds.SCORE).usual(2000, 0)
+    yield Method("TSNE", whole(tsne.FITS), kept).usual(2000, 0.1)
+    yield Method("UMAP", whole(umap_races.FITS), kept).usual(3000, 0.1)
+
+
+def _others() -> Iterator[Method]:
+    forest = Method("IsolationForest", whole(outliers.AXES), outliers.percentiles)
+    yield forest.usual(200_000, 0.5)
+    yield forest.unusual(50_000, 0.5, subsample=8192)
+    local = Method("LocalOutlierFactor", whole(outliers.FACTORS), outliers.percentiles)
+    yield local.usual(20_000, 0.4)
+    network = Method("Autoencoder", whole(neural.TRAINERS), neural.loss)
+    yield network.usual(20_000, 0.5, widths=(64, 2), epochs=3, batch=128)
+    scalers = whole({"starfold": scaling.ours, "scikit-learn": scaling.scikit_learn})
+    yield Method("ColumnScaler", scalers, scaling.mean_size).light(10**6, 1, method="zscore")
+    yield Method("ColumnScaler", scalers, scaling.mean_size).usual(500_000, 1, method="robust")
+
+
+_FAMILIES = _neighbors, _centers, _mixtures, _hierarchies, _components, _maps, _others
+METHODS = [method for family in _FAMILIES for method in family()]
