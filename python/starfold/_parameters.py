@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 _LARGEST = 2**62
+# The plain types come first, as testing for an abstract one is several times slower.
+_INTEGERS, _REALS, _FLAGS = (int, Integral), (float, int, Real), (bool, np.bool_)
 
 
 def integer(name: str, value: object, lowest: int = -_LARGEST) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, bool) or not isinstance(value, _INTEGERS):
         raise ValueError(f"{name} must be an integer, but is {value!r}")
     if int(value) < lowest:
         raise ValueError(f"{name} must be at least {lowest}, but is {value}")
@@ -20,7 +22,7 @@ def integer(name: str, value: object, lowest: int = -_LARGEST) -> int:
 
 
 def real(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, _REALS):
         raise ValueError(f"{name} must be a plain number, but is {value!r}")
     try:
         return float(value)
@@ -38,7 +40,7 @@ def real_or_auto(name: str, value: object) -> float | None:
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAGS):
         raise ValueError(f"{name} must be True or False, but is {value!r}")
     return bool(value)
 

@@ -5,6 +5,9 @@
 #include "base/check.hpp"
 #include "starfold/execution.hpp"
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#endif
 #if __has_include(<unistd.h>)
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -14,7 +17,7 @@
 namespace starfold {
 namespace {
 
-constexpr std::align_val_t cache_line{64};
+constexpr std::size_t cache_line = 64;
 
 /// What Linux allows a container or a batch job, which it kills for taking more.
 double group_limit() {
@@ -48,18 +51,28 @@ double usable_memory() {
 }  // namespace
 
 void* detail::allocate(std::size_t bytes) {
-    void* memory = ::operator new(bytes, cache_line);
+    // An aligned request would miss malloc's quick lists, and take several times as long.
+    char* const block = static_cast<char*>(::operator new(bytes + cache_line));
+    const char skipped = cache_line - reinterpret_cast<std::uintptr_t>(block) % cache_line;
+    char* const memory = block + skipped;
+    memory[-1] = skipped;
+#ifdef ASAN_POISON_MEMORY_REGION
+    ASAN_POISON_MEMORY_REGION(memory + bytes, cache_line - skipped);
+#endif
 #ifdef MADV_HUGEPAGE
     // Faulting in a large array by 4 kB pages takes longer than filling it.
     if (bytes >= (4 << 20)) {
         const auto offset = reinterpret_cast<std::uintptr_t>(memory) % sysconf(_SC_PAGESIZE);
-        madvise(static_cast<char*>(memory) - offset, bytes + offset, MADV_HUGEPAGE);
+        madvise(memory - offset, bytes + offset, MADV_HUGEPAGE);
     }
 #endif
     return memory;
 }
 
-void detail::deallocate(void* memory) noexcept { ::operator delete(memory, cache_line); }
+void detail::deallocate(void* memory) noexcept {
+    char* const start = static_cast<char*>(memory);
+    ::operator delete(start - start[-1]);
+}
 
 void require_memory(double bytes, const std::string& result, const char* remedy) {
     if (bytes < 1e8 || bytes <= usable_memory()) return;
