@@ -103,8 +103,8 @@ def refuse_tiny(points: Points, least: float = 1e-290) -> None:
 
     By default, so that their differences have reciprocals; 1e-150 gives them squares too.
     """
-    probes = points.flat[:: points.size // 31 | 1].tolist()
-    if points.dtype == np.float32 or any(abs(value) >= least for value in probes):
+    probes = range(0, points.size, points.size // 31 | 1)
+    if points.dtype == np.float32 or any(abs(points.item(i)) >= least for i in probes):
         return
     low, high = np.fmin.reduce(points, axis=None), np.fmax.reduce(points, axis=None)
     if low < high and (largest := max(-low, high)) < least:
@@ -124,6 +124,11 @@ def as_distances(data: Data, name: str = "X") -> Distances:
     if not graph.has_canonical_format:
         graph = graph.copy()
         graph.sum_duplicates()
+    return as_compressed(graph, name)
+
+
+def as_compressed(graph: Data, name: str) -> Distances:
+    """Read SciPy's compressed sparse rows as they are, in any order and with any repeats."""
     offsets, columns = (np.ascontiguousarray(a, np.int64) for a in (graph.indptr, graph.indices))
     return Distances(as_numbers(graph.data, name), graph.shape, offsets, columns)
 

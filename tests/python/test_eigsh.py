@@ -211,3 +211,15 @@ def test_crowded_ends_of_large_sparse_spectra(which, ends):
     check(matrix, eigsh(matrix, 5, which=which), wanted(spectrum, 5, which))
     values, vectors = eigsh(matrix, 5, which=which, tol=1e-5)
     assert all(np.linalg.norm(matrix @ vectors - vectors * values, axis=0) <= 1e-5 * abs(values))
+
+
+@pytest.mark.parametrize("sigma", [None, 0.3])
+def test_repeated_and_unsorted_entries_add_up(sigma):
+    size = 200
+    rows = np.arange(size)
+    columns = np.column_stack([(rows + 1) % size, rows, (rows - 1) % size, rows])
+    values = np.column_stack([np.ones(size), np.sin(rows), np.ones(size), rows / 50])
+    A = sparse.csr_array((values.ravel(), columns.ravel(), 4 * np.arange(size + 1)))
+    found = eigsh(A, 3, sigma=sigma)[0]
+    assert np.allclose(found, eigsh(A.toarray(), 3, sigma=sigma)[0])
+    assert A.nnz == 4 * size

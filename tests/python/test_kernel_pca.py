@@ -206,3 +206,16 @@ def test_the_stored_model_opens():
     places = model.transform(line)
     assert_close(places, Peer(3, kernel="rbf", gamma=1 / line.var()).fit_transform(line))
     assert_allclose(model.inverse_transform(places), line, atol=0.01)
+
+
+@pytest.mark.kernels
+def test_a_kernel_of_low_rank_keeps_every_component_above_rounding():
+    X = np.random.default_rng(0).uniform(size=(300, 2))
+    centering = np.eye(300) - 1 / 300
+    kernel = centering @ np.exp(-np.square(X[:, None] - X).sum(axis=2)) @ centering
+    values = np.linalg.eigvalsh(kernel)[::-1]
+    model = starfold.KernelPCA(kernel="rbf", gamma=1).fit(X)
+    found, vectors = model.eigenvalues_, model.eigenvectors_
+    assert len(found) == np.count_nonzero(values > 1e-12 * values[0]) < 100
+    assert np.allclose(found, values[: len(found)], rtol=0, atol=1e-12)
+    assert np.allclose(kernel @ vectors, vectors * found, rtol=0, atol=1e-12)

@@ -7,8 +7,6 @@
 namespace starfold {
 namespace {
 
-/// From this size on, reading the matrix is most of the work, and floats halve it.
-constexpr Index least_for_floats = 4096;
 /// Floats are kept only if their noise is below this share of the last eigenvalue.
 constexpr double float_accuracy = 1e-6;
 constexpr Index default_restarts = 300;
@@ -57,7 +55,7 @@ KernelComponents components_of_matrix(Index size, const std::function<PairTable(
                        message("kernel PCA of ", size, " rows with ", wanted.count, " components"),
                        "set n_landmarks, or lower n_components");
     };
-    if (!whole && size >= least_for_floats) {
+    if (!whole && size >= wanted.least_for_floats) {
         reserve(SymmetricTiles<float>::bytes(size));
         KernelMatrix<float> matrix(kernel(true), job);
         if (matrix.noise() < infinity) {
@@ -69,8 +67,9 @@ KernelComponents components_of_matrix(Index size, const std::function<PairTable(
     reserve(SymmetricTiles<double>::bytes(size) * (whole ? 5 : 1));
     KernelMatrix<double> matrix(kernel(false), job);
     job.stage("Eigenvectors");
-    const Eigenpairs pairs = whole ? dense_eigenpairs(matrix.written_out(), 0, wanted.count, job)
-                                   : iterate(matrix, size, wanted, job);
+    const Eigenpairs pairs =
+        whole ? dense_eigenpairs(matrix.written_out(), 0, wanted.count, job, wanted.least_share)
+              : iterate(matrix, size, wanted, job);
     return from_eigenpairs(pairs, matrix.means(), wanted, job);
 }
 

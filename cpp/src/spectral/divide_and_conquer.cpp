@@ -154,17 +154,8 @@ void join(double* values, Slab<double> vectors, Index half, double coupling, Job
 
 void solve(double* diagonal, const double* beside, Slab<double> vectors, Job& job) {
     const Index size = vectors.rows, half = size / 2;
-    if (size == 1) return void(vectors(0, 0) = 1);
+    if (size <= small_tridiagonal) return solve_small_tridiagonal(diagonal, beside, vectors);
     const double coupling = beside[half - 1];
-    if (size == 2) {  // One of Jacobi's rotations.
-        const double gap = (diagonal[1] - diagonal[0]) / 2;
-        const double reach = gap + std::copysign(std::hypot(gap, coupling), gap);
-        const double tangent = reach ? coupling / reach : 0;
-        diagonal[0] -= tangent * coupling, diagonal[1] += tangent * coupling;
-        vectors(0, 0) = vectors(1, 1) = 1 / std::sqrt(1 + tangent * tangent);
-        vectors(0, 1) = -(vectors(1, 0) = tangent * vectors(0, 0));
-        return;
-    }
     diagonal[half - 1] -= std::abs(coupling), diagonal[half] -= std::abs(coupling);
     solve(diagonal, beside, vectors.part(0, 0, half, half), job);
     solve(diagonal + half, beside + half, vectors.part(half, half, size - half, size - half), job);

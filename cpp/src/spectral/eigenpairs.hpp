@@ -8,7 +8,10 @@ namespace starfold {
 
 /// The `count` eigenpairs from number `first` on, counted from the largest, of a finite matrix of
 /// which only the lower triangle is read. Largest first. It takes about size^3 operations.
-Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job& job);
+/// With a `least_share`, only values above that share of the largest come, which for a matrix of
+/// low rank takes far fewer.
+Eigenpairs dense_eigenpairs(Dense<double> matrix, Index first, Index count, Job& job,
+                            double least_share = 0);
 
 /// Eigenpairs by restarted block Lanczos, most wanted first. An operator that is too small for
 /// that to pay is written out and solved whole. The operator may itself use `job`.

@@ -36,13 +36,12 @@ void for_cells(const SymmetricMatrix& matrix, Index row, const Visit& visit) {
 SymmetricFactorization factorize(const SymmetricMatrix& matrix, double shift,
                                  const SymmetricMatrix* mass, Index size, Job& job) {
     const auto* const sparse = std::get_if<SparseView>(&matrix);
-    if (sparse && !mass) return {*sparse, shift, job};
     if (matrix.index() == 0 && !mass) return {std::get<0>(matrix), shift, job};
     const auto for_terms = [&](Index row, const auto& add) {
         for_cells(matrix, row, add);
         if (mass) for_cells(*mass, row, [&](Index j, double value) { add(j, -shift * value); });
     };
-    if (!sparse || !std::holds_alternative<SparseView>(*mass)) {
+    if (!sparse || (mass && !std::holds_alternative<SparseView>(*mass))) {
         require_memory(16.0 * size * size, "the dense factorisation", "pass sparse matrices");
         Array<double> cells = job.filled<double>(size * size);
         job.for_each(size, grain_for(size), [&](Index i) {
@@ -60,7 +59,7 @@ SymmetricFactorization factorize(const SymmetricMatrix& matrix, double shift,
         });
         offsets.push_back(values.size());
     }
-    return {SparseView{values.data(), size, offsets.data(), columns.data()}, 0, job};
+    return {SparseView{values.data(), size, offsets.data(), columns.data()}, mass ? 0 : shift, job};
 }
 
 /// MINRES (Paige & Saunders 1975): Lanczos, with the least-squares problem solved by rotations.

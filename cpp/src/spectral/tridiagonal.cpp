@@ -51,9 +51,17 @@ double reflect(double* x, Index size) {
     return -length;
 }
 
+/// Whether the first `size` rows and columns have a Frobenius norm below `bar`.
+bool is_below(const Dense<double>& cells, Index size, double bar) {
+    double squares = 0;
+    for (Index i = 0; i < size && squares < bar * bar; ++i)
+        squares += 2 * dot(cells.row(i), cells.row(i), i + 1);
+    return squares < bar * bar;
+}
+
 }  // namespace
 
-Tridiagonal::Tridiagonal(const Dense<double>& matrix, double scale, Job& job)
+Tridiagonal::Tridiagonal(const Dense<double>& matrix, double scale, double negligible, Job& job)
     : diagonal(matrix.rows), beside(matrix.rows) {
     const Index size = matrix.rows, padded = (size + square - 1) / square * square;
     cells_ = Dense<double>(padded, (padded / square | 1) * square);
@@ -64,7 +72,8 @@ Tridiagonal::Tridiagonal(const Dense<double>& matrix, double scale, Job& job)
         for (Index j = 0; j <= i; ++j) row[j] = matrix.row(i)[j] * scale;
         for (Index j = i + 1; j < size && j % square; ++j) row[j] = matrix.row(j)[i] * scale;
     });
-    Array<double> v(padded, 0.0), w(padded, 0.0), u(padded);
+    Array<double> v(padded, 0.0), w(padded, 0.0), u(padded), spare(padded);
+    double norm = 0;  // At most the true one.
     for (Index i = size - 1; i >= 0; --i) {
         double* const row = cells_.row(i);
         for (Index j = 0; j <= i; ++j) row[j] -= v[i] * w[j] + w[i] * v[j];
@@ -80,10 +89,22 @@ Tridiagonal::Tridiagonal(const Dense<double>& matrix, double scale, Job& job)
             return static_cast<Index>(std::ceil(i * std::sqrt(1.0 * band / bands) / height)) *
                    height;
         };
-        w = job.sum(bands, 1, padded, [&](Index begin, Index end, double* product) {
+        const auto sweep = [&](Index begin, Index end, double* product) {
             for (Index top = edge(begin), bottom = edge(end); top < bottom; top += height)
                 sweep_rows(cells_, top, v.data(), w.data(), u.data(), product);
-        });
+        };
+        if (bands > 1) {
+            w = job.sum(bands, 1, padded, sweep);
+        } else {
+            std::fill(spare.begin(), spare.end(), 0.0);
+            sweep(0, 1, spare.data()), w.swap(spare);
+        }
+        norm = std::max({norm, std::abs(diagonal[i]), std::abs(beside[i - 1])});
+        const double bar = negligible * norm;
+        if (i % 8 == 0 && std::abs(beside[i - 1]) < bar && is_below(cells_, i, bar)) {
+            for (auto* each : {&diagonal, &beside}) each->erase(each->begin(), each->begin() + i);
+            break;
+        }
         std::fill(w.begin() + i, w.end(), 0.0);
         const double half = dot(u.data(), w.data(), i) / 2;
         for (Index j = 0; j < i; ++j) w[j] -= half * u[j];
@@ -96,7 +117,7 @@ Tridiagonal::Tridiagonal(const Dense<double>& matrix, double scale, Job& job)
 void Tridiagonal::restore(Dense<double>& vectors, Job& job) const {
     const Index size = vectors.cols, run = size > 500 ? 96 : 24;
     Dense<double> overlaps(run, run), combined(run, size), along(vectors.rows, run);
-    for (Index first = 1; first < size; first += run) {
+    for (Index first = size - diagonal.size() + 1; first < size; first += run) {
         const Index count = std::min(run, size - first), width = first + count - 1;
         const Slab<const double> u = cells_.all().part(first, 0, count, width);
         const Slab<double> y = combined.all().part(0, 0, count, width);

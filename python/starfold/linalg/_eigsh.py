@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._execution import Execution
-from starfold._input import as_distances, as_numbers
+from starfold._input import as_compressed, as_numbers
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._types import Floats, Indices, Points
 
@@ -158,7 +158,7 @@ def _operand(matrix: Any, name: str) -> Operand | None:
     if len(shape := np.shape(matrix)) != 2 or shape[0] != shape[1]:
         raise ValueError(f"{name} must be a square matrix, but has shape {shape}")
     if hasattr(type(matrix), "tocsr"):
-        values, _, offsets, columns = as_distances(matrix, name)
+        values, _, offsets, columns = as_compressed(matrix.tocsr(), name)
         return values.astype(np.float64, copy=False), np.asarray(offsets), np.asarray(columns)
     if not hasattr(matrix, "matvec") and not hasattr(matrix, "matmat"):
         # A symmetric matrix is its own transpose, so Fortran order needs no copy.
