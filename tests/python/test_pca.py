@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
 import starfold
-from starfold import PCA, IncrementalPCA
+from starfold import PCA, IncrementalPCA, _core
+from starfold._execution import Execution
 from starfold.decomposition import _incremental
 
 ATTRIBUTES = [
@@ -154,6 +155,29 @@ class TestPlain:
             PCA(**settings).fit(decaying(20, 6))
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("columns", [1, 2, 3, 5, 9, 12, 17, 32, 33, 70, 120])
+def test_every_width_agrees_with_numpy(columns, dtype):
+    X = (np.random.default_rng(columns).normal(size=(1203, columns)) + 100).astype(dtype)
+    tolerance = 50 * np.finfo(dtype).eps
+    assert_allclose(PCA().fit(X).get_covariance(), np.cov(X.T, dtype="f8"), atol=1e-12)
+    for count in {min(count, columns) for count in (1, 2, 3, 5, 19, 120)}:
+        model = PCA(count).fit(X)
+        scores = model.transform(X)
+        assert_allclose(scores, (X - model.mean_) @ model.components_.T, atol=tolerance)
+        rows = model.inverse_transform(scores)
+        assert_allclose(rows, scores @ model.components_ + model.mean_, tolerance)
+        assert (model.transform(X[5:8]) == scores[5:8]).all()
+        assert (model.inverse_transform(scores[5:8]) == rows[5:8]).all()
+        gapped = X.copy()
+        gapped[600, -1] = scores[1202, 0] = np.nan
+        assert np.isfinite(found := model.transform(gapped)).all()
+        assert (np.delete(found, 600, 0) == np.delete(model.transform(X), 600, 0)).all()
+        with pytest.raises(ValueError, match="1 in column 0"):
+            model.inverse_transform(scores)
+
+
 class TestIncremental:
     @pytest.mark.parametrize("batches", [1, 7, 300])
     @pytest.mark.parametrize("offset", [0, 2459000.5])
@@ -177,7 +201,19 @@ class TestIncremental:
 
     def test_a_scatter_matrix_too_large_is_refused(self):
         with pytest.raises(MemoryError, match="use PCA"):
-            IncrementalPCA(2).fit(np.zeros((3, 900_000), "f4"))
+            _core.add_to_scatter(np.zeros((3, 900_000), "f4"), _incremental._NOTHING, Execution(1))
+
+    @pytest.mark.parametrize("offset", [0, 2459000.5])
+    def test_few_wide_rows_are_kept_until_their_scatter_pays(self, offset, tmp_path):
+        X, model = decaying(40, 50) + offset, IncrementalPCA(4)
+        for end in range(10, 41, 10):
+            starfold.save(model.partial_fit(X[end - 10 : end]), tmp_path / "model.npz")
+            model = starfold.load(tmp_path / "model.npz")
+            assert (model._scatter is None) == (end <= 25)
+            assert_same_fit(model, PCA(4).fit(X[:end]), 1e-7 if offset else 1e-11)
+            assert_allclose(model.var_, X[:end].var(axis=0), rtol=1e-7)
+        with pytest.raises(ValueError, match="1 in column 2"):
+            IncrementalPCA().fit([[0, 0, np.nan]])
 
 
 def observed(rows=700, columns=40, seed=0):

@@ -3,48 +3,72 @@
 #include <cmath>
 
 #include "base/instantiate.hpp"
+#include "linalg/crossed.hpp"
 #include "linalg/panel.hpp"
 
 namespace starfold {
 namespace {
 
-constexpr Index block_rows = 256;
-
+/// Each row is followed by enough values to fill its last vector.
 void add_columns(Slab<const double> block, double* sums) {
-    for (Index j = 0; j < block.cols; j += simd::lanes<double>) {
-        simd::Doubles sum{};
-        for (Index i = 0; i < block.rows; ++i) sum += simd::load(&block(i, j));
-        for (Index lane = 0; lane < std::min<Index>(simd::lanes<double>, block.cols - j); ++lane)
+    constexpr int lanes = simd::lanes<double>, ways = 4;
+    for (Index j = 0; j < block.cols; j += lanes) {
+        simd::Doubles parts[ways] = {};
+        Index i = 0;
+        for (; i + ways <= block.rows; i += ways) {
+            STARFOLD_UNROLLED_FOR (int k = 0; k < ways; ++k)
+                parts[k] += simd::load(&block(i + k, j));
+        }
+        for (; i < block.rows; ++i) parts[0] += simd::load(&block(i, j));
+        const simd::Doubles sum = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        for (Index lane = 0; lane < std::min<Index>(lanes, block.cols - j); ++lane)
             sums[j + lane] += sum[lane];
     }
 }
 
-Dense<double> blank_block(Index rows, Index dims) {
-    Dense<double> block(rows, simd::padded<double>(dims));
-    std::fill(block.values.begin(), block.values.end(), 0.0);
-    return block;
+/// Adds the moments of the rows from `begin` to `end`. Short rows are read several to a line, so
+/// that they fill a register tile; the squares on the diagonal of the lines' products are theirs.
+void add_moments(const Rows& rows, Index begin, Index end, const Frame& frame, double* sums,
+                 Job& job) {
+    const Index dims = frame.dims(), group = std::max<Index>(8 / dims, 1), width = group * dims;
+    const Index stride = dims <= 32 ? dims : crossed_stride(dims), line = group * stride;
+    const Index height =
+        std::min(group * (dims > 64 ? 128 : std::max<Index>(2048 / line, 64)), end - begin);
+    const Index padded = simd::padded<double>(width);
+    Array<double> room((height + group) * stride + 16, 0.0), found((width + 1) * padded, 0.0);
+    for (Index first = begin; first < end; first += height) {
+        const Index count = std::min(height, end - first), lines = (count + group - 1) / group;
+        load_rows(rows, first, count, frame, room.data(), stride);
+        std::fill(&room[count * stride], &room[lines * line], 0.0);
+        for_crossed({room.data(), line}, width, {room.data(), line}, width, lines, Part::lower,
+                    [cells = found.data(), padded](Index i, Index j, simd::Doubles more) {
+                        double* const cell = cells + i * padded + j;
+                        simd::store(cell, simd::load(cell) + more);
+                    });
+        add_columns({room.data(), lines, width, line}, &found[width * padded]);
+        if (dims > 64) job.checkpoint();
+    }
+    for (Index corner = 0; corner < width; corner += dims) {
+        for (Index i = 0; i < dims; ++i) {
+            for (Index j = 0; j <= i; ++j)
+                sums[i * dims + j] += found[(corner + i) * padded + corner + j];
+            sums[dims * dims + i] += found[width * padded + corner + i];
+        }
+    }
 }
 
 /// As coded_moments, in double. Threads share out the rows, or if the result is large, the result.
 Array<double> moments(const Rows& rows, const Frame& frame, Job& job) {
     const Index size = row_count(rows), dims = frame.dims();
     if (dims <= 384) {
-        const auto add_rows = [&](Index begin, Index end, double* sums) {
-            Dense<double> room = blank_block(std::min(block_rows, end - begin), dims);
-            for (Index first = begin; first < end; first += block_rows) {
-                const Slab<double> block =
-                    room.all().part(0, 0, std::min(block_rows, end - first), dims);
-                load_rows(rows, first, block.rows, frame, block.data, room.cols);
-                multiply({sums, dims, dims, dims}, Update::add, block.transposed(), block,
-                         Part::lower);
-                add_columns(block, sums + dims * dims);
-                if (dims > 32) job.checkpoint();
-            }
-        };
-        return job.sum(size, block_rows * (dims > 32 ? 4 : 16), (dims + 1) * dims, add_rows);
+        return job.sum(size, std::max<Index>((1 << 16) / dims / 128 * 128, 1024), (dims + 1) * dims,
+                       [&](Index begin, Index end, double* sums) {
+                           add_moments(rows, begin, end, frame, sums, job);
+                       });
     }
     Array<double> sums = job.filled<double>((dims + 1) * dims);
-    Dense<double> room = blank_block(std::min(4 * block_rows, size), dims);
+    Dense<double> room(std::min<Index>(1024, size), simd::padded<double>(dims));
+    room.values = job.filled<double>(room.values.size());
     for (Index first = 0; first < size; first += room.rows) {
         job.stage("Scatter", first / room.rows, size / room.rows + 1);
         const Slab<double> block = room.all().part(0, 0, std::min(room.rows, size - first), dims);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/instantiate.hpp"
+#include "decomposition/affine.hpp"
 #include "decomposition/score_solver.hpp"
 #include "linalg/vectors.hpp"
 #include "starfold/pca.hpp"
@@ -30,6 +31,18 @@ struct Axes {
     /// What a score of 1 stands for.
     double unit(Index a) const {
         return model.whiten && model.variances[0] > 0 ? std::sqrt(variance(a)) : 1;
+    }
+
+    /// The components, each times factor(its unit). Without whitening, `room` is not needed.
+    template <class Factor>
+    Slab<const double> scaled(const Factor& factor, Dense<double>& room) const {
+        if (!model.whiten) return components;
+        room = Dense<double>(count, dims);
+        for (Index a = 0; a < count; ++a) {
+            const double times = factor(unit(a));
+            for (Index j = 0; j < dims; ++j) room.row(a)[j] = components(a, j) * times;
+        }
+        return room.all();
     }
 
     /// Rows in a block that stays in the cache.
@@ -88,31 +101,19 @@ Array<T> pca_scores(MatrixView<T> points, MatrixView<T> errors, const PcaView& m
     Job job(execution);
     job.stage("Projecting");
     const Axes axes(model);
-    const Index count = axes.count, dims = axes.dims, height = axes.height();
+    const Index count = axes.count;
     axes.frame.admit_shape(points);
     const WeightedRows rows(points, errors, job);
     Array<T> scores(points.rows * count);
-    std::atomic<bool> has_gaps{rows.has_errors()};
-    if (!rows.has_errors()) {
-        Dense<T> across(dims, count);
-        for (Index a = 0; a < count; ++a) {
-            const double factor = std::min<double>(1 / axes.unit(a), std::numeric_limits<T>::max());
-            for (Index j = 0; j < dims; ++j) across.row(j)[a] = axes.components(a, j) * factor;
-        }
-        job.for_blocks(points.rows, axes.grain(), [&](Index begin, Index end) {
-            Dense<T> room(std::min(height, end - begin), dims);
-            for (Index first = begin; first < end; first += height) {
-                const Slab<T> found{&scores[first * count], std::min(height, end - first), count,
-                                    count};
-                load_rows(points, first, found.rows, axes.frame, room.row(0), dims);
-                multiply(found, Update::assign, room.all().some_rows(0, found.rows), across.all());
-                bool finite = true;  // A gap spreads to all of its row's scores.
-                for (Index i = 0; i < found.rows; ++i) finite &= std::isfinite(found(i, 0));
-                if (!finite) has_gaps = true;
-            }
-        });
-    }
-    if (has_gaps) {
+    const auto project = [&] {
+        const auto inverse = [](double unit) {
+            return std::min<double>(1 / unit, std::numeric_limits<T>::max());
+        };
+        Dense<double> room;
+        const AffineMap<T> map(model.mean, axes.scaled(inverse, room).transposed(), {}, job);
+        return map.apply(points, scores.data(), job);
+    };
+    if (rows.has_errors() || !project()) {
         const auto is_open = [&](Index i) {
             return rows.has_errors() || !std::isfinite(scores[i * count]);
         };
@@ -126,27 +127,16 @@ Array<T> pca_rows(MatrixView<T> scores, const PcaView& model, const Execution& e
     Job job(execution);
     job.stage("Rebuilding");
     const Axes axes(model);
-    const Index dims = axes.dims, height = axes.height();
+    const Index dims = axes.dims;
     require(scores.cols == axes.count, "the scores have ", scores.cols,
             " columns, but the model has ", axes.count, " components");
     require_memory(1.0 * sizeof(T) * scores.rows * dims, "the rows", "rebuild fewer at a time");
-    checked_magnitude(scores, max_magnitude, job);
-    Dense<T> scaled(axes.count, dims), rows(scores.rows, dims);
-    for (Index a = 0; a < axes.count; ++a) {
-        const double unit = axes.unit(a);
-        for (Index j = 0; j < dims; ++j) scaled.row(a)[j] = axes.components(a, j) * unit;
-    }
-    const std::vector<T> mean(model.mean.begin(), model.mean.end());
-    job.for_blocks(scores.rows, axes.grain(), [&](Index begin, Index end) {
-        for (Index first = begin; first < end; first += height) {
-            const Slab<T> block = rows.all().some_rows(first, std::min(height, end - first));
-            for (Index i = 0; i < block.rows; ++i)
-                std::copy(mean.begin(), mean.end(), &block(i, 0));
-            multiply(block, Update::add, {scores.row(first), block.rows, axes.count, axes.count},
-                     scaled.all());
-        }
-    });
-    return std::move(rows.values);
+    Dense<double> room;
+    const AffineMap<T> map({}, axes.scaled([](double unit) { return unit; }, room), model.mean,
+                           job);
+    Array<T> rows(scores.rows * dims);
+    if (!map.apply(scores, rows.data(), job)) checked_magnitude(scores, max_magnitude, job);
+    return rows;
 }
 
 template <class T>

@@ -45,6 +45,29 @@ void transpose(MatrixView<T> view, const RowOf& row_of, int count, const Frame& 
     }
 }
 
+/// Rows too short to fill vectors are read as one run, in which the origin repeats.
+constexpr Index short_row = 32;
+
+/// Copies the rows that make up whole vectors, with no room between them. Returns how many.
+template <class T, class W>
+int load_run(const T* source, int count, const Frame& frame, W* target) {
+    constexpr int side = simd::lanes<double>;
+    const Index dims = frame.dims(), period = side * dims;
+    const double scale = frame.scale;
+    alignas(64) double origins[side * short_row];
+    for (Index j = 0; j < dims; ++j) {
+        for (int i = 0; i < side; ++i) origins[i * dims + j] = frame.origin[j];
+    }
+    for (int done = 0; done + side <= count; done += side, source += period, target += period) {
+        for (Index j = 0; j < period; j += side) {
+            __builtin_prefetch(source + j + 4096 / sizeof(T));
+            simd::store_narrowed(
+                target + j, (simd::load_widened(source + j) - simd::load(origins + j)) * scale);
+        }
+    }
+    return count / side * side;
+}
+
 }  // namespace
 
 template <class W>
@@ -77,7 +100,8 @@ void load_rows(const Rows& rows, Index first, int count, const Frame& frame, W* 
     const double* const origin = frame.origin.data();
     const double scale = frame.scale;
     const auto load = [&](auto view) {
-        for (int i = 0; i < count; ++i) {
+        const bool is_run = stride == view.cols && stride <= short_row && count >= 16;
+        for (int i = is_run ? load_run(view.row(first), count, frame, target) : 0; i < count; ++i) {
             const auto* const source = view.row(first + i);
             W* __restrict const row = target + i * stride;
             for (Index j = 0; j < view.cols; ++j) row[j] = (source[j] - origin[j]) * scale;

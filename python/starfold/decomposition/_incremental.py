@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -11,9 +11,19 @@ from starfold._columns import Columns
 from starfold._input import is_lazy, naming_gaps, refuse_tiny
 from starfold._observations import read_to_fit
 from starfold._parameters import flag, integer
-from starfold._state import finite, shape, within
+from starfold._state import Sizes, finite, optional, require, shape, within
 from starfold._types import Data, Floats
-from starfold.decomposition._linear import Keep, LinearEstimator, Sums, attributes, read_count
+from starfold.decomposition._linear import (
+    SOLVERS,
+    Keep,
+    LinearEstimator,
+    Sums,
+    attributes,
+    read_count,
+)
+
+#: All that is kept of the rows: their scatter matrix or, while that is far larger, themselves.
+_Seen: TypeAlias = Sums | Floats
 
 _NOTHING: Sums = 0, np.empty(0), np.empty(0)
 _BATCH_CELLS = 1 << 25
@@ -26,8 +36,9 @@ def _derived(name: str) -> Any:
 class IncrementalPCA(LinearEstimator):
     """PCA from the exact scatter matrix, to which batches of any size are added.
 
-    The result equals `PCA` of all the rows, to rounding. The memory is that of n_features squared
-    numbers. The components are found when first used, so a small batch costs little.
+    The result equals `PCA` of all the rows, to rounding. The memory is at most that of
+    n_features squared numbers; until the rows are half as many as the columns, they are kept
+    instead. The components are found when first used, so a small batch costs little.
 
     Parameters
     ----------
@@ -63,7 +74,8 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
     """
 
     n_samples_seen_: Annotated[int, within(1, 2**62)]
-    _scatter: Annotated[Floats, shape("dims*dims"), finite]
+    _scatter: Annotated[Floats, shape("dims*dims"), finite] | None
+    _rows: Annotated[Annotated[Floats, shape(None, "dims"), finite] | None, optional]
     _wanted: Keep
 
     components_ = _derived("components_")
@@ -95,33 +107,46 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
         batches = [X]
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.size > _BATCH_CELLS:
             batches = np.array_split(X, min(len(X), X.size // _BATCH_CELLS + 1))
-        sums = _NOTHING
+        seen: _Seen = _NOTHING
         with naming_gaps(X):
             for batch in batches:
-                columns, sums = self._add(batch, None, sums)
-        if read_count(self.n_components)[0] > sums[0]:
-            raise ValueError(f"n_components={self.n_components} is more than n_samples={sums[0]}")
+                columns, seen = self._add(batch, None, seen)
+        if read_count(self.n_components)[0] > (rows := _count(seen)):
+            raise ValueError(f"n_components={self.n_components} is more than n_samples={rows}")
         size = 5 * columns["count"] if self.batch_size is None else self.batch_size
-        self._keep(columns, sums, batch_size_=integer("batch_size", size, 1))
+        self._keep(columns, seen, batch_size_=integer("batch_size", size, 1))
         return self
 
     def partial_fit(self, X: Data, y: object = None, check_input: bool = True) -> Self:
         """Add the rows of `X`, which are checked whatever `check_input` is."""
         fitted = hasattr(self, "n_samples_seen_")
-        columns, sums = (self._columns, self._sums()) if fitted else (None, _NOTHING)
+        columns, seen = (self._columns, self._seen()) if fitted else (None, _NOTHING)
         with naming_gaps(X):
-            self._keep(*self._add(X, columns, sums))
+            self._keep(*self._add(X, columns, seen))
         return self
 
-    def _add(self, X: Data, fitted: Columns | None, sums: Sums) -> tuple[Columns, Sums]:
+    def _add(self, X: Data, fitted: Columns | None, seen: _Seen) -> tuple[Columns, _Seen]:
         flag("copy", self.copy)
         if is_lazy(X):
-            return self._add_lazy(X, fitted, sums)
+            return self._add_lazy(X, fitted, self._sums_of(seen))
         rows, columns = read_to_fit(self, X, None, fitted, check=False)
-        refuse_tiny(rows.points, 1e-150)
+        points = rows.points
+        refuse_tiny(points, 1e-150)
         self._check_count(columns)
+        are_few = 2 * (_count(seen) + len(points)) <= columns["count"]
+        if are_few and (seen is _NOTHING or isinstance(seen, np.ndarray)):
+            if not -1e150 <= float(points.min()) <= float(points.max()) <= 1e150:
+                raise ValueError("values must be finite and within ±1e150")
+            parts = [seen, points] if isinstance(seen, np.ndarray) else [points]
+            return columns, np.concatenate(parts, dtype=np.float64)
         with self._execution() as execution:
-            return columns, _core.add_to_scatter(rows.points, sums, execution)
+            return columns, _core.add_to_scatter(points, self._sums_of(seen), execution)
+
+    def _sums_of(self, seen: _Seen) -> Sums:
+        if isinstance(seen, tuple):
+            return seen
+        with self._execution() as execution:
+            return _core.add_to_scatter(seen, _NOTHING, execution)
 
     def _add_lazy(self, X: Data, fitted: Columns | None, sums: Sums) -> tuple[Columns, Sums]:
         from starfold.distributed._parts import Parts
@@ -141,23 +166,39 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
                 f"n_components={self.n_components} is more than n_features={columns['count']}"
             )
 
-    def _keep(self, columns: Columns, sums: Sums, **more: Any) -> None:
-        rows, mean, scatter = sums
-        variances = scatter[:: len(mean) + 1] / rows
+    def _keep(self, columns: Columns, seen: _Seen, **more: Any) -> None:
+        if isinstance(seen, tuple):
+            (rows, mean, scatter), kept = seen, None
+            variances = seen[2][:: len(mean) + 1] / rows
+        else:
+            scatter, kept = None, seen
+            shifted = seen - seen[0]  # A large offset then costs no digits.
+            shift = shifted.mean(axis=0)
+            shifted -= shift
+            mean, variances = seen[0] + shift, np.einsum("ij,ij->j", shifted, shifted) / len(seen)
         if not np.isfinite(variances).all():
             raise ValueError("the values are too large: their sum of squares is not finite")
         self._set_fit(
             columns,
-            n_samples_seen_=rows,
+            n_samples_seen_=_count(seen),
             mean_=mean,
             var_=variances,
             _scatter=scatter,
+            _rows=kept,
             _wanted=read_count(self.n_components),
             **more,
         )
 
-    def _sums(self) -> Sums:
-        return int(self.n_samples_seen_), self.mean_, self._scatter
+    def _seen(self) -> _Seen:
+        if self._scatter is not None:
+            return int(self.n_samples_seen_), self.mean_, self._scatter
+        rows: Floats | None = getattr(self, "_rows", None)
+        if rows is None:
+            raise ValueError("it has neither rows nor their scatter matrix")
+        return rows
+
+    def _check_state(self, sizes: Sizes) -> None:
+        require(_count(self._seen()) == self.n_samples_seen_, "its rows are not n_samples_seen_")
 
     def _axes(self) -> dict[str, Any]:
         cache = self._cache
@@ -165,5 +206,13 @@ noise_variance_, n_components_, n_features_in_, feature_names_in_
             rows, (count, fraction, likeliest) = self.n_samples_seen_, self._wanted
             keep = min(count, rows), fraction, likeliest and rows >= self.n_features_in_
             with self._execution() as execution:
-                cache.update(attributes(_core.pca_of_scatter(self._sums(), keep, execution), rows))
+                if isinstance(seen := self._seen(), tuple):
+                    found = _core.pca_of_scatter(seen, keep, execution)
+                else:
+                    found = _core.pca(seen, keep, SOLVERS["full"], 1, 0, 0.0, 0, execution)
+            cache.update(attributes(found, rows))
         return cache
+
+
+def _count(seen: _Seen) -> int:
+    return seen[0] if isinstance(seen, tuple) else len(seen)

@@ -23,13 +23,16 @@ Found: TypeAlias = tuple[Floats, Floats, Floats, float, float]
 Model: TypeAlias = tuple[Floats, Floats, Floats, float, float, bool, bool]
 Sums: TypeAlias = tuple[int, Floats, Floats]
 
+#: To the core's PcaSolver.
+SOLVERS = {"auto": 0, "full": 1, "covariance_eigh": 1, "arpack": 2, "randomized": 3}
+
 
 def read_count(n_components: object) -> Keep:
     if n_components is None:
         return 0, 0.0, False
     if isinstance(n_components, str):
         return 0, 0.0, bool(choice("n_components", n_components, ["mle"]))
-    if isinstance(n_components, Integral):
+    if isinstance(n_components, (int, Integral)):
         return integer("n_components", n_components, 1), 0.0, False
     if not 0 < (fraction := real("n_components", n_components)) < 1:
         raise ValueError(f"n_components must be an integer or between 0 and 1, but is {fraction}")
@@ -71,9 +74,9 @@ class LinearEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
 
     def inverse_transform(self, X: Data) -> Points:
         """The rows that the scores stand for, in the fitted units."""
-        check_is_fitted(self)
-        scores = as_matrix(X).values
-        with self._execution() as execution:
+        self._fitted_columns()
+        scores = as_matrix(X, check=False).values
+        with naming_gaps(X), self._execution() as execution:
             return _core.pca_rows(scores, self._model(), execution).reshape(len(scores), -1)
 
     def get_covariance(self) -> Floats:

@@ -17,12 +17,10 @@ from starfold._input import is_lazy, naming_gaps, refuse_tiny
 from starfold._parameters import choice, flag, integer, is_auto, real, seed
 from starfold._state import shape, within
 from starfold._types import Data, Floats, Indices, Points
-from starfold.decomposition._linear import Keep, LinearEstimator, attributes, read_count
+from starfold.decomposition._linear import SOLVERS, Keep, LinearEstimator, attributes, read_count
 
 #: The fields of the core's PcaOptions.
 _Options = tuple[Keep, int, int, int, float, int]
-# To the core's PcaSolver.
-_SOLVERS = {"auto": 0, "full": 1, "covariance_eigh": 1, "arpack": 2, "randomized": 3}
 _BY_COMPONENT = (
     "components_",
     "explained_variance_",
@@ -135,7 +133,7 @@ class PCA(LinearEstimator):
             self.power_iteration_normalizer,
             ["auto", "QR", "LU", "none"],
         )
-        solver = _SOLVERS[choice("svd_solver", self.svd_solver, _SOLVERS)]
+        solver = SOLVERS[choice("svd_solver", self.svd_solver, SOLVERS)]
         powers = (
             5
             if is_auto("iterated_power", self.iterated_power)
@@ -196,7 +194,7 @@ class PCA(LinearEstimator):
 
         keep, solver, *_, key = options
         parts = Parts(self, X, y, X_err=X_err)
-        if X_err is None and solver <= _SOLVERS["full"] and not parts.is_wide:
+        if X_err is None and solver <= SOLVERS["full"] and not parts.is_wide:
             with suppress(ValueError), self._execution() as execution:  # There may be gaps.
                 sums = scatter(parts)
                 found = _core.pca_of_scatter(sums, keep, execution)
@@ -245,4 +243,4 @@ class PCA(LinearEstimator):
         self._set_fit(columns, **plain | state, n_samples_=rows)
 
     def _is_all_noise(self) -> bool:
-        return isinstance(self.n_components, Integral) and self.n_components == 0
+        return isinstance(self.n_components, (int, Integral)) and self.n_components == 0

@@ -1,0 +1,146 @@
+#include "decomposition/affine.hpp"
+
+#include "linalg/panel.hpp"
+
+namespace starfold {
+namespace {
+
+template <class T>
+bool are_finite(const T* values, Index count) {
+    simd::Ints seen{};  // x - x has no bit set, unless it is NaN.
+    Index i = 0;
+    for (; i + simd::lanes<T> <= count; i += simd::lanes<T>)
+        seen |= (simd::Ints)(simd::load(values + i) - simd::load(values + i));
+    bool finite = !simd::fold<std::int32_t>(seen, [](auto a, auto b) { return a | b; });
+    for (; i < count; ++i) finite &= values[i] - values[i] == 0;
+    return finite;
+}
+
+}  // namespace
+
+template <class T>
+AffineMap<T>::AffineMap(VectorView<double> origin, Slab<const double> matrix,
+                        VectorView<double> intercept, Job& job)
+    : inputs_(matrix.rows), outputs_(matrix.cols), frame_{{origin.begin(), origin.end()}} {
+    const Index width = simd::padded<T>(outputs_);
+    if (origin.size && outputs_ <= 4 && inputs_ >= 6 * (outputs_ + outputs_ % 2)) {
+        method_ = Method::dots, columns_ = Dense<double>(outputs_, inputs_);
+        for (Index a = 0; a < outputs_; ++a) {
+            for (Index j = 0; j < inputs_; ++j) columns_.row(a)[j] = matrix(j, a);
+        }
+        return;
+    }
+    method_ = inputs_ * width * sizeof(T) <= (1 << 15) ? Method::tiles : Method::blocked;
+    // A tile's last vector ends with the row, overlapping the one before, so it is stored whole.
+    const Index last = width - simd::lanes<T>;
+    const Index overlap = method_ == Method::tiles && last ? width - outputs_ : 0;
+    matrix_ = Dense<T>(inputs_ + 1, width);
+    job.for_blocks(inputs_ + 1, grain_for(width) + 16, [&](Index begin, Index end) {
+        for (Index place = 0; place < width; ++place) {
+            const Index a = place < last ? place : place - overlap;
+            for (Index j = begin; j < end; ++j) {
+                matrix_.row(j)[place] = a >= outputs_    ? 0
+                                        : j < inputs_    ? matrix(j, a)
+                                        : intercept.size ? intercept[a]
+                                                         : 0;
+            }
+        }
+    });
+}
+
+template <class T>
+bool AffineMap<T>::apply(MatrixView<T> rows, T* images, Job& job) const {
+    // Blocks stay in the first cache, unless they must be tall to repay the packing of M.
+    const Index height = method_ == Method::blocked
+                             ? std::clamp<Index>((1 << 16) / (inputs_ + outputs_) / 6 * 6,
+                                                 std::min(inputs_, outputs_) > 64 ? 252 : 96, 510)
+                             : ((1 << 13) / sizeof(T) / (inputs_ + outputs_) / 24 + 1) * 24;
+    const Index cost = inputs_ * outputs_ / 16 + inputs_ + outputs_;
+    const bool centers = frame_.dims() && method_ != Method::dots;
+    std::atomic<bool> finite{true};
+    job.for_blocks(
+        rows.rows, (4 * grain_for(cost) / height + 1) * height, [&](Index begin, Index end) {
+            Array<T> room(centers ? std::min(height, end - begin) * inputs_ : 0);
+            for (Index first = begin; first < end; first += height) {
+                const Index count = std::min(height, end - first);
+                T* const found = images + first * outputs_;
+                if (centers) load_rows(rows, first, count, frame_, room.data(), inputs_);
+                const MatrixView<T> block{centers ? room.data() : rows.row(first), count, inputs_};
+                if (method_ == Method::dots) by_dots(block, found);
+                if (method_ == Method::tiles) by_tiles(block, found);
+                if (method_ == Method::blocked) by_blocks(block, found);
+                // A bad input spreads to all of its row's outputs, so the shorter side shows it.
+                if (!are_finite(outputs_ <= inputs_ ? found : block.data,
+                                count * std::min(inputs_, outputs_)))
+                    finite = false;
+            }
+        });
+    return finite;
+}
+
+template <class T>
+void AffineMap<T>::by_dots(MatrixView<T> rows, T* images) const {
+    constexpr int height = 4, lanes = simd::lanes<double>;
+    const Index dims = inputs_, count = outputs_;
+    const double* const origin = frame_.origin.data();
+    for (Index top = 0; top < rows.rows; top += height) {
+        Index picks[height];  // A tile that overhangs repeats the last row, or output.
+        for (int i = 0; i < height; ++i) picks[i] = std::min(top + i, rows.rows - 1);
+        for (Index a = 0; a < count; a += 2) {
+            const Index b = std::min(a + 1, count - 1);
+            simd::Doubles sums[height][2] = {};
+            const auto add = [&](const auto& load) {
+                const simd::Doubles center = load(origin), first = load(columns_.row(a)),
+                                    second = load(columns_.row(b));
+                STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
+                    const simd::Doubles x = load(rows.row(picks[i])) - center;
+                    sums[i][0] = simd::fma(x, first, sums[i][0]);
+                    sums[i][1] = simd::fma(x, second, sums[i][1]);
+                }
+            };
+            Index j = 0;
+            for (; j + lanes <= dims; j += lanes) {
+                STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i)
+                    __builtin_prefetch(rows.row(picks[i] + 2 * height) + j);
+                add([j](auto* row) { return simd::load_widened(row + j); });
+            }
+            if (j < dims) add([&](auto* row) { return simd::load_first(row + j, dims - j); });
+            STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
+                images[picks[i] * count + a] = simd::sum(sums[i][0]);
+                images[picks[i] * count + b] = simd::sum(sums[i][1]);
+            }
+        }
+    }
+}
+
+template <class T>
+void AffineMap<T>::by_tiles(MatrixView<T> rows, T* images) const {
+    constexpr Index lanes = simd::lanes<T>;
+    const Index count = outputs_, last = std::max<Index>(count - lanes, 0);
+    const T* const intercept = matrix_.row(inputs_);
+    // A row that is shorter than a vector spills over the next ones, which are written after it.
+    const Index last_safe = rows.rows * count - lanes;
+    for_products<T>({rows.data, inputs_}, rows.rows, {matrix_.row(0), matrix_.cols}, count, inputs_,
+                    add_product, [=](Index i, Index j, simd::Vector<T> sums) {
+                        const Index place = i * count + std::min(j, last);
+                        sums += simd::load(intercept + j);
+                        if (place <= last_safe) return simd::store(images + place, sums);
+                        T cells[lanes];
+                        simd::store(cells, sums);
+                        for (int a = 0; a < lanes && a < count; ++a) images[place + a] = cells[a];
+                    });
+}
+
+template <class T>
+void AffineMap<T>::by_blocks(MatrixView<T> rows, T* images) const {
+    const bool has_intercept = !frame_.dims();
+    for (Index i = 0; i < rows.rows && has_intercept; ++i)
+        std::copy_n(matrix_.row(inputs_), outputs_, images + i * outputs_);
+    multiply({images, rows.rows, outputs_, outputs_}, has_intercept ? Update::add : Update::assign,
+             {rows.data, rows.rows, inputs_, inputs_}, matrix_.all().part(0, 0, inputs_, outputs_));
+}
+
+template class AffineMap<float>;
+template class AffineMap<double>;
+
+}  // namespace starfold
