@@ -1,5 +1,5 @@
 # Sets starfold_eigen_includes. Eigen is compiled in, so the installed package does not need it.
-if(SKBUILD)
+if(SKBUILD AND NOT Eigen3_ROOT AND NOT DEFINED ENV{Eigen3_ROOT})
     execute_process(COMMAND "${Python_EXECUTABLE}" -m cmeel cmake
         OUTPUT_VARIABLE Eigen3_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()

@@ -1,5 +1,5 @@
 # Sets starfold_levels, lowest first, and starfold_flags_<level>.
-# cpp/src/base/cpu.hpp tests for the same features at run time.
+# cpp/src/base/cpu.cpp tests for the same features at run time.
 set(starfold_flags_baseline "")
 set(starfold_flags_avx2 -mavx2 -mfma -mbmi -mbmi2)
 set(starfold_flags_avx512 ${starfold_flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
@@ -22,12 +22,13 @@ elseif(wanted IN_LIST known_levels)
     set(starfold_levels ${wanted})
 elseif(wanted STREQUAL "native")
     include(CheckCXXSourceRuns)
-    set(CMAKE_REQUIRED_INCLUDES "${PROJECT_SOURCE_DIR}/cpp/src")
+    set(CMAKE_REQUIRED_INCLUDES "${PROJECT_SOURCE_DIR}/cpp/src" "${PROJECT_SOURCE_DIR}/cpp/include")
     set(CMAKE_CXX_STANDARD 17)
     set(starfold_levels baseline)
     foreach(level IN LISTS known_levels)
         if(NOT CMAKE_CROSSCOMPILING)
-            check_cxx_source_runs("#include \"base/cpu.hpp\"
+            check_cxx_source_runs("#define STARFOLD_SIMD_LEVEL \"${level}\"
+                #include \"base/cpu.cpp\"
                 int main() { return !starfold::cpu_supports(\"${level}\"); }" STARFOLD_HOST_${level})
         endif()
         if(STARFOLD_HOST_${level})

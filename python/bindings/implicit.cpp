@@ -18,8 +18,10 @@ using Scales = std::vector<std::pair<double, bool>>;
 }  // namespace
 
 void bind_implicit(py::module_& module) {
-    module.def("formula_text", to_text);
-    module.def("formula_latex", to_latex);
+    module.def("formula_text", [](const Formula& formula, const std::vector<std::string>& names,
+                                  int digits) { return to_text(formula, names, digits); });
+    module.def("formula_latex", [](const Formula& formula, const std::vector<std::string>& names,
+                                   int digits) { return to_latex(formula, names, digits); });
     module.def(
         "find_relations",
         [](const Points& points, std::optional<MatrixView<double>> errors,

@@ -13,7 +13,7 @@ LleMethod method_named(const std::string& name) {
 }
 
 template <class T>
-void bind_precision(py::module_& module) {
+void bind_lle_precision(py::module_& module) {
     module.def(
         "locally_linear_embedding",
         [](MatrixView<T> rows, Index components, Index neighbors, const SearchOptions& search,
@@ -49,8 +49,8 @@ void bind_precision(py::module_& module) {
 }  // namespace
 
 void bind_lle(py::module_& module) {
-    bind_precision<float>(module);
-    bind_precision<double>(module);
+    bind_lle_precision<float>(module);
+    bind_lle_precision<double>(module);
 }
 
 }  // namespace starfold::bindings

@@ -1,9 +1,5 @@
 #include "casters.hpp"
 
-namespace starfold {
-void set_default_threads(int threads);
-}
-
 PYBIND11_MODULE(_core, module) {
     using namespace starfold;
     module.attr("simd_level") = simd_level();

@@ -81,7 +81,7 @@ namespace starfold::bindings {
 namespace {
 
 template <class T>
-void bind_precision(py::module_& module) {
+void bind_neural_precision(py::module_& module) {
     using Table = MatrixView<T>;
     const auto bind_use = [&](const char* name, auto use) {
         module.def(
@@ -147,8 +147,8 @@ void bind_neural(py::module_& module) {
             auto [rows, rates] = schedule.next();
             return std::pair(std::move(rows), std::move(rates));
         });
-    bind_precision<float>(module);
-    bind_precision<double>(module);
+    bind_neural_precision<float>(module);
+    bind_neural_precision<double>(module);
     module.def("layer_shapes", [](const Autoencoder& model) {
         std::vector<std::pair<Index, Index>> shapes;
         for (const auto [inputs, outputs] : layer_shapes(model))
@@ -172,7 +172,8 @@ void bind_neural(py::module_& module) {
         },
         WithoutGil());
     module.def("layer_pace", &layer_pace);
-    module.def("intrinsic_variance", &intrinsic_variance);
+    module.def("intrinsic_variance",
+               [](const Autoencoder& model) { return intrinsic_variance(model); });
     module.def("sample_autoencoder", &sample_autoencoder, WithoutGil());
 }
 

@@ -53,7 +53,7 @@ void bind_fits(py::module_& module) {
 }
 
 template <class T>
-void bind_precision(py::module_& module) {
+void bind_pca_precision(py::module_& module) {
     using Table = MatrixView<T>;
     bind_fits<Table>(module);
     module.def(
@@ -88,8 +88,8 @@ void bind_precision(py::module_& module) {
 }  // namespace
 
 void bind_pca(py::module_& module) {
-    bind_precision<float>(module);
-    bind_precision<double>(module);
+    bind_pca_precision<float>(module);
+    bind_pca_precision<double>(module);
     bind_fits<Parts, MatrixView<double>>(module);
     module.def(
         "merge_scatters",

@@ -35,7 +35,7 @@ void bind_fit(py::module_& module) {
 }
 
 template <class T>
-void bind_precision(py::module_& module) {
+void bind_som_precision(py::module_& module) {
     using Values = MatrixView<T>;
     using Errors = std::optional<Values>;
     bind_fit<Values>(module);
@@ -59,8 +59,8 @@ void bind_precision(py::module_& module) {
 }  // namespace
 
 void bind_som(py::module_& module) {
-    bind_precision<float>(module);
-    bind_precision<double>(module);
+    bind_som_precision<float>(module);
+    bind_som_precision<double>(module);
     bind_fit<Parts, MatrixView<double>>(module);
     module.def(
         "som_layout",

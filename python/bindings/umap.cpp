@@ -7,14 +7,14 @@ namespace {
 using Curve = std::pair<double, double>;
 using Memberships = std::pair<Index, double>;
 using Descent = std::tuple<std::optional<Index>, double, double, Index>;
-using Start = std::variant<MatrixView<double>, std::string>;
+using MapStart = std::variant<MatrixView<double>, std::string>;
 
 template <class Options, class Values>
 Options options_of(const Values& values) {
     return std::apply([](auto... each) { return Options{each...}; }, values);
 }
 
-decltype(UmapOptions::start) start_of(const Start& start) {
+decltype(UmapOptions::start) start_of(const MapStart& start) {
     static const std::map<std::string, UmapStart> kinds{{"auto", UmapStart::automatic},
                                                         {"spectral", UmapStart::spectral},
                                                         {"pca", UmapStart::pca},
@@ -33,7 +33,7 @@ void bind_umap(py::module_& module) {
     module.def(
         "umap",
         [](MapInput input, Index components, const MapSearchOptions& search,
-           Memberships memberships, double mix, Curve curve, const Start& start, Descent descent,
+           Memberships memberships, double mix, Curve curve, const MapStart& start, Descent descent,
            const Execution& execution) {
             UmapResult map = umap(input,
                                   {components, search, options_of<UmapMemberships>(memberships),

@@ -4,10 +4,6 @@
 #include "base/union_find.hpp"
 #include "expect.hpp"
 
-namespace starfold {
-void set_default_threads(int threads);
-}
-
 using namespace starfold;
 
 double sum_of_sines(int threads) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,7 @@ STARFOLD_API void deallocate(void* memory) noexcept;
 template <class T>
 struct BulkAllocator {
     using value_type = T;
+    using propagate_on_container_move_assignment = std::true_type;  // So T need not be movable.
 
     BulkAllocator() = default;
     template <class U>

@@ -39,7 +39,7 @@ struct LayerShape {
 };
 
 /// The encoder's layers and then the decoder's. All but the last of each end in max(x, 0).
-STARFOLD_API std::vector<LayerShape> layer_shapes(const Autoencoder&);
+STARFOLD_API std::vector<LayerShape> layer_shapes(const Autoencoder&, detail::CpuCheck = {});
 
 /// Each row's components; for a variational model, their means.
 template <class T>
@@ -63,7 +63,7 @@ STARFOLD_API Array<double> reconstruction_scores(MatrixView<T> points, MatrixVie
                                                  const Autoencoder&, const Execution& = {});
 
 /// The part of the misfit that the fitted errors do not explain.
-STARFOLD_API double intrinsic_variance(const Autoencoder&);
+STARFOLD_API double intrinsic_variance(const Autoencoder&, detail::CpuCheck = {});
 
 /// Rows decoded from standard normal components.
 STARFOLD_API Array<double> sample_autoencoder(const Autoencoder&, Index count, std::uint64_t seed,

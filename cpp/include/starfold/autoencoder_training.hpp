@@ -46,7 +46,7 @@ public:
     static constexpr float mean_decay = 0.9f, square_decay = 0.99f, epsilon = 1e-8f;
 
     /// For a stream, `steps_taken` are those of its earlier batches.
-    Schedule(Index rows, const TrainingOptions&, Index steps_taken = 0);
+    Schedule(Index rows, const TrainingOptions&, Index steps_taken = 0, detail::CpuCheck = {});
 
     const Array<Index>& learnt() const { return learnt_; }
     const Array<Index>& held_out() const { return held_out_; }

@@ -41,6 +41,7 @@ STARFOLD_API BayesianMixtureResult bayesian_mixture(const Observations&, const M
                                                     const Execution& = {});
 
 /// Mixture::log_weights for a posterior: with them, a component's log density is its expectation.
-STARFOLD_API Array<double> expected_log_weights(const MixturePosterior&, Index dims);
+STARFOLD_API Array<double> expected_log_weights(const MixturePosterior&, Index dims,
+                                                detail::CpuCheck = {});
 
 }  // namespace starfold

@@ -10,8 +10,11 @@ namespace starfold {
 /// The instruction set that this build uses: "baseline", "avx2" or "avx512".
 STARFOLD_API const char* simd_level() noexcept;
 
-/// The threads that a call uses by default: all that OpenMP allows.
+/// The threads that a call uses by default: OMP_NUM_THREADS, or the cores that the process may use.
 STARFOLD_API int default_threads() noexcept;
+
+/// Changes that default for the calling thread only; 0 restores it.
+STARFOLD_API void set_default_threads(int threads);
 
 namespace detail {
 /// Throws std::runtime_error if the CPU lacks the build's instruction set.
@@ -31,7 +34,7 @@ struct Execution {
     std::function<void(const char* stage, double fraction)> progress = {};
     /// Returning true makes the call throw Cancelled.
     std::function<bool()> cancelled = {};
-    /// Every call takes an Execution, so this runs before the first vector instruction does.
+    /// Runs in the caller's code, and so before the first vector instruction does.
     detail::CpuCheck cpu_check = {};
 };
 

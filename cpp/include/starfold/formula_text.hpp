@@ -15,10 +15,10 @@ namespace starfold {
 /// an epoch beside a column keeps its fraction.
 /// @throws std::invalid_argument if the formula is malformed, or `digits` is not from 0 to 17.
 STARFOLD_API std::string to_text(const Formula&, const std::vector<std::string>& names,
-                                 int digits = 0);
+                                 int digits = 0, detail::CpuCheck = {});
 
 /// The same for LaTeX's math mode, without the dollar signs. An odd name is set in square brackets.
 STARFOLD_API std::string to_latex(const Formula&, const std::vector<std::string>& names,
-                                  int digits = 0);
+                                  int digits = 0, detail::CpuCheck = {});
 
 }  // namespace starfold

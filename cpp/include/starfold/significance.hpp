@@ -44,7 +44,8 @@ STARFOLD_API HdbscanClusters significant_clusters(const DensityHierarchy&, doubl
 /// That test's significance, for the clusters of any selection from the hierarchy.
 STARFOLD_API Array<double> cluster_significance(const DensityHierarchy&, double dimension,
                                                 VectorView<Index> labels,
-                                                VectorView<double> outer_distances);
+                                                VectorView<double> outer_distances,
+                                                detail::CpuCheck = {});
 
 /// The radius at which DBSCAN best recovers the significant clusters, apart from one another and
 /// from the field. If there are none, it is too small to join any points that differ.

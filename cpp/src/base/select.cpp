@@ -10,20 +10,21 @@ using simd::Floats;
 using simd::Ints;
 using simd::Mask;
 
-constexpr int width = simd::lanes<float>;
 constexpr int pivot_count = 16;
 constexpr float none = std::numeric_limits<float>::infinity();
 
-Mask valid_lanes(Index remaining) { return simd::first_bits(std::min<Index>(remaining, width)); }
+Mask valid_lanes(Index remaining) {
+    return simd::first_bits(std::min<Index>(remaining, float_lanes));
+}
 
 /// The least pivot, one a lane, with at least k values at or below it; or infinity.
 float least_covering(const float* values, Index size, Index k) {
     float pivots[pivot_count];
     for (int i = 0; i < pivot_count; ++i) pivots[i] = values[i * size / pivot_count];
-    constexpr int vectors = pivot_count / width;
+    constexpr int vectors = pivot_count / float_lanes;
     Floats candidates[vectors];
     Ints even[vectors] = {}, odd[vectors] = {};  // Two chains hide the latency of the addition.
-    for (int v = 0; v < vectors; ++v) candidates[v] = simd::load(pivots + v * width);
+    for (int v = 0; v < vectors; ++v) candidates[v] = simd::load(pivots + v * float_lanes);
     const auto tally = [&](Ints* counts, float value) {
         for (int v = 0; v < vectors; ++v) {
             counts[v] = simd::count_where<Ints>(candidates[v] >= value, counts[v]);
@@ -52,7 +53,7 @@ float bisect_covering(const float* values, Index size, Index k) {
         const auto below = [&] {
             return simd::at_most(simd::load(values + i), simd::broadcast(pivot));
         };
-        for (; i + width < size; i += width) count += simd::count(below());
+        for (; i + float_lanes < size; i += float_lanes) count += simd::count(below());
         count += simd::count(below() & valid_lanes(size - i));
         (count >= k ? enough : too_low) = pivot;
     }
@@ -65,9 +66,9 @@ float bound_kth_smallest(const float* values, Index size, Index k) {
     float minima[pivot_count];
     if (k <= pivot_count / 2 && size >= 2 * pivot_count) {
         // For a small k, the k-th of 16 groups' minima is a closer bound, and a cheaper one.
-        for (int first = 0; first < pivot_count; first += width) {
+        for (int first = 0; first < pivot_count; first += float_lanes) {
             Floats least = simd::load(values + first);
-            for (Index i = first + pivot_count; i + width <= size; i += pivot_count) {
+            for (Index i = first + pivot_count; i + float_lanes <= size; i += pivot_count) {
                 least = simd::min(least, simd::load(values + i));
             }
             simd::store(minima + first, least);
@@ -94,7 +95,7 @@ float kth_smallest(const float* values, Index size, Index k, float* scratch) {
             simd::median(values[size / 4], values[size / 2], values[size - size / 4]);
         const Floats pivots = simd::broadcast(pivot);
         Index lower = 0, higher = 0;
-        for (Index i = 0; i < size; i += width) {
+        for (Index i = 0; i < size; i += float_lanes) {
             const Floats chunk = simd::load(values + i);
             const Mask less = ~simd::at_most(pivots, chunk) & valid_lanes(size - i);
             const Mask more = ~simd::at_most(chunk, pivots) & valid_lanes(size - i);
@@ -114,7 +115,7 @@ float kth_smallest(const float* values, Index size, Index k, float* scratch) {
 
 Index keep_at_most(float limit, float* values, Id* ids, Index size) {
     Index kept = 0;
-    for (Index i = 0; i < size; i += width) {
+    for (Index i = 0; i < size; i += float_lanes) {
         const Floats chunk = simd::load(values + i);
         const Mask keep = simd::at_most(chunk, simd::broadcast(limit)) & valid_lanes(size - i);
         simd::store_packed(ids + kept, simd::load(ids + i), keep);

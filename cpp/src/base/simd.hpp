@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/cpu.hpp"
 #include "base/masks.hpp"
 #include "base/prefetch.hpp"
 
@@ -248,7 +249,7 @@ inline Ints multiply_pairs(Ints a, Ints b) {
 template <class Body>
 void with_pair_products(const Body& body) {
 #if defined(__AVX512F__)
-    if (__builtin_cpu_supports("avx512vnni")) {
+    if (cpu_has_vnni()) {
         return body([](Ints sum, Ints a, Ints b) {
             asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
             return sum;
@@ -320,3 +321,9 @@ inline Mask matches_of_64(const std::int32_t* items, std::int32_t value) {
 }
 
 }  // namespace starfold::simd
+
+namespace starfold {
+
+inline constexpr int float_lanes = simd::lanes<float>, double_lanes = simd::lanes<double>;
+
+}  // namespace starfold

@@ -5,8 +5,6 @@ namespace {
 
 using simd::Floats, simd::Ints;
 
-constexpr int lanes = simd::lanes<float>;
-
 constexpr int vectors_for(int dims) { return dims ? 2 : tile_vectors; }
 
 /// A squared distance carries its centre's place in a run in its lowest bits, so that taking the
@@ -42,10 +40,10 @@ CenterSearch::CenterSearch(const Sample& sample, MatrixView<double> centers)
         }
     }
     const Index width = squares_.size();
-    for (Index left = 0; left < width; left += lanes) {
+    for (Index left = 0; left < width; left += float_lanes) {
         for (Index j = 0; j < dims_; ++j) {
-            for (int i = 0; i < lanes; ++i) {
-                by_axis_[left * dims_ + j * lanes + i] = factors_[(left + i) * dims_ + j];
+            for (int i = 0; i < float_lanes; ++i) {
+                by_axis_[left * dims_ + j * float_lanes + i] = factors_[(left + i) * dims_ + j];
             }
         }
     }
@@ -64,13 +62,13 @@ void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const
     Ints best[vectors], second[vectors], found[vectors] = {};
     for (Index j = 0; j < dims; ++j) {
         STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-            const Floats x = simd::load(panel.row(j) + v * lanes);
+            const Floats x = simd::load(panel.row(j) + v * float_lanes);
             squares[v] = simd::fma(x, x, squares[v]);
         }
     }
-    float starts[vectors * lanes];
+    float starts[vectors * float_lanes];
     STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-        simd::store(starts + v * lanes, squares[v] * (1 - 3 * rounding(dims)));
+        simd::store(starts + v * float_lanes, squares[v] * (1 - 3 * rounding(dims)));
         best[v] = second[v] = (Ints)simd::broadcast(10 * too_large);
     }
     for (Id run = 0; run < count_; run += run_length) {
@@ -83,7 +81,7 @@ void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const
             STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
                 rows[i] = factors + (c + i) * dims;
                 STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-                    sums[i][v] = simd::load(starts + v * lanes) + center_squares[c + i];
+                    sums[i][v] = simd::load(starts + v * float_lanes) + center_squares[c + i];
                 }
             }
             sweep_tile(sums, rows, panel, dims, add_product);
@@ -104,8 +102,8 @@ void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const
         const Floats near = upper_bound((Floats)best[v], squares[v], rounding(dims));
         const Floats far = simd::max((Floats)second[v] * (1 - 2 * tag_rounding), Floats{});
         const Floats margin = simd::sqrt(far) - simd::sqrt(near);
-        simd::store(margins + v * lanes, near + squares[v] < too_large ? margin : Floats{});
-        simd::store(labels + v * lanes, found[v]);
+        simd::store(margins + v * float_lanes, near + squares[v] < too_large ? margin : Floats{});
+        simd::store(labels + v * float_lanes, found[v]);
     }
 }
 
@@ -116,10 +114,10 @@ void CenterSearch::assign(Strided<float> panel, const Id* picks, int count, Id* 
         &CenterSearch::bound<3>, &CenterSearch::bound<4>, &CenterSearch::bound<5>,
         &CenterSearch::bound<6>, &CenterSearch::bound<7>, &CenterSearch::bound<8>};
     const int known = dims_ < Index{std::size(kernels)} ? dims_ : 0;
-    for (int i = 0; i < count; i += vectors_for(known) * lanes) {
+    for (int i = 0; i < count; i += vectors_for(known) * float_lanes) {
         (this->*kernels[known])({panel.data + i, panel.stride}, labels + i, margins + i);
     }
-    for (int first = 0; first < count; first += lanes) {
+    for (int first = 0; first < count; first += float_lanes) {
         const simd::Mask doubts = simd::at_most(simd::load(margins + first), Floats{});
         simd::for_bits((doubts << first) & simd::first_bits(count), [&](int i) {
             labels[i] = settle({panel.data + i, panel.stride}, picks[i]);
@@ -134,10 +132,10 @@ Id CenterSearch::settle(Strided<float> row, Index number) const {
     const float start = square * (1 - 3 * rounding(dims_));
     Array<float> lower(squares_.size());
     Floats least = simd::broadcast(10 * too_large);
-    for (Index left = 0; left < count_; left += lanes) {
+    for (Index left = 0; left < count_; left += float_lanes) {
         Floats sums = simd::load(&squares_[left]) + start;
         for (Index j = 0; j < dims_; ++j) {
-            const Floats factors = simd::load(&by_axis_[left * dims_ + j * lanes]);
+            const Floats factors = simd::load(&by_axis_[left * dims_ + j * float_lanes]);
             sums = simd::fma(factors, simd::broadcast(*row.row(j)), sums);
         }
         simd::store(&lower[left], sums);
@@ -149,8 +147,8 @@ Id CenterSearch::settle(Strided<float> row, Index number) const {
 
     Id nearest = 0;
     double shortest = infinity;
-    for (Index left = 0; left < count_; left += lanes) {
-        const simd::Mask real = simd::first_bits(std::min<Index>(lanes, count_ - left));
+    for (Index left = 0; left < count_; left += float_lanes) {
+        const simd::Mask real = simd::first_bits(std::min<Index>(float_lanes, count_ - left));
         const simd::Mask near = simd::at_most(simd::load(&lower[left]), simd::broadcast(reach));
         simd::for_bits(bounded ? near & real : real, [&](int i) {
             const double distance = squared_distance(sample_, number, centers_.row(left + i));

@@ -7,8 +7,6 @@
 namespace starfold {
 namespace {
 
-constexpr float up = 1 + 0x1p-21f;  // Rounds a sum of bounds to its safe side.
-
 /// Keeps every row's bounds from step to step. A row with no rival is not read, one with a few has
 /// those measured, and one with many is searched anew.
 class Elkan final : public Tracker {
@@ -22,7 +20,8 @@ public:
     void aim(MatrixView<double> centers, const std::vector<float>& drifts, Job& job) override {
         drifts_ = drifts;
         if (drifts.empty()) paths_.assign(clusters_, 0);
-        for (std::size_t c = 0; c < drifts.size(); ++c) paths_[c] = (paths_[c] + drifts[c]) * up;
+        for (std::size_t c = 0; c < drifts.size(); ++c)
+            paths_[c] = (paths_[c] + drifts[c]) * round_up;
         search_.emplace(sample_, centers, paths_, job);
     }
 
@@ -31,7 +30,7 @@ public:
         WideSearch::Scratch scratch(*search_);
         std::vector<WideSearch::Standing> doubtful, batch;
         for (Id row = begin; row < end; ++row) {
-            upper_[row] = is_start ? 0 : (upper_[row] + drifts_[labels[row]]) * up;
+            upper_[row] = is_start ? 0 : (upper_[row] + drifts_[labels[row]]) * round_up;
             const WideSearch::Standing standing{row, labels[row], upper_[row],
                                                 &lower_[row * search_->width()]};
             if (is_start || search_->find_rivals(standing, scratch) > 0)

@@ -6,8 +6,6 @@
 namespace starfold {
 namespace {
 
-constexpr int lanes = simd::lanes<float>;
-
 /// A row keeps its label while its margin over the second-nearest centre lasts. The rows whose
 /// margins have run out are packed into full panels, so that no lane is wasted on the others.
 class Hamerly final : public Tracker {
@@ -50,8 +48,8 @@ public:
                 std::iota(picks, picks + panel_rows, static_cast<Id>(first));
                 return relabel({panel, panel_rows}, picks, labels + first, count, labels, moves);
             }
-            for (int i = 0; i < panel_rows; i += lanes) {
-                const simd::Mask chosen = expired >> i & simd::first_bits(lanes);
+            for (int i = 0; i < panel_rows; i += float_lanes) {
+                const simd::Mask chosen = expired >> i & simd::first_bits(float_lanes);
                 if (!chosen) continue;
                 for (Index j = 0; j < dims; ++j) {
                     simd::store_packed(&queue[j * queue_stride + waiting],
@@ -75,7 +73,7 @@ public:
     }
 
 private:
-    static constexpr int queue_stride = panel_rows + lanes;
+    static constexpr int queue_stride = panel_rows + float_lanes;
 
     /// Shrinks a panel's margins, and returns the rows that have none left.
     simd::Mask expire(Index first, const Id* labels) {

@@ -8,8 +8,6 @@ namespace {
 
 using simd::Doubles;
 
-constexpr int lanes = simd::lanes<double>;
-
 }  // namespace
 
 Memberships::Memberships(const Sample& sample, const Array<double>& centers, double fuzzifier)
@@ -42,7 +40,7 @@ void Memberships::load(Index first, int count) {
 template <class Power>
 void Memberships::share_out(const Power& power) {
     const double exponent = 1 / (fuzzifier_ - 1);
-    for (int i = 0; i < panel_rows; i += lanes) {
+    for (int i = 0; i < panel_rows; i += double_lanes) {
         double *const shares = &shares_[i], *const pulls = &pulls_[i];
         const Index end = clusters_ * panel_rows;
         Doubles least = simd::load(pulls), total{}, squares{};

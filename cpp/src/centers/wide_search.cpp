@@ -8,8 +8,6 @@ namespace {
 
 using simd::Floats, simd::Ints;
 
-constexpr int lanes = simd::lanes<float>;
-constexpr float up = 1 + 0x1p-21f, down = 1 - 0x1p-21f;  // Round a bound to its safe side.
 constexpr float unbounded = std::numeric_limits<float>::infinity();
 /// The length of every code. Its numbers then fit 16 bits, and the product of two fits 32.
 constexpr float resolution = 32000;
@@ -18,24 +16,26 @@ template <class Step>
 float sum_over_axes(const float* a, const float* b, Index size, const Step& step) {
     Floats sums[4] = {};
     Index j = 0;
-    for (; j + 4 * lanes <= size; j += 4 * lanes) {
+    for (; j + 4 * float_lanes <= size; j += 4 * float_lanes) {
         STARFOLD_UNROLLED_FOR (int v = 0; v < 4; ++v) {
-            sums[v] = step(sums[v], simd::load(a + j + v * lanes), simd::load(b + j + v * lanes));
+            sums[v] = step(sums[v], simd::load(a + j + v * float_lanes),
+                           simd::load(b + j + v * float_lanes));
         }
     }
-    for (; j < size; j += lanes) sums[0] = step(sums[0], simd::load(a + j), simd::load(b + j));
+    for (; j < size; j += float_lanes)
+        sums[0] = step(sums[0], simd::load(a + j), simd::load(b + j));
     return simd::sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 /// The relative rounding of such a sum, and of a few steps after it.
-float rounding(Index size) { return (size / lanes + 16) * 0x1p-24f; }
+float rounding(Index size) { return (size / float_lanes + 16) * 0x1p-24f; }
 
 }  // namespace
 
 WideSearch::Scratch::Scratch(const WideSearch& search)
     : points(panel_rows * search.stride_),
       codes(points.size() / 2),
-      rivals(search.width() + lanes) {}
+      rivals(search.width() + float_lanes) {}
 
 WideSearch::WideSearch(const Sample& sample, MatrixView<double> centers, std::vector<float> paths,
                        Job& job)
@@ -79,8 +79,8 @@ WideSearch::Coding WideSearch::encode(const float* point, std::int32_t* code) co
         misses = simd::fma(miss, miss, misses);
         return (simd::Vector<std::uint32_t>)shifted;
     };
-    for (Index j = 0; j < stride_; j += 2 * lanes) {
-        simd::store(code + j / 2, (Ints)((round(j) & 0xffff) | round(j + lanes) << 16));
+    for (Index j = 0; j < stride_; j += 2 * float_lanes) {
+        simd::store(code + j / 2, (Ints)((round(j) & 0xffff) | round(j + float_lanes) << 16));
     }
     // Two errors e and f move a product by e + f + e f, and neither exceeds 0.016.
     return {square, length, 1.03f * std::sqrt(simd::sum(misses)) / resolution + 0x1p-21f};
@@ -94,8 +94,8 @@ void WideSearch::load(Index row, Index place, Scratch& scratch) const {
 
 Index WideSearch::find_rivals(const Standing& standing, Scratch& scratch) const {
     Index found = 0;
-    for (Id left = 0; left < count_; left += lanes) {
-        const Floats reach = (standing.upper + simd::load(&paths_[left])) * up;
+    for (Id left = 0; left < count_; left += float_lanes) {
+        const Floats reach = (standing.upper + simd::load(&paths_[left])) * round_up;
         const Ints numbers = simd::lane_numbers() + left;
         const simd::Mask near = simd::at_most(simd::load(standing.lower + left), reach) &
                                 simd::first_bits(count_ - left) &
@@ -113,7 +113,7 @@ float WideSearch::bracket(const float* point, Id c, float& lower) const {
     // The sum rounds, and so have the coordinates, by 2^-24 of |x| + |c| <= distance + 2 |c|.
     const float error = distance * rounding(stride_) + lengths_[c] * 0x1p-22f + 1e-15f;
     const bool finite = distance + error < unbounded;
-    lower = finite ? (distance - error + paths_[c]) * down : 0;
+    lower = finite ? (distance - error + paths_[c]) * round_down : 0;
     return finite ? distance + error : unbounded;
 }
 
@@ -123,7 +123,9 @@ bool WideSearch::settle(Standing& standing, Index place, Index most, Scratch& sc
     standing.upper = bracket(point, standing.label, lower[standing.label]);
     const Index rivals = find_rivals(standing, scratch);
     if (rivals > most) return false;
-    const auto is_beyond = [&](Id c, float reach) { return lower[c] > (reach + paths_[c]) * up; };
+    const auto is_beyond = [&](Id c, float reach) {
+        return lower[c] > (reach + paths_[c]) * round_up;
+    };
     const auto exact = [&](Id c) {
         return std::pair(squared_distance(sample_, standing.row, centers_.row(c)), c);
     };
@@ -163,14 +165,15 @@ void WideSearch::search(Standing* standings, Index count, Scratch& scratch) cons
         float* const lower = standings[i].lower;
         Floats least = simd::broadcast(unbounded);
         Ints nearest{};
-        for (Id c = 0; c < count_; c += lanes) {
+        for (Id c = 0; c < count_; c += float_lanes) {
             const Floats product = __builtin_convertvector((Ints)simd::load(lower + c), Floats);
             const Floats cosine =
                 product * (1 / (resolution * resolution)) + (error + simd::load(&errors_[c]));
             const Floats bound = (square + simd::load(&squares_[c])) * shrink - 1e-30f -
                                  2 * length * simd::load(&lengths_[c]) * cosine;
-            simd::store(lower + c,
-                        (simd::sqrt(simd::max(bound, Floats{})) + simd::load(&paths_[c])) * down);
+            simd::store(
+                lower + c,
+                (simd::sqrt(simd::max(bound, Floats{})) + simd::load(&paths_[c])) * round_down);
             const Ints numbers = simd::lane_numbers() + c,
                        wins = (bound < least) & (numbers < Id(count_));
             least = wins ? bound : least;

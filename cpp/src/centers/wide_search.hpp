@@ -5,6 +5,9 @@
 
 namespace starfold {
 
+/// Factors that round a bound to its safe side.
+inline constexpr float round_up = 1 + 0x1p-21f, round_down = 1 - 0x1p-21f;
+
 /// Finds the nearest centres of rows with many columns, exactly, in three stages. A product of
 /// 16-bit integers, twice as quick as one of floats, bounds all distances from below. The centres
 /// that could still be nearest, the *rivals*, are measured in float32; and near ties in double.

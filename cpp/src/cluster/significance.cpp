@@ -156,7 +156,8 @@ HdbscanClusters significant_clusters(const DensityHierarchy& hierarchy, double d
 }
 
 Array<double> cluster_significance(const DensityHierarchy& hierarchy, double dimension,
-                                   VectorView<Index> labels, VectorView<double> outer_distances) {
+                                   VectorView<Index> labels, VectorView<double> outer_distances,
+                                   detail::CpuCheck) {
     const PeakTest test(hierarchy, dimension);
     require_size("labels", labels.size, hierarchy.core_distances.size);
     Array<double> counts(outer_distances.size, 0.0), result = counts;

@@ -8,8 +8,7 @@ namespace {
 
 using simd::Floats, simd::Ints;
 
-constexpr int lanes = simd::lanes<float>;
-constexpr Index block_rows = 256, pairs = block_rows / 2, strip = tile_vectors * lanes;
+constexpr Index coded_rows = 256, pairs = coded_rows / 2, strip = tile_vectors * float_lanes;
 constexpr int height = 4;
 /// The length of a column's code. Its numbers then fit 16 bits, and the product of two fits 32.
 constexpr float resolution = 32700;
@@ -27,10 +26,10 @@ public:
                 Dense<float>& room, double* sums) {
         const Index dims = frame.dims();
         load_rows(rows, first, count, frame, room.row(0), room.cols);
-        std::fill(room.row(count), room.row(block_rows), 0.0f);
-        for (Index j = 0; j < width; j += lanes) {
+        std::fill(room.row(count), room.row(coded_rows), 0.0f);
+        for (Index j = 0; j < width; j += float_lanes) {
             Floats square[2] = {}, sum[2] = {};
-            for (Index i = 0; i < block_rows; i += 2) {
+            for (Index i = 0; i < coded_rows; i += 2) {
                 STARFOLD_UNROLLED_FOR (int half = 0; half < 2; ++half) {
                     const Floats x = simd::load(room.row(i + half) + j);
                     square[half] = simd::fma(x, x, square[half]), sum[half] += x;
@@ -38,7 +37,7 @@ public:
             }
             const Floats step = (simd::sqrt(square[0] + square[1]) + 1e-18f) / resolution;
             simd::store(steps_.row(block) + j, step);
-            for (Index lane = 0; lane < std::min<Index>(lanes, dims - j); ++lane)
+            for (Index lane = 0; lane < std::min<Index>(float_lanes, dims - j); ++lane)
                 sums[j + lane] += sum[0][lane] + sum[1][lane];
             const auto code = [&, factor = 1 / step](Index i) {
                 // Adding 1.5 x 2^23 leaves the nearest integer in the low bits.
@@ -75,8 +74,9 @@ private:
                            step, strip);
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
                     STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                        float* const cells = products.row(top + i - left) + v * lanes;
-                        const Floats unit = simd::load(steps + left + v * lanes) * steps[top + i];
+                        float* const cells = products.row(top + i - left) + v * float_lanes;
+                        const Floats unit =
+                            simd::load(steps + left + v * float_lanes) * steps[top + i];
                         simd::store(cells, simd::fma(__builtin_convertvector(found[i][v], Floats),
                                                      unit, simd::load(cells)));
                     }
@@ -103,16 +103,16 @@ private:
 Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job) {
     const Index size = row_count(rows), dims = frame.dims();
     const auto encode = [&](Codes& codes, Index first, Index begin, Index end, double* sums) {
-        Dense<float> room(block_rows, codes.width + lanes);
-        for (Index i = 0; i < block_rows; ++i) std::fill(room.row(i) + dims, room.row(i + 1), 0.0f);
-        for (Index top = begin; top < end; top += block_rows) {
-            codes.encode(top / block_rows, rows, first + top, std::min(block_rows, end - top),
+        Dense<float> room(coded_rows, codes.width + float_lanes);
+        for (Index i = 0; i < coded_rows; ++i) std::fill(room.row(i) + dims, room.row(i + 1), 0.0f);
+        for (Index top = begin; top < end; top += coded_rows) {
+            codes.encode(top / coded_rows, rows, first + top, std::min(coded_rows, end - top),
                          frame, room, sums);
         }
     };
-    const auto blocks_in = [](Index count) { return (count + block_rows - 1) / block_rows; };
+    const auto blocks_in = [](Index count) { return (count + coded_rows - 1) / coded_rows; };
     if (dims <= 384) {  // Threads share out the rows, or if the result is large, the result.
-        constexpr Index run = 4 * block_rows;
+        constexpr Index run = 4 * coded_rows;
         return job.sum(size, run, (dims + 1) * dims, [&](Index begin, Index end, double* sums) {
             Codes codes(blocks_in(run), dims);
             for (Index first = begin; first < end; first += run, job.checkpoint()) {
@@ -123,14 +123,14 @@ Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job) {
             }
         });
     }
-    constexpr Index run = 16 * block_rows;
+    constexpr Index run = 16 * coded_rows;
     Array<double> sums = job.filled<double>((dims + 1) * dims);
     Codes codes(blocks_in(run), dims);
     for (Index first = 0; first < size; first += run) {
         job.stage("Scatter", first / run, size / run + 1);
         const Index count = std::min(run, size - first);
         const Array<double> more = job.sum(
-            count, block_rows, dims,
+            count, coded_rows, dims,
             [&](Index begin, Index end, double* part) { encode(codes, first, begin, end, part); });
         for (Index j = 0; j < dims; ++j) sums[dims * dims + j] += more[j];
         job.for_blocks(dims, strip, [&](Index left, Index) {

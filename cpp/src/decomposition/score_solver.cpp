@@ -9,8 +9,6 @@ namespace {
 
 using simd::Doubles;
 
-constexpr int lanes = simd::lanes<double>;
-
 }  // namespace
 
 // By the sweep operator, which leaves minus the inverse once every pivot has been swept.
@@ -23,7 +21,7 @@ void solve_panel(Dense<double>& matrices, const Dense<double>& sides, Dense<doub
     const auto cell = [&](Index i, Index j) -> Doubles& {
         return cells[packed(std::max(i, j), std::min(i, j))];
     };
-    for (int lane = 0; lane < panel_rows; lane += lanes) {
+    for (int lane = 0; lane < panel_rows; lane += double_lanes) {
         for (Index i = 0; i < matrices.rows; ++i) cells[i] = simd::load(matrices.row(i) + lane);
         for (Index i = 0; i < size; ++i) floors[i] = 1e-13 * cell(i, i) + 1e-290;
         Doubles logs = simd::load(log_determinants + lane);
@@ -80,7 +78,7 @@ void WeightedPanel::load(const WeightedRows& rows, const Id* picks, int count, c
     for (int i = 0; i < panel_rows; ++i) used[i] = i < count, squares[i] = cells[i] = 0;
     for (Index j = 0; j < weights.rows; ++j) {
         const double factor = factors ? factors[j] : 1, share = typical ? 1 / typical[j] : 1;
-        for (int lane = 0; lane < panel_rows; lane += lanes) {
+        for (int lane = 0; lane < panel_rows; lane += double_lanes) {
             Doubles x = simd::load(weighted.row(j) + lane) * factor;
             Doubles weight = simd::load(used + lane) * share;
             if (rows.has_errors()) {

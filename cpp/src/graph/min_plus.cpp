@@ -8,8 +8,7 @@
 namespace starfold {
 namespace {
 
-constexpr int lanes = simd::lanes<double>;
-constexpr Index block = 64, tile_height = 6, tile_width = tile_vectors * lanes;
+constexpr Index block = 64, tile_height = 6, tile_width = tile_vectors * double_lanes;
 constexpr Index strip_height = 4 * tile_height;
 
 /// Some CPUs take minima on their adders, so the sum, rounded the same, goes to a multiplier.
@@ -124,7 +123,7 @@ private:
             double offers[tile_height][tile_width];
             STARFOLD_UNROLLED_FOR (int r = 0; r < tile_height; ++r) {
                 STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                    simd::store(offers[r] + v * lanes, best[r][v]);
+                    simd::store(offers[r] + v * double_lanes, best[r][v]);
                 }
             }
             for (Index r = 0; r < std::min(tile_height, to_block.rows - i); ++r) {
@@ -146,14 +145,15 @@ private:
         for (Index k = depth_ - 1; k >= 0; --k) {
             const double* const onward = &onward_[left * block + k * tile_width];
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
-                const simd::Doubles through = to_block[k] + simd::load(onward + v * lanes);
-                stops[v] =
-                    through == simd::load(offers + v * lanes) ? simd::broadcast(k) : stops[v];
+                const simd::Doubles through = to_block[k] + simd::load(onward + v * double_lanes);
+                stops[v] = through == simd::load(offers + v * double_lanes) ? simd::broadcast(k)
+                                                                            : stops[v];
             }
         }
         Id* const predecessors = table_.predecessors(row) + left;
         for (Index j = 0; j < width; ++j) {
-            const Id last = onward_predecessors_.row(stops[j / lanes][j % lanes])[left + j];
+            const Id last =
+                onward_predecessors_.row(stops[j / double_lanes][j % double_lanes])[left + j];
             predecessors[j] = offers[j] < known[j] ? last : predecessors[j];
         }
     }

@@ -7,7 +7,7 @@
 namespace starfold {
 namespace {
 
-constexpr int lanes = simd::lanes<double>, vectors = PathBundle::width / lanes;
+constexpr int vectors = PathBundle::width / double_lanes;
 
 }  // namespace
 
@@ -51,12 +51,12 @@ Index PathBundle::sweep(Index horizon) {
         const Index node = order_[rank];
         simd::Doubles from[vectors];
         STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-            from[v] = simd::load(distances + node * width + v * lanes);
+            from[v] = simd::load(distances + node * width + v * double_lanes);
         }
         for_edges(graph, node, [&](Index target, double weight) {
             simd::Doubles gain{};
             STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-                const Index at = target * width + v * lanes;
+                const Index at = target * width + v * double_lanes;
                 const simd::Doubles offer = from[v] + weight, known = simd::load(distances + at);
                 simd::store(distances + at, simd::min(offer, known));
                 gain = simd::max(known - offer, gain);  // Not the NaN of two infinities.
@@ -66,7 +66,7 @@ Index PathBundle::sweep(Index horizon) {
                 }
             }
             pending[ranks[target]] |=
-                simd::at_most(gain, simd::Doubles{}) != simd::first_bits(lanes);
+                simd::at_most(gain, simd::Doubles{}) != simd::first_bits(double_lanes);
         });
         work += graph.offsets[node + 1] - graph.offsets[node] + 1;
     }
@@ -95,17 +95,17 @@ bool PathBundle::search(VectorView<Index> sources) {
 }
 
 void PathBundle::write(VectorView<Id> rows, ShortestPaths& paths) const {
-    constexpr Index run = 16 * lanes;
-    const Index size = graph_.size, whole = size / lanes * lanes;
+    constexpr Index run = 16 * double_lanes;
+    const Index size = graph_.size, whole = size / double_lanes * double_lanes;
     for (Index left = 0; left < whole; left += run) {
-        for (Index lane = 0; lane < rows.size; lane += lanes) {
-            for (Index node = left; node < std::min(left + run, whole); node += lanes) {
-                simd::Doubles square[lanes];
-                STARFOLD_UNROLLED_FOR (int i = 0; i < lanes; ++i) {
+        for (Index lane = 0; lane < rows.size; lane += double_lanes) {
+            for (Index node = left; node < std::min(left + run, whole); node += double_lanes) {
+                simd::Doubles square[double_lanes];
+                STARFOLD_UNROLLED_FOR (int i = 0; i < double_lanes; ++i) {
                     square[i] = simd::load(&distances_[(node + i) * width + lane]);
                 }
                 simd::transpose(square);
-                STARFOLD_UNROLLED_FOR (int i = 0; i < lanes; ++i) {
+                STARFOLD_UNROLLED_FOR (int i = 0; i < double_lanes; ++i) {
                     if (lane + i >= rows.size) break;
                     simd::store(&paths.distances[rows[lane + i] * size + node], square[i]);
                 }

@@ -10,7 +10,6 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int width = simd::lanes<double>;
 
 class DistanceMerger {
 public:
@@ -49,11 +48,12 @@ private:
         Index at = -1;
         for (Index first = begin; first < end_; first += panel_rows) {
             Doubles low = none;
-            STARFOLD_UNROLLED_FOR (int j = 0; j < panel_rows; j += width) {
+            STARFOLD_UNROLLED_FOR (int j = 0; j < panel_rows; j += double_lanes) {
                 const auto lives = simd::load(&sizes_[first + j]) > 0;
                 low = simd::min(low, lives ? simd::load(values + first + j) : none);
             }
-            if (simd::at_most(simd::broadcast(lowest), low) == simd::first_bits(width)) continue;
+            if (simd::at_most(simd::broadcast(lowest), low) == simd::first_bits(double_lanes))
+                continue;
             lowest = simd::fold<double>(low, [](auto a, auto b) { return simd::min(a, b); });
             at = first;
         }

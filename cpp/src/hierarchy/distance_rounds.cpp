@@ -6,7 +6,6 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int width = simd::lanes<double>;
 /// Below this, moving the rows between the cores' caches costs more than threads save.
 constexpr Index few_groups = 300;
 
@@ -50,7 +49,7 @@ private:
         const Index end = simd::padded<double>(size);
         std::fill(row + size, row + end, infinity);
         Doubles least = simd::broadcast(infinity), firsts = {};
-        for (Index j = (i + 1) / width * width; j < end; j += width) {
+        for (Index j = (i + 1) / double_lanes * double_lanes; j < end; j += double_lanes) {
             const Doubles values = simd::load(row + j);
             simd::store(columns + j, simd::min(values, simd::load(columns + j)));
             firsts = values < least ? simd::broadcast<double>(j) : firsts;
@@ -59,8 +58,9 @@ private:
         std::fill(row + size, row + end, 0.0);
         // Tied groups each take the next of their number, rather than all the same one.
         std::pair<double, Id> nearest{infinity, i};
-        for (int k = 0; k < width; ++k) {
-            if (least[k] < infinity) nearest = std::min(nearest, {least[k], firsts[k] + k});
+        for (int k = 0; k < double_lanes; ++k) {
+            const double distance = least[k];
+            if (distance < infinity) nearest = std::min(nearest, {distance, firsts[k] + k});
         }
         later_[i] = {nearest.first, i, nearest.second};
         columns[i] = std::min(columns[i], nearest.first);

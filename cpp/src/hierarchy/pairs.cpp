@@ -10,18 +10,17 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int width = simd::lanes<double>;
 
 /// Calls body(j, distances) on the vectors of row i. The last is filled up with `padding`.
 template <class T, class Body>
 void for_vectors(PairDistances<T> pairs, Index i, T padding, const Body& body) {
     const Index offset = pairs.offset(i);
     Index j = i + 1;
-    for (; j + width <= pairs.rows; j += width) {
+    for (; j + double_lanes <= pairs.rows; j += double_lanes) {
         body(j, simd::load_widened(pairs.values + (offset + j)));
     }
-    T rest[width];
-    for (int k = 0; k < width; ++k) {
+    T rest[double_lanes];
+    for (int k = 0; k < double_lanes; ++k) {
         rest[k] = j + k < pairs.rows ? pairs.values[offset + j + k] : padding;
     }
     body(j, simd::load_widened(rest));
@@ -33,13 +32,13 @@ double checked_largest(PairDistances<T> pairs, Job& job) {
     const auto largest_of = [&](Index begin, Index end) {
         Doubles largest = {};
         for (Index i = begin; i < end; ++i) {
-            simd::Mask valid = simd::first_bits(width);
+            simd::Mask valid = simd::first_bits(double_lanes);
             for_vectors(pairs, i, T{0}, [&](Index, Doubles distances) {
                 valid &= simd::at_most(Doubles{}, distances) &
                          simd::at_most(distances, simd::broadcast(max_magnitude));
                 largest = simd::max(largest, distances);
             });
-            for (Index j = i + 1; valid != simd::first_bits(width); ++j) {
+            for (Index j = i + 1; valid != simd::first_bits(double_lanes); ++j) {
                 const double distance = pairs.values[pairs.offset(i) + j];
                 require(distance >= 0 && distance <= max_magnitude, "the distance between rows ", i,
                         " and ", j, " is ", distance, ", but must be from 0 to ", max_magnitude);
@@ -71,7 +70,7 @@ void offer_row(PairDistances<T> pairs, Index i, const double* components, Offers
         firsts = distances < lightest ? simd::broadcast<double>(j) : firsts;
         lightest = simd::min(distances, lightest);
     });
-    for (int k = 0; k < width; ++k) {
+    for (int k = 0; k < double_lanes; ++k) {
         if (lightest[k] < weights[i]) weights[i] = lightest[k], targets[i] = firsts[k] + k;
     }
 }
@@ -85,15 +84,15 @@ double checked_largest(const Pairs& pairs, Job& job) {
 // Boruvka's few passes in storage order take less time than Prim's one, which jumps down columns.
 Array<Edge> spanning_edges(const Pairs& pairs, Job& job) {
     const Index rows = row_count(pairs), tasks = std::min<Index>(rows / 512 + 1, 16);
-    std::vector<Offers> offers(tasks, {{}, Array<double>(rows + width, 0.0)});
-    Array<double> components(rows + width);
+    std::vector<Offers> offers(tasks, {{}, Array<double>(rows + double_lanes, 0.0)});
+    Array<double> components(rows + double_lanes);
     std::iota(components.begin(), components.end(), 0);
     UnionFind sets(rows, job);
     Array<Edge> tree, best;
     while (Index(tree.size()) < rows - 1) {
         job.stage("Spanning tree", tree.size(), rows);
         job.run(tasks, [&](Index task) {
-            offers[task].weights.assign(rows + width, infinity);
+            offers[task].weights.assign(rows + double_lanes, infinity);
             for (Index i = task; i < rows; i += tasks) {
                 if (i / tasks % 64 == 0) job.checkpoint();
                 std::visit([&](auto view) { offer_row(view, i, components.data(), offers[task]); },

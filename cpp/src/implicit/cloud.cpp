@@ -135,7 +135,7 @@ Values squared_distances(const Field& field, double undefined) {
     for (std::size_t i = 0; i < squares.size(); ++i) {
         const Doubles square = field.values[i] * field.values[i] / squares[i];
         squares[i] =
-            (square < 1e30) & (squares[i] < infinity) ? square : simd::broadcast(undefined);
+            ((square < 1e30) & (squares[i] < infinity)) ? square : simd::broadcast(undefined);
     }
     return squares;
 }

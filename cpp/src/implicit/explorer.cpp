@@ -10,7 +10,7 @@ namespace {
 using symbolic::Factor;
 using symbolic::Term;
 
-constexpr std::size_t most_terms = 36;
+constexpr std::size_t largest_tree = 36;
 
 Sum with(Sum tree, const Term& term) {
     tree.push_back(term);
@@ -68,7 +68,7 @@ void Explorer::from_polynomial(const std::vector<int>& columns, int degree, doub
         factors.push_back(in_logarithms ? function_of(FormulaOp::log, j) : symbolic::variable(j));
         count += count * degree / factors.size();
     }
-    if (count > most_terms + 0.5) return;
+    if (count > largest_tree + 0.5) return;
     const Candidate whole = tried(polynomial(factors, degree));
     if (is_alive(whole) && whole.strength() > 1.7) prune(whole, infinity);
 }
@@ -148,7 +148,7 @@ void Explorer::prune(Candidate current, double slack) {
 
 Candidate Explorer::tried(Sum tree, const Values& weights, bool optional) {
     symbolic::tidy(tree, terrain_.grammar);
-    if (tree.size() > most_terms || !symbolic::balance_dimensions(tree, terrain_.grammar, dice_))
+    if (tree.size() > largest_tree || !symbolic::balance_dimensions(tree, terrain_.grammar, dice_))
         return {};
     pin(tree, terrain_.grammar);
     // Another start may end elsewhere, above all if there are inner numbers.

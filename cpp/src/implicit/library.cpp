@@ -6,15 +6,13 @@
 namespace starfold::implicit {
 namespace {
 
-constexpr int lanes = simd::lanes<double>;
-
-Index padded_rows(const Cloud& cloud) { return cloud.shares.size() * lanes; }
+Index padded_rows(const Cloud& cloud) { return cloud.shares.size() * double_lanes; }
 
 /// Writes the values, less `offset`, in single precision.
 void narrow(const Values& values, float* target, double offset = 0) {
     for (const Doubles value : values) {
         simd::store_narrowed(target, simd::abs(value - offset) < 1e18 ? value - offset : Doubles{});
-        target += lanes;
+        target += double_lanes;
     }
 }
 

@@ -32,13 +32,13 @@ double orthonormalize(std::vector<Tangents>& surfaces, Index i) {
         for (Index j = 0; j < size; ++j) largest = std::max(largest, std::abs(normal[j]));
         for (Index j = 0; j < size; ++j) normal[j] /= largest;
         next->values[i] /= largest;
-        const double before = std::sqrt(dot(normal, normal, size));
+        const double before = std::sqrt(starfold::dot(normal, normal, size));
         for (auto done = surfaces.begin(); done != next; ++done) {
-            const double along = dot(normal, done->gradients.row(i), size);
+            const double along = starfold::dot(normal, done->gradients.row(i), size);
             for (Index j = 0; j < size; ++j) normal[j] -= along * done->gradients.row(i)[j];
             next->values[i] -= along * done->values[i];
         }
-        const double length = std::sqrt(dot(normal, normal, size));
+        const double length = std::sqrt(starfold::dot(normal, normal, size));
         for (Index j = 0; j < size; ++j) normal[j] /= length;
         next->values[i] /= length;
         share = length / before;

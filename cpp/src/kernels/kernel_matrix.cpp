@@ -8,7 +8,6 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int lanes = simd::lanes<double>;
 
 double mean_of(const double* values, Index size) {
     return std::reduce(values, values + size, 0.0) / size;
@@ -43,7 +42,7 @@ void multiply_tile(const T* tile, const T* row_inputs, const T* column_inputs, d
             simd::store(down + (top + i) * block, sums[i]);
         }
     }
-    for (int i = 0; i < panel_rows * block; i += lanes) {
+    for (int i = 0; i < panel_rows * block; i += double_lanes) {
         simd::store(row_sums + i, simd::load(row_sums + i) + simd::load_widened(down + i));
         simd::store(column_sums + i, simd::load(column_sums + i) + simd::load_widened(across + i));
     }
@@ -79,12 +78,12 @@ KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
                 std::fill_n(diagonal + 1, panel_rows - i - 1, shift);
             }
             T* const tile = tiles_.tile(down, across);
-            Doubles columns[panel_rows / lanes] = {}, square{};
+            Doubles columns[panel_rows / double_lanes] = {}, square{};
             for (int i = 0; i < panel_rows; ++i) {
                 Doubles row{}, row_square{};
-                STARFOLD_UNROLLED_FOR (int j = 0; j < panel_rows; j += lanes) {
+                STARFOLD_UNROLLED_FOR (int j = 0; j < panel_rows; j += double_lanes) {
                     const Doubles cell = (simd::load(values + i * panel_rows + j) - shift) * scale;
-                    row += cell, columns[j / lanes] += cell;
+                    row += cell, columns[j / double_lanes] += cell;
                     row_square = simd::fma(cell, cell, row_square);
                     // Subnormal products would be slow.
                     simd::store_narrowed(tile + i * panel_rows + j,
@@ -93,7 +92,7 @@ KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
                 means_[top + i] += simd::sum(row), square += row_square;
             }
             for (int j = 0; j < panel_rows; ++j)
-                means_[across * panel_rows + j] += columns[j / lanes][j % lanes];
+                means_[across * panel_rows + j] += columns[j / double_lanes][j % double_lanes];
             squares[down] += square;
         }
     });

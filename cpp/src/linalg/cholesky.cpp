@@ -9,7 +9,6 @@ namespace starfold {
 namespace {
 
 constexpr Index block = 64;
-constexpr int lanes = simd::lanes<double>;
 
 /// A square matrix of zeros, with the spare columns that tiles need.
 struct Square {
@@ -37,7 +36,7 @@ void for_lower_triangle(Index size, const Body& body) {
 /// left to subtract.
 void eliminate(Square& matrix, Square& upper, Index top, Index i, Index begin, Index end,
                double scale) {
-    for (Index j = begin / lanes * lanes; j < end; j += lanes) {
+    for (Index j = begin / double_lanes * double_lanes; j < end; j += double_lanes) {
         simd::Doubles sum = simd::load(matrix.row(i) + j);
         for (Index t = top; t < i; ++t) {
             sum = simd::fma(simd::broadcast(-upper.row(t)[i]), simd::load(matrix.row(t) + j), sum);

@@ -14,7 +14,7 @@ inline constexpr int lower_block = 4;
 
 namespace lower {
 
-inline constexpr int lanes = simd::lanes<double>, strip_rows = simd::registers / 8;
+inline constexpr int strip_rows = simd::registers / 8;
 
 /// Adds what a strip of rows, left of the column `end`, and its mirror image give to the products
 /// y of the vectors x. Both hold a block of vectors, `stride` values apart.
@@ -26,7 +26,7 @@ void add_strip(MatrixView<T> matrix, Cell cell, Index top, Index end, const doub
     for (int r = 0; r < strip_rows; ++r) {
         for (int b = 0; b < lower_block; ++b) weights[r][b] = x[b * stride + top + r];
     }
-    for (Index j = 0; j < end; j += lanes) {
+    for (Index j = 0; j < end; j += double_lanes) {
         simd::Doubles cells[strip_rows];
         STARFOLD_UNROLLED_FOR (int r = 0; r < strip_rows; ++r) {
             cells[r] = cell(simd::load_widened(matrix.row(top + r) + j));
@@ -53,7 +53,7 @@ template <class T, class Cell>
 void add_rows(MatrixView<T> matrix, Cell cell, Index top, const double* x, double* y,
               Index stride) {
     const Index bottom = std::min(top + strip_rows, matrix.rows);
-    const Index done = bottom - top == strip_rows ? top / lanes * lanes : 0;
+    const Index done = bottom - top == strip_rows ? top / double_lanes * double_lanes : 0;
     if (done) add_strip(matrix, cell, top, done, x, y, stride);
     for (Index i = top; i < bottom; ++i) {
         for (Index j = done; j <= i; ++j) {

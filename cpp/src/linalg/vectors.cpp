@@ -5,7 +5,7 @@ namespace {
 
 using simd::Doubles;
 
-constexpr int lanes = simd::lanes<double>, height = 4;
+constexpr int height = 4;
 
 /// Tiles that overhang repeat the last row.
 template <int Few, class T>
@@ -27,7 +27,7 @@ void dot_tile(Slab<double> dots, Slab<const double> few, Slab<const T> many, Ind
         }
     };
     Index j = 0;
-    for (; j + lanes <= few.cols; j += lanes)
+    for (; j + double_lanes <= few.cols; j += double_lanes)
         add([j](auto* row) { return simd::load_widened(row + j); });
     if (j < few.cols) add([&](auto* row) { return simd::load_first(row + j, few.cols - j); });
     STARFOLD_UNROLLED_FOR (int v = 0; v < Few; ++v) {
@@ -62,7 +62,7 @@ void subtract_tile(Slab<double> few, Slab<const double> factors, Slab<const doub
         }
     }
     Index j = 0;
-    for (; j + lanes <= few.cols; j += lanes) {
+    for (; j + double_lanes <= few.cols; j += double_lanes) {
         Doubles x[height];
         STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) x[i] = simd::load(rows[i] + j);
         STARFOLD_UNROLLED_FOR (int v = 0; v < Few; ++v) {

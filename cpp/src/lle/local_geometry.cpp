@@ -6,8 +6,6 @@
 namespace starfold {
 namespace {
 
-constexpr int lanes = simd::lanes<double>;
-
 /// As a share of the trace, the scatter that rounding alone can give an axis.
 constexpr double rounding = 1e-13;
 
@@ -67,7 +65,7 @@ void LocalGeometry::barycentric_weights(double regularization, double* weights) 
         for (Index i = pivot - 1; i >= 0; --i) {
             const double share = source[i] * reciprocal;
             weights[i] -= share * weights[pivot];
-            for (Index j = 0; j <= i; j += lanes)
+            for (Index j = 0; j <= i; j += double_lanes)
                 simd::store(&cells(i, j),
                             simd::load(&cells(i, j)) - share * simd::load(source + j));
         }

@@ -29,7 +29,8 @@ void check_options(const IsomapOptions& options, Index rows) {
 /// The bridged graph on the rows, each edge one way only. A copy hangs from its first row by an
 /// edge of length zero.
 NeighborGraph graph_of_rows(const Neighborhood& near, Job& job) {
-    const auto& [first_rows, points] = near.distinct;
+    const Array<Index>& first_rows = near.distinct.first_rows;
+    const Array<Id>& points = near.distinct.points;
     const Index rows = points.size();
     const SparseView links = view_of(near.graph);
     Array<Index> offsets(rows + 1, 0), columns(edge_count(links));

@@ -7,7 +7,7 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int lanes = simd::lanes<double>, height = 4;
+constexpr int height = 4;
 constexpr double no_pair = -1;  // In the cells on or above the diagonal, or past the last row.
 
 /// A panel of the map, and the pushes on it.
@@ -20,11 +20,11 @@ struct Side {
 Doubles find_ratios(const double* cells, double scale, const double* rows, const double* columns,
                     Index dims, double* __restrict ratios) {
     Doubles stress[height] = {};
-    for (int j = 0; j < panel_rows; j += lanes) {
+    for (int j = 0; j < panel_rows; j += double_lanes) {
         Doubles squares[height];
         STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
             squares[i] = simd::broadcast(least_square);
-            __builtin_prefetch(cells + 16 * panel_rows + j * height + i * lanes);
+            __builtin_prefetch(cells + 16 * panel_rows + j * height + i * double_lanes);
         }
         for (Index axis = 0; axis < dims * panel_rows; axis += panel_rows) {
             const Doubles others = simd::load(columns + axis + j);
@@ -49,7 +49,7 @@ Doubles find_ratios(const double* cells, double scale, const double* rows, const
 void push_apart(const double* ratios, Side rows, Side columns) {
     Doubles own[height], sums[height] = {};
     STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) own[i] = simd::broadcast(rows.places[i]);
-    for (int j = 0; j < panel_rows; j += lanes) {
+    for (int j = 0; j < panel_rows; j += double_lanes) {
         const Doubles others = simd::load(columns.places + j);
         Doubles theirs = simd::load(columns.pushes + j);
         STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
@@ -90,12 +90,12 @@ public:
                 std::fill(tile + count * panel_rows, tile + tile_cells, no_pair);
                 for (Index i = 0; i < count && across == down; ++i)
                     std::fill_n(tile + i * panel_rows + i, panel_rows - i, no_pair);
-                for (Index i = 0; i < tile_cells; i += lanes)
+                for (Index i = 0; i < tile_cells; i += double_lanes)
                     largest[down] = simd::max(largest[down], simd::load(tile + i));
             }
         });
         for (const Doubles& values : largest) {
-            for (int i = 0; i < lanes; ++i)
+            for (int i = 0; i < double_lanes; ++i)
                 unit_ = std::max(unit_, std::ldexp(1.0, std::ilogb(values[i])));
         }
     }

@@ -9,7 +9,6 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int lanes = simd::lanes<double>;
 constexpr Index max_steps = 200;
 constexpr double tolerance = 1e-6;  // Of a step, as a share of the map's size.
 
@@ -56,14 +55,14 @@ public:
 private:
     /// The sum of each disparity times the unit vector from its row to `here`.
     void push(const double* here, const double* disparities, double* sums) const {
-        constexpr int vectors = 4, width = vectors * lanes;
+        constexpr int vectors = 4, width = vectors * double_lanes;
         const Index dims = axes_.rows;
         Array<Doubles> parts(dims, Doubles{});
         for (Index i = 0; i < size_; i += width) {
             Doubles ratios[vectors];
             STARFOLD_UNROLLED_FOR (Doubles& square : ratios) square = simd::broadcast(least_square);
             const auto gap = [&](Index j, int v) {
-                return here[j] - simd::load(axes_.row(j) + i + v * lanes);
+                return here[j] - simd::load(axes_.row(j) + i + v * double_lanes);
             };
             for (Index j = 0; j < dims; ++j) {
                 STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
@@ -71,7 +70,8 @@ private:
                 }
             }
             STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-                ratios[v] = simd::inverse_sqrt(ratios[v]) * simd::load(disparities + i + v * lanes);
+                ratios[v] =
+                    simd::inverse_sqrt(ratios[v]) * simd::load(disparities + i + v * double_lanes);
             }
             for (Index j = 0; j < dims; ++j) {
                 parts[j] += simd::fma(ratios[0], gap(j, 0), ratios[1] * gap(j, 1)) +

@@ -8,7 +8,6 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int lanes = simd::lanes<double>;
 constexpr int group = 8;  // Vectors of rows whose weighted offsets stay in registers.
 
 /// `sum` plus the products of two groups, in two chains so that they overlap.
@@ -64,16 +63,16 @@ void Moments::add_panel(Panels& panels, const double* shares, Index c) {
     offsets_.resize(dims * group);
     Doubles* __restrict const earlier = offsets_.data();
     const double* const anchor = anchors_ + c * dims;
-    for (int i = 0; i < panel_rows; i += group * lanes) {
+    for (int i = 0; i < panel_rows; i += group * double_lanes) {
         Doubles* __restrict sum = lane_sums_[c].data();
         Doubles amounts[group];
         STARFOLD_UNROLLED_FOR (int v = 0; v < group; ++v)
-            amounts[v] = simd::load(shares + i + v * lanes);
+            amounts[v] = simd::load(shares + i + v * double_lanes);
         *sum++ += total(amounts);
         for (Index j = 0; j < dims; ++j) {
             Doubles offsets[group], weighted[group];
             STARFOLD_UNROLLED_FOR (int v = 0; v < group; ++v) {
-                offsets[v] = simd::load(panel + j * panel_rows + i + v * lanes) - anchor[j];
+                offsets[v] = simd::load(panel + j * panel_rows + i + v * double_lanes) - anchor[j];
                 weighted[v] = amounts[v] * offsets[v];
             }
             sum[0] += total(weighted);

@@ -126,7 +126,8 @@ double evidence_bound(const BayesianMixtureResult& result, double entropy) {
     return bound;
 }
 
-Array<double> expected_log_weights(const MixturePosterior& posterior, Index dims) {
+Array<double> expected_log_weights(const MixturePosterior& posterior, Index dims,
+                                   detail::CpuCheck) {
     const Index k = posterior.concentrations.size();
     const bool process = !posterior.remainders.empty();
     if (process) require_size("the remainders", posterior.remainders.size(), k);

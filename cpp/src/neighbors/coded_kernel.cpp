@@ -8,7 +8,6 @@ namespace starfold {
 namespace {
 
 using simd::Floats;
-constexpr int width = simd::lanes<float>;
 
 /// The queries' side of one run.
 struct alignas(64) QueryRun {
@@ -26,15 +25,15 @@ struct LeafRun {
 
 template <class T>
 void encode_queries(const T* columns, const T* offsets, int axes, Mask lanes, QueryRun& run) {
-    for (int first = 0; first < block_size; first += width) {
-        if (!(lanes >> first & simd::first_bits(width))) continue;
+    for (int first = 0; first < block_size; first += float_lanes) {
+        if (!(lanes >> first & simd::first_bits(float_lanes))) continue;
         const auto shifted = [&](int axis) {
             const T* const column = columns + axis * block_size + first;
             if constexpr (std::is_same_v<T, float>) {
                 return simd::load(column) - offsets[axis];
             } else {
-                float values[width];
-                for (int i = 0; i < width; ++i) values[i] = column[i] - offsets[axis];
+                float values[float_lanes];
+                for (int i = 0; i < float_lanes; ++i) values[i] = column[i] - offsets[axis];
                 return simd::load(values);
             }
         };
@@ -54,7 +53,7 @@ void multiply_run(const QueryRun& queries, const LeafRun& leaf, Mask& lanes, con
     const auto lane = simd::take_bits<Queries>(lanes);
     const std::int32_t* starts[Queries];
     for (int q = 0; q < Queries; ++q) starts[q] = queries.pairs[0] + lane[q];
-    for (int left = 0; left < leaf_size; left += tile_vectors * width) {
+    for (int left = 0; left < leaf_size; left += tile_vectors * float_lanes) {
         simd::Ints sums[Queries][tile_vectors];
         STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) sums[q][v] = simd::Ints{};
@@ -65,7 +64,7 @@ void multiply_run(const QueryRun& queries, const LeafRun& leaf, Mask& lanes, con
         STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
                 terms[q][v] = __builtin_convertvector(simd::pinned(sums[q][v]), Floats) *
-                              simd::load(leaf.steps + left + v * width);
+                              simd::load(leaf.steps + left + v * float_lanes);
             }
         }
         STARFOLD_UNROLLED_FOR (int q = 0; q < Queries; ++q) {
@@ -113,9 +112,9 @@ int QueryBlock::scan_codes(Id leaf, Mask lanes) {
             Mask within = 0;
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
                 const Floats lower =
-                    simd::fma(terms[v], steps, simd::load(before + v * width)) + bias;
-                simd::store(bounds + v * width, lower);
-                within |= simd::at_most(lower, reach) << v * width;
+                    simd::fma(terms[v], steps, simd::load(before + v * float_lanes)) + bias;
+                simd::store(bounds + v * float_lanes, lower);
+                within |= simd::at_most(lower, reach) << v * float_lanes;
             }
             near[lane] = (left ? near[lane] : 0) | within << left;
         };

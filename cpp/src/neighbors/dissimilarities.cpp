@@ -21,7 +21,7 @@ std::pair<Doubles, Doubles> terms(Doubles a, Doubles b) {
         case Dissimilarity::hamming:
             return {gap > 0 ? one : zero, one};
         case Dissimilarity::jaccard:
-            return {(a != 0) ^ (b != 0) ? one : zero, (a != 0) | (b != 0) ? one : zero};
+            return {((a != 0) ^ (b != 0)) ? one : zero, ((a != 0) | (b != 0)) ? one : zero};
         default:
             return {gap >= 0 ? gap * gap : zero, gap >= 0 ? one : zero};
     }

@@ -6,7 +6,6 @@ namespace starfold {
 namespace {
 
 using simd::Doubles;
-constexpr int lanes = simd::lanes<double>;
 
 /// for_products of whole rows with a panel, over so few axes at a time that the panel's part stays
 /// in the first cache. The sink is also told whether an earlier part has been.
@@ -101,7 +100,7 @@ void PairTable::Strip::fill(Index left, Index width, double* target, Index strid
     for (std::size_t i = 0; i < rows_.size(); ++i) {
         const auto copy = [&](auto view) { std::copy_n(view.row(rows_[i]) + left, real, target); };
         if (table_.is_given()) std::visit(copy, table_.queries_);
-        for (Index j = 0; j < real && !squares_.empty(); j += lanes) {
+        for (Index j = 0; j < real && !squares_.empty(); j += double_lanes) {
             const Doubles both = squares_[i] + simd::load(&table_.squares_[left + j]);
             simd::store(target + j, simd::max(both - 2 * simd::load(target + j), Doubles{}));
         }
@@ -115,9 +114,9 @@ void PairTable::Strip::measure_floats(Index left, double* target, Index stride) 
     const Index dims = table_.dims();
     const double unit = table_.float_unit_ * table_.float_unit_;
     const auto widen = [=](Index i, Index j, simd::Floats sums, bool more) {
-        float parts[2 * lanes];
+        float parts[2 * double_lanes];
         simd::store(parts, sums);
-        for (const int half : {0, lanes}) {
+        for (const int half : {0, double_lanes}) {
             double* const cells = target + i * stride + j + half;
             const Doubles before = more ? simd::load(cells) : Doubles{};
             simd::store(cells, before + simd::load_widened(parts + half) * unit);
@@ -147,7 +146,7 @@ void PairTable::Strip::measure(Index left, Index width, double* target, Index st
                 [](auto a, auto b) { return G::merge(a, b); });
         }
         for (Index i = 0; i < height; ++i) {
-            for (Index j = 0; j < width; j += lanes) {
+            for (Index j = 0; j < width; j += double_lanes) {
                 const auto gap = [&](Index axis) {
                     return Geometry<G::norm, true>::gap(
                         simd::broadcast(coordinates_[i * dims + axis]),

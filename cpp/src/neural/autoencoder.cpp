@@ -83,7 +83,7 @@ void unscale(const float* values, const Autoencoder& model, T* row) {
 
 }  // namespace
 
-double intrinsic_variance(const Autoencoder& model) {
+double intrinsic_variance(const Autoencoder& model, detail::CpuCheck) {
     return std::max({model.misfit - model.noise, 1e-3 * model.misfit, 1e-12});
 }
 

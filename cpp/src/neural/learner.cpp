@@ -7,8 +7,6 @@ namespace {
 
 using simd::Floats;
 
-constexpr int lanes = simd::lanes<float>;
-
 /// Whether the products save more by codes than it takes to make them.
 bool suits_codes(double inputs, double outputs, double batch) {
     return 1 / inputs + 1 / outputs + 1 / batch < 1.0 / 24;
@@ -47,7 +45,7 @@ void Learner::update(Index down, Index across, Index height, float rate) {
         float* const weight = weights.row(rows.first + i) + columns.first;
         float* const mean = means.row(rows.first + i) + columns.first;
         float* const square = squares.row(rows.first + i) + columns.first;
-        for (Index j = 0; j < columns.count; j += lanes) {
+        for (Index j = 0; j < columns.count; j += float_lanes) {
             const Floats slope = simd::load(&gradient(i, j));
             const auto blend = [](Floats before, Floats now, float decay) {
                 return simd::fma(before - now, simd::broadcast(decay), now);
@@ -67,14 +65,14 @@ void Learner::update(Index down, Index across, Index height, float rate) {
 
 void Learner::transpose(Span rows, Span columns) {
     const Index end = std::min(rows.end(), transposed.cols());
-    for (Index top = rows.first; top < end; top += lanes) {
-        for (Index left = columns.first; left < columns.end(); left += lanes) {
-            Floats square[lanes];
-            STARFOLD_UNROLLED_FOR (int i = 0; i < lanes; ++i) {
+    for (Index top = rows.first; top < end; top += float_lanes) {
+        for (Index left = columns.first; left < columns.end(); left += float_lanes) {
+            Floats square[float_lanes];
+            STARFOLD_UNROLLED_FOR (int i = 0; i < float_lanes; ++i) {
                 square[i] = top + i < end ? simd::load(weights.row(top + i) + left) : Floats{};
             }
             simd::transpose(square);
-            STARFOLD_UNROLLED_FOR (int j = 0; j < lanes; ++j) {
+            STARFOLD_UNROLLED_FOR (int j = 0; j < float_lanes; ++j) {
                 if (left + j < columns.end())
                     simd::store(transposed.row(left + j) + top, square[j]);
             }

@@ -7,7 +7,7 @@
 
 namespace starfold {
 
-std::vector<LayerShape> layer_shapes(const Autoencoder& model) {
+std::vector<LayerShape> layer_shapes(const Autoencoder& model, detail::CpuCheck) {
     constexpr Index widest = 1'000'000;
     const std::vector<Index>& widths = model.widths;
     require(widths.size() >= 2 && widths.size() <= 1002,
@@ -28,8 +28,6 @@ std::vector<LayerShape> layer_shapes(const Autoencoder& model) {
 namespace neural {
 
 using simd::Floats;
-
-constexpr int lanes = simd::lanes<float>;
 
 Index weight_count(const std::vector<LayerShape>& shapes) {
     Index count = 0;
@@ -79,7 +77,7 @@ void Network::forward(Index first, Index last, Signals& signals, Span rows, Shee
         const Index width = shapes[l].outputs;
         for (Index i = rows.first; i < rows.end(); ++i) {
             float* const row = signals[l + 1].row(i);
-            for (Index j = 0; j < width; j += lanes)
+            for (Index j = 0; j < width; j += float_lanes)
                 simd::store(row + j, simd::max(Floats{}, simd::load(row + j)));
             row[width] = 1;
         }
@@ -104,7 +102,7 @@ Posterior::Posterior(float center, float log_variance) : mean(center) {
 float compare(float* found, const float* targets, const float* weights, Index size) {
     Floats sums{};
     Index j = 0;
-    for (; j + lanes <= size; j += lanes) {
+    for (; j + float_lanes <= size; j += float_lanes) {
         const Floats residual = simd::load(found + j) - simd::load(targets + j);
         const Floats slope = weights ? residual * simd::load(weights + j) : residual;
         sums = simd::fma(slope, residual, sums);
@@ -123,7 +121,7 @@ std::pair<float, float> total_weight(const float* weights, Index size) {
     if (!weights) return {size, size};
     Floats sums{};
     Index j = 0;
-    for (; j + lanes <= size; j += lanes) sums += simd::load(weights + j);
+    for (; j + float_lanes <= size; j += float_lanes) sums += simd::load(weights + j);
     const auto is_known = [](float weight) { return weight > 0; };
     return {std::accumulate(weights + j, weights + size, simd::sum(sums)),
             std::count_if(weights, weights + size, is_known)};

@@ -52,7 +52,7 @@ bool Scaler::read(Index row, float* values, float* variances) const {
             variances[j] = known ? error * error : unknown;
         }
         require(!bad_error, "row ", row, " has a negative or missing error beside a value");
-        for (Index j = 0; too_large; ++j) {
+        for (Index j = 0; too_large && j < size; ++j) {
             require(!(std::abs(cells[j]) > max_magnitude), "row ", row, ", column ", j, " is ",
                     cells[j], ", but values must be finite and within +-", max_magnitude);
         }

@@ -21,7 +21,7 @@ Index usual_batch(Index rows) {
 
 }  // namespace
 
-Schedule::Schedule(Index rows, const TrainingOptions& options, Index steps_taken)
+Schedule::Schedule(Index rows, const TrainingOptions& options, Index steps_taken, detail::CpuCheck)
     : options_(options), steps_taken_(steps_taken), best_(infinity), to_beat_(infinity) {
     require_rows(rows);
     require_at_least("max_iter", options.max_epochs, 1);

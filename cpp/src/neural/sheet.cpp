@@ -9,8 +9,6 @@ namespace {
 using simd::Floats, simd::Ints;
 using Codes = Slab<const std::int32_t>;
 
-constexpr int lanes = simd::lanes<float>;
-
 /// What a code of 1 stands for, in a vector with this squared length.
 Floats unit_for(Floats squares) { return simd::sqrt(squares + 1e-30f) / 32000; }
 
@@ -22,11 +20,12 @@ Ints rounded(Floats values, Floats scale) {
 /// Codes a row, which ends in zeros up to a whole vector, and returns its unit.
 float code_row(const float* row, Index size, std::int32_t* codes) {
     Floats squares{};
-    for (Index j = 0; j < size; j += lanes) squares += simd::load(row + j) * simd::load(row + j);
+    for (Index j = 0; j < size; j += float_lanes)
+        squares += simd::load(row + j) * simd::load(row + j);
     const Floats unit = unit_for(simd::broadcast(simd::sum(squares))), scale = 1 / unit;
-    for (Index j = 0; j < size; j += lanes) {
+    for (Index j = 0; j < size; j += float_lanes) {
         const auto narrow = __builtin_convertvector(rounded(simd::load(row + j), scale),
-                                                    simd::Vector<std::int16_t, lanes>);
+                                                    simd::Vector<std::int16_t, float_lanes>);
         std::memcpy(codes + j / 2, &narrow, sizeof narrow);
     }
     return unit[0];
@@ -76,11 +75,11 @@ Codes Sheet::codes_of(Index strip, Index height) const {
 }
 
 void Sheet::code(Index strip, Index height) {
-    constexpr int most = strip_width / lanes;
+    constexpr int most = strip_width / float_lanes;
     const Span columns = columns_of(strip);
-    const int vectors = simd::padded<float>(columns.count) / lanes;
+    const int vectors = simd::padded<float>(columns.count) / float_lanes;
     const auto cells = [&](Index i, int v) {
-        return v < vectors && i < height ? simd::load(row(i) + columns.first + v * lanes)
+        return v < vectors && i < height ? simd::load(row(i) + columns.first + v * float_lanes)
                                          : Floats{};
     };
     Floats squares[most] = {}, scales[most];
@@ -89,7 +88,7 @@ void Sheet::code(Index strip, Index height) {
         STARFOLD_UNROLLED_FOR (int v = 0; v < most; ++v) squares[v] += cells(i, v) * cells(i, v);
     }
     STARFOLD_UNROLLED_FOR (int v = 0; v < most; ++v) {
-        simd::store(&units_[columns.first + v * lanes], unit_for(squares[v]));
+        simd::store(&units_[columns.first + v * float_lanes], unit_for(squares[v]));
         scales[v] = 1 / unit_for(squares[v]);
     }
     using Bits = simd::Format<Floats>::Bits;
@@ -97,7 +96,7 @@ void Sheet::code(Index strip, Index height) {
     for (Index i = 0; i < height; i += 2, codes += strip_width) {
         STARFOLD_UNROLLED_FOR (int v = 0; v < most; ++v) {
             const auto below = (Ints)((Bits)rounded(cells(i + 1, v), scales[v]) << 16);
-            simd::store(codes + v * lanes,
+            simd::store(codes + v * float_lanes,
                         simd::splice(below, rounded(cells(i, v), scales[v]), 0xffff));
         }
     }

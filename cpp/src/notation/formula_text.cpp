@@ -156,11 +156,13 @@ string written(const Formula& formula, const std::vector<string>& names, int dig
 
 }  // namespace
 
-string to_text(const Formula& formula, const std::vector<string>& names, int digits) {
+string to_text(const Formula& formula, const std::vector<string>& names, int digits,
+               detail::CpuCheck) {
     return written(formula, names, digits, Writer(false));
 }
 
-string to_latex(const Formula& formula, const std::vector<string>& names, int digits) {
+string to_latex(const Formula& formula, const std::vector<string>& names, int digits,
+                detail::CpuCheck) {
     return written(formula, names, digits, Writer(true));
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <locale>
+#include <sstream>
 #include <string_view>
 
 namespace starfold::notation {
@@ -73,8 +75,11 @@ double rounded(double value, int digits) {
     char text[40];
     const auto written =
         std::to_chars(text, std::end(text), value, std::chars_format::general, digits);
-    std::from_chars(text, written.ptr, value);
-    return value;
+    // libc++ has no from_chars for doubles, and strtod follows the locale.
+    std::istringstream reader(std::string(text, written.ptr));
+    reader.imbue(std::locale::classic());
+    double read = 0;
+    return reader >> read ? read : value;
 }
 
 std::string decimal(double value, int digits) {

@@ -6,7 +6,6 @@ namespace starfold::isolation {
 namespace {
 
 using simd::Floats;
-constexpr int lanes = simd::lanes<float>;
 
 #define FOR_EACH_VECTOR STARFOLD_UNROLLED_FOR (int v = 0; v < sweep_vectors; ++v)
 
@@ -35,19 +34,20 @@ void run_steps(const Layout& layout, const float* panel, double* totals) {
     for (const Step& step : layout.steps) {
         if (step.first_is_leaf) {
             top += sweep_height;
-            FOR_EACH_VECTOR simd::store(top + v * lanes, held[v]);
+            FOR_EACH_VECTOR simd::store(top + v * float_lanes, held[v]);
             FOR_EACH_VECTOR held[v] = simd::broadcast(step.first);
         }
         Floats sums[sweep_vectors];
         if constexpr (Oblique) {
             const Term* const terms = &layout.terms[Index{step.cell} * layout.terms_a_split];
-            FOR_EACH_VECTOR sums[v] = terms->weight * simd::load(panel + terms->cell + v * lanes);
+            FOR_EACH_VECTOR sums[v] =
+                terms->weight * simd::load(panel + terms->cell + v * float_lanes);
             for (int a = 1; a < step.terms; ++a) {
                 FOR_EACH_VECTOR sums[v] +=
-                    terms[a].weight * simd::load(panel + terms[a].cell + v * lanes);
+                    terms[a].weight * simd::load(panel + terms[a].cell + v * float_lanes);
             }
         } else {
-            FOR_EACH_VECTOR sums[v] = simd::load(panel + step.cell + v * lanes);
+            FOR_EACH_VECTOR sums[v] = simd::load(panel + step.cell + v * float_lanes);
         }
         const Floats threshold = simd::broadcast(step.threshold);
         const auto pick = [&](const auto& second) {
@@ -60,12 +60,12 @@ void run_steps(const Layout& layout, const float* panel, double* totals) {
         if (step.second_is_leaf) {
             pick([length = simd::broadcast(step.second)](int) { return length; });
         } else {
-            pick([&](int v) { return simd::load(top + v * lanes); });
+            pick([&](int v) { return simd::load(top + v * float_lanes); });
             top -= sweep_height;
         }
         if (step.ends_tree) {
             top = stack;
-            FOR_EACH_VECTOR simd::store(top + v * lanes, held[v]);
+            FOR_EACH_VECTOR simd::store(top + v * float_lanes, held[v]);
             for (int i = 0; i < sweep_height; i += simd::lanes<double>)
                 simd::store(totals + i, simd::load(totals + i) + simd::load_widened(top + i));
         }
@@ -80,7 +80,7 @@ bool sweep_is_faster(const IsolationTrees& forest) {
     const double splits = forest.sizes.size() / 2.0;
     // A level of a walk takes about as long as 1.5 splits of a vector. Wider panels leave the
     // cache.
-    return forest.origins.size() <= 8192 && splits < 1.5 * lanes * levels;
+    return forest.origins.size() <= 8192 && splits < 1.5 * float_lanes * levels;
 }
 
 std::vector<Step> sweep_steps(const Layout& layout) {

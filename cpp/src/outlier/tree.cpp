@@ -9,8 +9,6 @@
 namespace starfold::isolation {
 namespace {
 
-constexpr int lanes = simd::lanes<float>;
-
 /// One gap blinds a whole split, so this share of an oblique tree's splits take only one column.
 constexpr double plain_share = 0.15;
 
@@ -22,9 +20,9 @@ public:
           terms_(terms),
           random_(random),
           job_(job),
-          places_(sample.size() + lanes),
+          places_(sample.size() + float_lanes),
           sides_(2 * places_.size()),
-          values_(terms * sample.size() + lanes),
+          values_(terms * sample.size() + float_lanes),
           sums_(places_.size()) {
         std::iota(places_.begin(), places_.end(), 0);
         make_room(expected_nodes(sample.size()));
@@ -102,7 +100,7 @@ private:
     }
 
     Range add_up(const float* weights, int count, Index size) {
-        for (Index i = 0; i < size; i += lanes) {
+        for (Index i = 0; i < size; i += float_lanes) {
             simd::Floats sum = weights[0] * simd::load(&values_[i]);
             for (int a = 1; a < count; ++a) sum += weights[a] * simd::load(&values_[a * size + i]);
             simd::store(&sums_[i], sum);
@@ -119,7 +117,7 @@ private:
             return simd::at_most(simd::load(&sums_[i]), limit);
         };
         Index below = 0;
-        for (Index i = 0; i < size; i += lanes) below += simd::count(low_lanes(i));
+        for (Index i = 0; i < size; i += float_lanes) below += simd::count(low_lanes(i));
         const auto chance_above = [&] { return random_.below(range.known, draws_++) >= below; };
         // Fitted rows with a gap each take their own chance, or they would clump.
         for (Index i = 0; i < size && range.known < size; ++i) {
@@ -128,7 +126,7 @@ private:
 
         Id *const low = sides_.data(), *const high = low + places_.size();
         Index lows = 0;
-        for (Index i = 0; i < size; i += lanes) {
+        for (Index i = 0; i < size; i += float_lanes) {
             const simd::Mask is_low = low_lanes(i);
             simd::store_packed(low + lows, simd::load(places + i), is_low);
             simd::store_packed(high + i - lows, simd::load(places + i), ~is_low);

@@ -7,7 +7,6 @@ namespace {
 
 using simd::Doubles;
 
-constexpr int lanes = simd::lanes<double>;
 constexpr int tile_nodes = 4, vectors = simd::registers / 16;
 constexpr double least_error = 1e-60;  // In the frame. Weights are its inverse square.
 
@@ -25,8 +24,8 @@ void match_lanes(const double* sharpness, const double* values, MatrixView<doubl
         Doubles sums[tile_nodes][vectors] = {};
         for (Index j = 0; j < nodes.cols; ++j) {
             STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-                const Doubles s = simd::load(sharpness + j * panel_rows + v * lanes);
-                const Doubles x = simd::load(values + j * panel_rows + v * lanes);
+                const Doubles s = simd::load(sharpness + j * panel_rows + v * double_lanes);
+                const Doubles x = simd::load(values + j * panel_rows + v * double_lanes);
                 STARFOLD_UNROLLED_FOR (int i = 0; i < tile_nodes; ++i) {
                     const Doubles step = simd::fma(-s, simd::broadcast(rows[i][j]), x);
                     sums[i][v] = simd::fma(step, step, sums[i][v]);
@@ -45,8 +44,8 @@ void match_lanes(const double* sharpness, const double* values, MatrixView<doubl
             }
         }
     }
-    for (int i = 0; i < vectors * lanes; ++i) {
-        const int v = i / lanes, lane = i % lanes;
+    for (int i = 0; i < vectors * double_lanes; ++i) {
+        const int v = i / double_lanes, lane = i % double_lanes;
         matches[i] = {Id(winner[v][lane]), Id(runner_up[v][lane]), best[v][lane], second[v][lane]};
     }
 }
@@ -125,17 +124,17 @@ Array<Match> match_rows(const Cells& data, MatrixView<double> nodes, const Array
                 if (data.has_errors())
                     gather_panel(data.errors, rows, count, error_frame, sharpness.data());
                 simd::Mask known = 0;
-                for (Index at = 0; at < panel_rows * dims; at += lanes) {
+                for (Index at = 0; at < panel_rows * dims; at += double_lanes) {
                     const Doubles x = simd::load(&values[at]);
                     const Doubles inverse =
                         data.has_errors() ? 1 / simd::load(&sharpness[at]) : simd::broadcast(1.0);
                     const Doubles s = x == x ? inverse : Doubles{};
                     simd::store(&sharpness[at], s);
                     simd::store(&values[at], x == x ? s * x : Doubles{});
-                    known |= (~simd::at_most(s, Doubles{}) & simd::first_bits(lanes))
+                    known |= (~simd::at_most(s, Doubles{}) & simd::first_bits(double_lanes))
                              << at % panel_rows;
                 }
-                for (int i = 0; i < count; i += vectors * lanes) {
+                for (int i = 0; i < count; i += vectors * double_lanes) {
                     match_lanes(&sharpness[i], &values[i], sample.view(moved), &matches[first + i]);
                 }
                 for (int i = 0; i < count; ++i) {

@@ -5,7 +5,7 @@
 namespace starfold {
 namespace {
 
-constexpr int lanes = simd::lanes<double>, sweep_vectors = 4, sweep = sweep_vectors * lanes;
+constexpr int sweep_vectors = 4, sweep = sweep_vectors * double_lanes;
 
 /// No multiplier may exceed the inverse of this. Lowering it puts off fewer pivots, and loses
 /// digits. Up to a half, a front with no border always has a pivot.
@@ -21,7 +21,7 @@ public:
           noise_(noise),
           active_(front.size()),
           width_(std::min<Id>(active_ - front.border, std::clamp(active_ / 64, 32, 128))),
-          columns_(width_ + 1, (active_ + sweep - 1) / sweep * sweep + lanes),
+          columns_(width_ + 1, (active_ + sweep - 1) / sweep * sweep + double_lanes),
           multipliers_(active_, width_ + 1) {}
 
     void run(Job& job) {
@@ -61,8 +61,8 @@ private:
             sweep_tile(sums, factors, Strided<double>{columns_.row(0) + i, columns_.cols}, depth_,
                        add_product);
             STARFOLD_UNROLLED_FOR (int v = 0; v < sweep_vectors; ++v) {
-                simd::store(values + i + v * lanes,
-                            simd::load(values + i + v * lanes) - sums[0][v]);
+                simd::store(values + i + v * double_lanes,
+                            simd::load(values + i + v * double_lanes) - sums[0][v]);
             }
         }
         std::fill(values + active_, end, 0.0);
@@ -71,7 +71,7 @@ private:
 
     double largest(const Column& column) const {
         simd::Doubles most{};
-        for (Id i = 0; i < active_; i += lanes)
+        for (Id i = 0; i < active_; i += double_lanes)
             most = simd::max(simd::abs(simd::load(column.values + i)), most);
         return simd::fold<double>(most, [](auto a, auto b) { return simd::max(a, b); });
     }
@@ -99,7 +99,8 @@ private:
         if (std::max(most, std::abs(column.diagonal)) < noise) column.diagonal = noise;
         if (std::abs(column.diagonal) < threshold * most) return false;
         double* const values = columns_.row(depth_);
-        if (column.values != values) std::copy_n(column.values, columns_.cols - lanes, values);
+        if (column.values != values)
+            std::copy_n(column.values, columns_.cols - double_lanes, values);
         retire(column.place, 1);
         const double reciprocal = 1 / column.diagonal;
         record({reciprocal, 0}, active_, [&](Id i) { return reciprocal * simd::load(values + i); });
@@ -150,7 +151,7 @@ private:
         const Index length = simd::padded<double>(place), start = front_.multipliers.size();
         front_.multipliers.resize(start + length);
         double* const row = front_.multipliers.data() + start;
-        for (Id i = 0; i < length; i += lanes) simd::store(row + i, multipliers_at(i));
+        for (Id i = 0; i < length; i += double_lanes) simd::store(row + i, multipliers_at(i));
         for (Id i = 0; i < active_; ++i) multipliers_.row(i)[depth_] = row[i];
         ++depth_;
         front_.reciprocals.push_back(reciprocal);

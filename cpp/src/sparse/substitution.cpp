@@ -4,8 +4,6 @@
 namespace starfold {
 namespace {
 
-constexpr int lanes = simd::lanes<double>;
-
 /// Vectors that share one reading of the factor.
 constexpr Index most_vectors = 8;
 
@@ -97,7 +95,7 @@ void Front::forward(Slab<double> vectors) const {
         for (Index v = 0; v < vectors.rows; ++v) {
             double* const x = &vectors(v, 0);
             const simd::Doubles factor = simd::broadcast(-x[pivot]);
-            for (Id i = simd::padded<double>(pivot) - lanes; i >= 0; i -= lanes)
+            for (Id i = simd::padded<double>(pivot) - double_lanes; i >= 0; i -= double_lanes)
                 simd::store(x + i, simd::fma(factor, simd::load(row + i), simd::load(x + i)));
         }
     }
@@ -119,7 +117,8 @@ void Front::backward(Slab<double> vectors) const {
         for (Index v = 0; v < vectors.rows; ++v) {
             double* const x = &vectors(v, 0);
             simd::Doubles sum{};
-            for (Id i = 0; i < pivot; i += lanes) sum += simd::load(row + i) * simd::load(x + i);
+            for (Id i = 0; i < pivot; i += double_lanes)
+                sum += simd::load(row + i) * simd::load(x + i);
             x[pivot] -= simd::sum(sum);
         }
     }

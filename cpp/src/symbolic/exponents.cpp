@@ -3,14 +3,14 @@
 namespace starfold::symbolic {
 namespace {
 
-constexpr int most_columns = 8, most_exponents = 28;
+constexpr int most_raised = 8, most_exponents = 28;
 
 void loosen(Sum& tree, double share, const Grammar& grammar, Dice& dice) {
     std::vector<int> columns = grammar.columns;
-    if (columns.size() > most_columns) {
-        for (int i = 0; i < most_columns; ++i)
+    if (columns.size() > most_raised) {
+        for (int i = 0; i < most_raised; ++i)
             std::swap(columns[i], columns[i + dice.below(columns.size() - i)]);
-        columns.resize(most_columns);
+        columns.resize(most_raised);
     }
     int count = 0;
     for_terms(tree, [&](Term& term) {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t population_size = 24, remembered_shapes = 1 << 14, seeded_columns = 12;
 constexpr Index founders = 100;
 /// An island starts again after this many candidates without this gain in its best score.
-constexpr Index patience = 400;
+constexpr Index island_patience = 400;
 constexpr double progress = 0.2;
 
 /// A constant, a linear function, and each column and each function of it, alone and plus a
@@ -63,7 +63,7 @@ void Island::restart() {
 }
 
 Index Island::breed(Index count) {
-    if (sample_.rows.empty() || stalled_ > patience) restart();
+    if (sample_.rows.empty() || stalled_ > island_patience) restart();
     Index done = 0;
     for (; done < count && (done == 0 || !search_.is_late()); ++done, ++stalled_) {
         job_.checkpoint();

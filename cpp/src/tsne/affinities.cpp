@@ -8,7 +8,6 @@ namespace starfold::sne {
 namespace {
 
 using simd::Floats;
-constexpr int lanes = simd::lanes<float>;
 constexpr float negligible = 1e-20f;  // Smaller weights would lead to slow, subnormal products.
 
 /// A change of units can swap neighbours that are equally far, and with them the order of sums.
@@ -64,7 +63,7 @@ private:
     /// Sets the weights, and gives their sum, and the mean and the variance of the gaps under them.
     std::array<double, 3> weigh(float precision, Index count) {
         Floats sums{}, firsts{}, seconds{};
-        for (Index i = 0; i < count; i += lanes) {
+        for (Index i = 0; i < count; i += float_lanes) {
             const Floats gaps = simd::load(&gaps_[i]), weights = simd::exp(gaps * -precision);
             simd::store(&weights_[i], weights);
             sums += weights;

@@ -9,7 +9,7 @@ namespace starfold::sne {
 namespace {
 
 using Quad = simd::Vector<float, 4>;
-constexpr int lanes = simd::lanes<float>, batch = 64;
+constexpr int batch = 64;
 
 /// Where the grid lies. It keeps still as the points move, so that its errors are not noise.
 struct Lattice {
@@ -77,7 +77,7 @@ void spread(const Layout& positions, const Lattice& lattice, Grid& grid, Job& jo
             }
         };
         const simd::Ints lowest = simd::broadcast(begin - 3), highest = simd::broadcast(end - 1);
-        for (Index i = 0; i < size; i += lanes) {
+        for (Index i = 0; i < size; i += float_lanes) {
             const simd::Ints rows = simd::load(&first_rows[i]);
             simd::for_bits(simd::at_most(lowest, rows) & simd::at_most(rows, highest),
                            [&](int lane) { add(i + lane); });

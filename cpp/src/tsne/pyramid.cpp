@@ -6,7 +6,6 @@ namespace starfold::sne {
 namespace {
 
 using simd::Floats, simd::load;
-constexpr int lanes = simd::lanes<float>;
 constexpr int radius = 7, margin = 16, filter_count = 5;
 constexpr double pi = 3.141592653589793, ln2 = 0.6931471805599453;
 constexpr double widest_rate = 1.0 / 8;  // Filter g stands for exp(-2^g widest_rate cells^2).
@@ -78,7 +77,7 @@ void coarsen(const Grid& fine, Grid& coarse, Job& job) {
         for (Index i = begin; i < end; ++i) {
             const float* rows[5];
             for (int m = 0; m < 5; ++m) rows[m] = fine.row(2 * i - 4 + m);
-            for (Index j = 0; j < fine.cols; j += lanes) {
+            for (Index j = 0; j < fine.cols; j += float_lanes) {
                 const auto at = [&](int m) { return load(rows[m] + j); };
                 simd::store(&line[j + 4], blend(at(0), at(1), at(2), at(3), at(4)));
             }
@@ -96,7 +95,7 @@ void refine_row(const Grid& coarse, Index i, float* line, float* row, Index cols
     const auto on_node = [](auto a, auto b, auto c) { return 0.125f * (a + c) + 0.75f * b; };
     const auto between = [](auto b, auto c) { return 0.5f * (b + c); };
     const float *a = coarse.row(i / 2), *b = coarse.row(i / 2 + 1), *c = coarse.row(i / 2 + 2);
-    for (Index j = 0; j < coarse.cols; j += lanes) {
+    for (Index j = 0; j < coarse.cols; j += float_lanes) {
         simd::store(line + j, i % 2 ? between(load(b + j), load(c + j))
                                     : on_node(load(a + j), load(b + j), load(c + j)));
     }
@@ -114,13 +113,13 @@ void add_gaussians(const Grid& charges, Index i, const std::vector<float>& weigh
     const auto& all = filters();
     const float* rows[2 * radius + 1];
     for (int m = -radius; m <= radius; ++m) rows[radius + m] = charges.row(i + m);
-    for (Index j = 0; j < cols; j += lanes) {
+    for (Index j = 0; j < cols; j += float_lanes) {
         const Window window([&](int m) { return load(rows[radius + m] + j); });
         for (Index g = 0; g < count; ++g) {
             simd::store(lines + g * stride + j, weights[g] * window.filtered(all[g]));
         }
     }
-    for (Index j = 0; j < cols; j += lanes) {
+    for (Index j = 0; j < cols; j += float_lanes) {
         Floats sum = load(row + j);
         for (Index g = 0; g < count; ++g) {
             sum += Window([&](int m) { return load(lines + g * stride + j + m); }).filtered(all[g]);

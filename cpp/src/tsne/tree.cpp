@@ -7,7 +7,6 @@ namespace {
 
 using simd::Floats;
 using Quad = simd::Vector<float, 4>;
-constexpr int lanes = simd::lanes<float>;
 constexpr Id leaf_size = 8, group_size = 64;
 /// Added to squared distances in the opening test: the kernel is smooth at its centre.
 constexpr float softening = 0.1f;
@@ -39,7 +38,7 @@ public:
             for (Index i = begin; i < end; ++i) {
                 const Group& group = groups_[i];
                 const Index count = list_sources(group, angle, sources.data());
-                for (Id first = group.begin; first < group.end; first += lanes) {
+                for (Id first = group.begin; first < group.end; first += float_lanes) {
                     total += push(group, first, {sources.data(), count}, forces);
                 }
             }
@@ -120,7 +119,7 @@ private:
 
     /// Sets the forces on a vector of a group's points, and gives their part of Z.
     double push(const Group& group, Id first, VectorView<Quad> sources, Layout& forces) const {
-        const int count = std::min(lanes, group.end - first);
+        const int count = std::min(float_lanes, group.end - first);
         Floats own[Axes] = {}, sums[Axes] = {}, kernels{};
         for (int lane = 0; lane < count; ++lane) {
             for (int k = 0; k < Axes; ++k) own[k][lane] = bodies_[first + lane][k];
