@@ -1,11 +1,41 @@
-# A separate project that uses the installed core, as any C++ program would.
+# A separate project that uses the core as any C++ program would: with its own Eigen, and without
+# the core's SIMD flags.
 cmake_minimum_required(VERSION 3.22)
 project(starfold_consumer LANGUAGES CXX)
 
-find_package(starfold REQUIRED)
-add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE starfold::starfold)
-target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
-
+set(STARFOLD_SOURCE "" CACHE PATH "A checkout to build; by default an installed core is found")
+if(STARFOLD_SOURCE)
+    add_subdirectory("${STARFOLD_SOURCE}" starfold)
+else()
+    find_package(starfold REQUIRED)
+endif()
+find_package(Eigen3 REQUIRED NO_MODULE)
 enable_testing()
-add_test(NAME consumer COMMAND consumer)
+
+function(add_program name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE starfold::starfold)
+    if(NOT MSVC)
+        target_compile_options(${name} PRIVATE -Wall -Wextra -Wpedantic -Werror)
+    endif()
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_program(consumer main.cpp)
+target_link_libraries(consumer PRIVATE Eigen3::Eigen)
+
+# Each C++ block in the manual is a whole program.
+foreach(page README.md docs/cpp.md)
+    cmake_path(GET page STEM name)
+    set(page "${PROJECT_SOURCE_DIR}/../../${page}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+    file(READ "${page}" text)
+    set(number 0)
+    while(text MATCHES "```cpp\n([^`]*)```(.*)")
+        set(code "${CMAKE_MATCH_1}")
+        set(text "${CMAKE_MATCH_2}")
+        math(EXPR number "${number} + 1")
+        file(CONFIGURE OUTPUT ${name}_${number}.cpp CONTENT "@code@" @ONLY)
+        add_program(${name}_${number} "${PROJECT_BINARY_DIR}/${name}_${number}.cpp")
+    endwhile()
+endforeach()
