@@ -4,6 +4,7 @@
 #include "hierarchy/center_tree.hpp"
 #include "hierarchy/constrained.hpp"
 #include "hierarchy/distance_merging.hpp"
+#include "neighbors/kd_split.hpp"
 
 namespace starfold {
 namespace {
@@ -23,17 +24,36 @@ Frame frame_for_centers(const Rows& points, const SearchOptions& search, Job& jo
 /// With many columns no tree helps, and measuring each pair only once is worth a bounded table.
 /// Ward's rounds measure many at a time, so they gain less by it.
 bool table_pays(Index rows, Index dims, Linkage method) {
-    const bool ward = method == Linkage::ward;
-    const double allowed = std::max(32.0 * rows * dims, ward ? 0x1p28 : 0x1p31);
-    return dims >= (ward ? 32 : 12) && Triangle::bytes(rows) <= allowed;
+    const double allowed = std::max(32.0 * rows * dims, method == Linkage::ward ? 0x1p28 : 0x1p31);
+    return dims >= 48 && Triangle::bytes(rows) <= allowed;
+}
+
+/// Merges by a table in which the rows come in a kd-tree's order. Groups that merge then have few
+/// others between them, whose distances would have to be read down a column.
+template <class Geometry>
+Array<Edge> merge_by_table(const Rows& points, const Geometry& geometry, Linkage method, Job& job) {
+    Triangle::require_room(row_count(points));
+    Array<KdTree::Node> nodes;
+    Array<Id> order;
+    split_into_leaves(points, nodes, order, job);
+    const auto tabulate = [&](auto view) {
+        Array<std::decay_t<decltype(*view.data)>> moved(view.rows * view.cols);
+        job.for_each(view.rows, grain_for(view.cols), [&](Index i) {
+            std::copy_n(view.row(order[i]), view.cols, &moved[i * view.cols]);
+        });
+        view.data = moved.data();
+        return Triangle(view, geometry, job);
+    };
+    Array<Edge> edges = merge_by_distances(std::visit(tabulate, points), method, job);
+    for (Edge& edge : edges) edge = {edge.weight, order[edge.a], order[edge.b]};
+    return edges;
 }
 
 Array<Merge> link_centers(const Rows& points, const LinkageOptions& options, Job& job) {
     const Linkage method = options.method;
     const Frame frame = frame_for_centers(points, options.search, job);
     if (table_pays(row_count(points), frame.dims(), method)) {
-        return from_squares(merge_by_distances({points, frame, job}, method, job), frame.scale,
-                            job);
+        return from_squares(merge_by_table(points, frame, method, job), frame.scale, job);
     }
     return from_squares(merge_by_centers(points, frame, method, job), frame.scale, job);
 }
@@ -41,8 +61,8 @@ Array<Merge> link_centers(const Rows& points, const LinkageOptions& options, Job
 Array<Merge> link_rows(const Rows& points, const LinkageOptions& options, Job& job) {
     if (has_centers(options.method)) return link_centers(points, options, job);
     const Space space(points, options.search, job);
-    Triangle triangle(space.embed(points, job).rows, space, job);
-    return merge_along(merge_by_distances(std::move(triangle), options.method, job), job);
+    return merge_along(merge_by_table(space.embed(points, job).rows, space, options.method, job),
+                       job);
 }
 
 Array<Merge> link_pairs(const Pairs& pairs, Linkage method, Job& job) {

@@ -4,9 +4,13 @@
 
 namespace starfold {
 
-Triangle::Triangle(Index rows) {
+void Triangle::require_room(Index rows) {
     require_memory(bytes(rows), message("the distances between ", rows, " rows"),
                    "Ward and single linkage of the rows themselves take linear memory");
+}
+
+Triangle::Triangle(Index rows) {
+    require_room(rows);
     offsets_.resize(rows);
     Index next = 0;
     for (Index i = 0; i < rows; ++i) {

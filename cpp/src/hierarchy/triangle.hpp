@@ -22,6 +22,7 @@ public:
     Triangle(const Pairs& pairs, std::optional<double> scale, Job& job);
 
     static double bytes(Index rows) { return 4.0 * rows * (rows + 5 * panel_rows); }
+    static void require_room(Index rows);
     static Index first_column(Index i) { return (i + 1) / panel_rows * panel_rows; }
 
     Index size() const { return offsets_.size(); }
