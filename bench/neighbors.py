@@ -42,9 +42,14 @@ def our_radius(X: Points, radius: float) -> Any:
 
 
 def scipy_radius(X: Points, radius: float) -> Any:
+    """The same CSR matrix, by the faster of SciPy's two routes: it lists each pair once, unsorted."""
+    from scipy.sparse import csr_matrix
     from scipy.spatial import KDTree
 
-    return 2 * len(KDTree(X).query_pairs(radius, output_type="ndarray")) + len(X)
+    a, b = KDTree(X).query_pairs(radius, output_type="ndarray").astype(np.int32).T
+    own = np.arange(len(X), dtype=np.int32)
+    rows, columns = np.concatenate([a, b, own]), np.concatenate([b, a, own])
+    return csr_matrix((np.ones(len(rows)), (rows, columns)), (len(X), len(X))).nnz
 
 
 def our_tree(X: Points) -> Any:

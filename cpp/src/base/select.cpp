@@ -1,7 +1,8 @@
 #include "base/select.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "base/transpose.hpp"
 
 namespace starfold {
 namespace {
@@ -113,6 +114,30 @@ float kth_smallest(const float* values, Index size, Index k, float* scratch) {
     return bound_kth_smallest(values, size, k);  // Every value is a pivot, so the bound is exact.
 }
 
+Floats kth_smallest_of_each(const float* const* lists, const Index* sizes, Index k) {
+    Floats least[most_side_by_side];  // In each lane, ascending.
+    std::fill_n(least, k, simd::broadcast(none));
+    const Index longest = *std::max_element(sizes, sizes + width);
+    for (Index first = 0; first < longest; first += width) {
+        Floats square[width];
+        STARFOLD_UNROLLED_FOR (int lane = 0; lane < width; ++lane) {
+            const auto is_valid = simd::lane_numbers() < static_cast<Id>(sizes[lane] - first);
+            square[lane] = is_valid ? simd::load(lists[lane] + first) : simd::broadcast(none);
+        }
+        simd::transpose(square);
+        for (Index rank = 0; rank < std::min(k, first + width); ++rank) {
+            Floats low = least[rank];
+            STARFOLD_UNROLLED_FOR (Floats& values : square) {
+                const Floats high = simd::max(low, values);
+                low = simd::min(low, values);
+                values = high;
+            }
+            least[rank] = low;
+        }
+    }
+    return least[k - 1];
+}
+
 Index keep_at_most(float limit, float* values, Id* ids, Index size) {
     Index kept = 0;
     for (Index i = 0; i < size; i += float_lanes) {
@@ -123,47 +148,6 @@ Index keep_at_most(float limit, float* values, Id* ids, Index size) {
         kept += simd::count(keep);
     }
     return kept;
-}
-
-void argsort(const double* keys, const Id* ties, Index size, Id* order) {
-    constexpr int most_to_count = 256, lanes = simd::lanes<double>, vectors = 3;
-    const auto comes_first = [&](Id a, Id b) {
-        return keys[a] < keys[b] || (keys[a] == keys[b] && ties[a] < ties[b]);
-    };
-    if (size > most_to_count) {
-        std::iota(order, order + size, 0);
-        std::sort(order, order + size, comes_first);
-        return;
-    }
-    // An item's place is the number of smaller keys: quadratic, but free of branches.
-    using Counts = decltype(simd::Doubles{} < simd::Doubles{});
-    std::int64_t ranks[most_to_count + vectors * lanes];
-    for (Index first = 0; first < size; first += vectors * lanes) {
-        simd::Doubles chunks[vectors];
-        Counts counts[vectors] = {};
-        for (int v = 0; v < vectors; ++v) chunks[v] = simd::load(keys + first + v * lanes);
-        for (Index i = 0; i < size; ++i) {
-            for (int v = 0; v < vectors; ++v) {
-                counts[v] = simd::count_where(chunks[v] > keys[i], counts[v]);
-            }
-        }
-        for (int v = 0; v < vectors; ++v) simd::store(ranks + first + v * lanes, counts[v]);
-    }
-    Index total = 0;
-    for (Id i = 0; i < size; ++i) {
-        order[ranks[i]] = i;
-        total += ranks[i];
-    }
-    if (total == size * (size - 1) / 2) return;
-
-    // Equal keys share a rank, and own the places from it on.
-    int sharing[most_to_count] = {};
-    for (Id i = 0; i < size; ++i) order[ranks[i] + sharing[ranks[i]]++] = i;
-    for (Index first = 0; first < size; first += sharing[first]) {
-        if (sharing[first] > 1) {
-            std::sort(order + first, order + first + sharing[first], comes_first);
-        }
-    }
 }
 
 }  // namespace starfold

@@ -16,9 +16,11 @@ namespace {
 class Boruvka {
 public:
     Boruvka(const KdTree& tree, Index min_samples, double alpha, Job& job)
-        : tree_(tree), job_(job), size_(tree.size()), seeds_(tree, min_samples, forest_, job) {
-        forest_.alpha = alpha;
-    }
+        : tree_(tree),
+          job_(job),
+          size_(tree.size()),
+          forest_(alpha),
+          seeds_(tree, min_samples, forest_, job) {}
 
     UnsortedTree run() {
         edges_.reserve(size_ - 1);

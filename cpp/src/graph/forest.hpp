@@ -10,6 +10,8 @@ namespace starfold {
 struct Forest {
     static constexpr Id none = -1;
 
+    explicit Forest(double divisor) : alpha(divisor) {}
+
     double alpha;
 
     // By position.

@@ -23,6 +23,9 @@ Seeds::Seeds(const KdTree& tree, Index min_samples, Forest& forest, Job& job)
         const Id* const others = nearest.positions + 1;  // The first is the point, or a twin.
         std::replace_copy(others, others + count_, seeds_of(point), point, others[-1]);
         set_core(point, nearest.distances[min_samples_ - 1]);
+        if (min_samples_ > 1 || count_ == 0) return;
+        f.floors[point] = f.offers[point] = nearest.distances[1] / f.alpha;
+        f.targets[point] = *seeds_of(point);
     };
     const auto keep_sample = [&](NearestCandidates& found) {
         double core = 0;
@@ -31,7 +34,7 @@ Seeds::Seeds(const KdTree& tree, Index min_samples, Forest& forest, Job& job)
             if (found.repeats(lane)) {
                 std::copy_n(seeds_of(point - 1), count_, seeds_of(point));
             } else {
-                core = found.kth_distance(lane, seeds_of(point), count_);
+                core = found.kth_distance(lane, seeds_of(point), count_, point);
             }
             set_core(point, core);
         }
@@ -49,23 +52,29 @@ void Seeds::offer_best(Id point) const {
     const auto distance_to = [&](Id seed) {
         return tree_.space().to_distance(tree_.measure_pair(point, seed));
     };
-    double offer = infinity;
+    Mask outgoing = 0;
+    for (int i = 0; i < count_; ++i) {
+        outgoing |= Mask{f.components[seeds[i]] != f.components[point]} << i;
+    }
+    const bool are_nearest = min_samples_ <= count_ + 1;
+    double offer = infinity, floor = f.floors[point];
     Id target = Forest::none;
-    for (int i = 0; i < count_ && seeds[i] != Forest::none && offer > f.floors[point]; ++i) {
-        const Id seed = seeds[i];
-        if (f.components[seed] == f.components[point] || f.cores[seed] >= offer) continue;
-        const bool inside_core = i + 1 < min_samples_ && f.alpha >= 1;
-        const double weight = mutual_reachability(f.cores[point], f.cores[seed],
-                                                  inside_core ? 0 : distance_to(seed), f.alpha);
-        if (weight < offer) offer = weight, target = seed;
+    for (; outgoing && offer > floor; outgoing &= outgoing - 1) {
+        const int i = simd::lowest(outgoing);
+        if (f.cores[seeds[i]] >= offer) continue;
+        const double distance = i + 1 < min_samples_ && f.alpha >= 1 ? 0 : distance_to(seeds[i]);
+        const double weight =
+            mutual_reachability(f.cores[point], f.cores[seeds[i]], distance, f.alpha);
+        if (weight < offer) offer = weight, target = seeds[i];
+        // No point that is still to be tried is nearer than this one.
+        if (are_nearest) floor = std::max(floor, std::min(offer, distance / f.alpha));
+    }
+    if (min_samples_ <= count_ && offer > floor) {
+        floor = std::max(floor, std::min(offer, distance_to(seeds[count_ - 1]) / f.alpha));
     }
     f.offers[point] = offer;
     f.targets[point] = target;
-    // Where the seeds reach beyond the core, no other point is nearer than the last of them.
-    if (min_samples_ <= count_ && offer > f.floors[point]) {
-        const double horizon = distance_to(seeds[count_ - 1]) / f.alpha;
-        f.floors[point] = std::max(f.floors[point], std::min(offer, horizon));
-    }
+    f.floors[point] = floor;
 }
 
 }  // namespace starfold

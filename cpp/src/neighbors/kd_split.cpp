@@ -1,7 +1,5 @@
 #include "neighbors/kd_split.hpp"
 
-#include <Eigen/Core>
-
 #include "base/select.hpp"
 #include "neighbors/oblique_keys.hpp"
 
@@ -61,24 +59,15 @@ private:
         const Index first = Index{node.first_leaf} * leaf_size;
         const Index size = std::min(points_.rows, Index{node.end_leaf} * leaf_size) - first;
         Id* const rows = &rows_[first];
-        float* const keys = &keys_[room * room_per_leaf];
+        const Index cut = Index{middle} * leaf_size - first;
         if (cuts_ == Cuts::oblique) {
-            oblique_keys(points_, rows, size, keys);
-        } else {
-            node.axis = axis_keys(rows, size, keys);
+            oblique_keys(points_, rows, size, &keys_[room * room_per_leaf]);
+            return partition(rows, size, cut, {0, 0, 1}, room);
         }
-        partition(rows, keys, size, Index{middle} * leaf_size - first, node.axis, room);
-    }
-
-    /// Returns the axis that the keys are taken from.
-    int axis_keys(const Id* rows, Index size, float* keys) const {
         const Axis axis = most_varied_axis(rows, size);
-        const T* const column = points_.data + axis.number;
-        const Index stride = points_.cols;
-        for (Index i = 0; i < size; ++i) {
-            keys[i] = static_cast<float>((column[rows[i] * stride] - axis.origin) * axis.scale);
-        }
-        return axis.number;
+        node.axis = axis.number;
+        axis_keys(axis, rows, size, room);
+        partition(rows, size, cut, axis, room);
     }
 
     /// An axis, and the map that brings its values into the range of a float.
@@ -87,31 +76,81 @@ private:
         double origin, scale;
     };
 
-    Axis most_varied_axis(const Id* rows, Index size) const {
-        const Index samples = std::min<Index>(size, size > 1024 ? 256 : 64);
-        const auto point = [&](Index sample) {
-            using Point = Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>;
-            return Point(points_.row(rows[sample * size / samples]), points_.cols);
-        };
-        const Eigen::ArrayXd origin = point(0).template cast<double>();
-        Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(points_.cols), squares = sums;
-        for (Index i = 1; i < samples; ++i) {
-            sums += point(i).template cast<double>() - origin;
-            squares += (point(i).template cast<double>() - origin).square();
+    void axis_keys(Axis axis, const Id* rows, Index size, Id room) {
+        float* const keys = &keys_[room * room_per_leaf];
+        const T* const column = points_.data + axis.number;
+        const Index stride = points_.cols;
+        for (Index i = 0; i < size; ++i) {
+            keys[i] = static_cast<float>((column[rows[i] * stride] - axis.origin) * axis.scale);
         }
-        int axis;
-        const double scatter = (squares - sums * (sums / samples)).maxCoeff(&axis);
-        return {axis, origin[axis], scatter > 0 ? 1 / std::sqrt(scatter) : 1};
     }
 
-    /// Moves the `cut` rows that are lowest on the axis to the front.
-    void partition(Id* rows, const float* keys, Index size, Index cut, int axis, Id room) {
+    Axis most_varied_axis(const Id* rows, Index size) const {
+        constexpr int width = simd::lanes<double>;
+        const int halvings = size > 1024 ? 8 : 6, samples = 1 << halvings;
+        Index best = 0;
+        double most = 0;
+        for (Index first = 0; first < points_.cols; first += width) {
+            const int axes = std::min<Index>(width, points_.cols - first);
+            const auto point = [&](Index sample) {
+                return load_axes(points_.row(rows[sample * size >> halvings]) + first, axes);
+            };
+            simd::Doubles origin = point(0), sums = {}, squares = {};
+            for (int i = 1; i < samples; ++i) {
+                const simd::Doubles offset = point(i) - origin;
+                sums += offset;
+                squares += offset * offset;
+            }
+            const simd::Doubles scatters = squares - sums * (sums / static_cast<double>(samples));
+            for (int i = 0; i < axes; ++i) {
+                if (scatters[i] > most) most = scatters[i], best = first + i;
+            }
+        }
+        return {int(best), points_.row(rows[0])[best], most > 0 ? 1 / std::sqrt(most) : 1};
+    }
+
+    /// Rows on their way to either side of a cut. The lower ones go straight to their places.
+    struct Sides {
+        Id *lower, *tied, *higher;
+        Index lower_count = 0, tied_count = 0, higher_count = 0;
+    };
+
+    /// Moves the `cut` lowest rows to the front. Ties on the axis go by the other coordinates and
+    /// then by row, which keeps identical points together, in row order.
+    void partition(Id* rows, Index size, Index cut, Axis axis, Id room) {
+        Id* const moved = &moved_[2 * room * room_per_leaf];
+        Sides sides{rows, moved, moved + size + select_padding};
+        Id* const tied = sides.tied;
+        divide(rows, size, cut, room, sides);
+        // Rounded data have long runs of ties, so the first few columns are taken in vectors too.
+        for (int last = axis.number, next = 0; sides.tied_count > 24; last = next++) {
+            next += next == axis.number;
+            const T* const first = points_.row(tied[0]);
+            const auto differs = [&](Id row) { return points_.row(row)[last] != first[last]; };
+            if (next >= std::min<Index>(points_.cols, 4)) break;
+            if (std::any_of(tied, tied + sides.tied_count, differs)) break;
+            axis_keys({next, first[next], axis.scale}, tied, sides.tied_count, room);
+            divide(tied, std::exchange(sides.tied_count, 0), cut, room, sides);
+        }
+        const auto comes_first = [&](Id a, Id b) {
+            const T *p = points_.row(a), *q = points_.row(b);
+            if (p[axis.number] != q[axis.number]) return p[axis.number] < q[axis.number];
+            const auto [x, y] = std::mismatch(p, p + points_.cols, q);
+            return x == p + points_.cols ? a < b : *x < *y;
+        };
+        std::nth_element(tied, tied + (cut - sides.lower_count), tied + sides.tied_count,
+                         comes_first);
+        std::copy_n(sides.higher, sides.higher_count,
+                    std::copy_n(tied, sides.tied_count, rows + sides.lower_count));
+    }
+
+    /// Adds the rows to the sides, by how their keys compare with the one at the cut.
+    void divide(const Id* rows, Index size, Index cut, Id room, Sides& result) {
         constexpr int width = simd::lanes<float>;
-        const Index offset = 2 * room * room_per_leaf;
-        const auto median = simd::broadcast(kth_smallest(keys, size, cut, &scratch_[offset]));
-        Id* const higher = &moved_[offset];
-        Id* const tied = higher + size + select_padding;
-        Index lower_count = 0, higher_count = 0, tied_count = 0;
+        Sides sides = result;
+        const float* const keys = &keys_[room * room_per_leaf];
+        const auto median = simd::broadcast(
+            kth_smallest(keys, size, cut - sides.lower_count, &scratch_[2 * room * room_per_leaf]));
         for (Index i = 0; i < size; i += width) {
             const simd::Floats chunk = simd::load(keys + i);
             const simd::Ints chunk_rows = simd::load(rows + i);
@@ -122,18 +161,11 @@ private:
                 simd::store_packed(list + count, chunk_rows, mask & valid);
                 count += simd::count(mask & valid);
             };
-            append(rows, lower_count, ~high);
-            append(higher, higher_count, ~low);
-            append(tied, tied_count, low & high);
+            append(sides.lower, sides.lower_count, ~high);
+            append(sides.higher, sides.higher_count, ~low);
+            append(sides.tied, sides.tied_count, low & high);
         }
-        // Breaking ties by the other coordinates keeps identical points together, in row order.
-        std::nth_element(tied, tied + (cut - lower_count), tied + tied_count, [&](Id a, Id b) {
-            const T *p = points_.row(a), *q = points_.row(b);
-            if (p[axis] != q[axis]) return p[axis] < q[axis];
-            const auto [x, y] = std::mismatch(p, p + points_.cols, q);
-            return x == p + points_.cols ? a < b : *x < *y;
-        });
-        std::copy_n(higher, higher_count, std::copy_n(tied, tied_count, rows + lower_count));
+        result = sides;
     }
 
     MatrixView<T> points_;

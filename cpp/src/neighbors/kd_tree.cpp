@@ -1,6 +1,5 @@
 #include "neighbors/kd_tree.hpp"
 
-#include "base/select.hpp"
 #include "neighbors/kd_split.hpp"
 
 namespace starfold {
@@ -38,18 +37,77 @@ simd::Mask group_twins(MatrixView<T> source, Id* rows, int count) {
     }
     if (!(repeated & simd::first_bits(count))) return 0;
 
-    double keys[leaf_size + select_padding] = {};
-    Id unsorted[leaf_size], order[leaf_size];
-    std::copy_n(marks, count, keys);
+    // Each row's place is the number before it: by mark, and then by row.
+    alignas(64) Id unsorted[leaf_size] = {};
     std::copy_n(rows, count, unsorted);
-    argsort(keys, unsorted, count, order);
-    for (int i = 0; i < count; ++i) rows[i] = unsorted[order[i]];
+    for (int i = 0; i < count; ++i) {
+        const auto not_after = [&](const Id* values) {
+            return simd::mask_of_64<Id>([&](int j) {
+                return simd::at_most(simd::load(values + j), simd::broadcast(values[i]));
+            });
+        };
+        const simd::Mask later = simd::matches_of_64(marks, marks[i]) & ~not_after(unsorted);
+        rows[simd::count(not_after(marks) & ~later & simd::first_bits(count)) - 1] = unsorted[i];
+    }
     simd::Mask twins = 0;
     for (int i = 1; i < count; ++i) {
         const T* const point = source.row(rows[i]);
         twins |= simd::Mask{std::equal(point, point + source.cols, source.row(rows[i - 1]))} << i;
     }
     return twins;
+}
+
+/// Copies some rows of the source, and fills in their box.
+template <class T>
+void copy_and_bound(MatrixView<T> source, const Id* rows, int count, T* copy, double* box) {
+    constexpr int width = simd::lanes<double>;
+    const Index dims = source.cols;
+    if (dims < 8) {
+        for (Index axis = 0; axis < dims; ++axis) {
+            for (int i = 0; i < count; ++i) copy[i * dims + axis] = source.row(rows[i])[axis];
+        }
+    } else {
+        for (int i = 0; i < count; ++i) std::copy_n(source.row(rows[i]), dims, copy + i * dims);
+    }
+    for (Index first = 0; first < dims; first += width) {
+        const int axes = std::min<Index>(width, dims - first);
+        simd::Doubles low = simd::broadcast(infinity), high = -low;
+        for (int i = 0; i < count; ++i) {
+            const simd::Doubles point = load_axes(source.row(rows[i]) + first, axes);
+            low = simd::min(low, point);
+            high = simd::max(high, point);
+        }
+        for (int i = 0; i < axes; ++i) box[first + i] = low[i], box[dims + first + i] = high[i];
+    }
+}
+
+/// Calls body(measure, view of the points).
+template <class Body>
+auto with_points(const KdTree& tree, const Body& body) {
+    return tree.space().with_measure([&](auto geometry) {
+        return std::visit([&](auto view) { return body(geometry, view); }, tree.points());
+    });
+}
+
+/// Below 8 axes, Geometry::exact adds them one by one. This does the same with a point a lane.
+template <class G, class T>
+void measure_in_lanes(G, const double* point, MatrixView<T> points, const Id* positions,
+                      Index count, const Space& space, double* reduced) {
+    constexpr int width = simd::lanes<double>;
+    for (Index first = 0; first < count; first += width) {
+        const T* rows[width];
+        for (int i = 0; i < width; ++i)
+            rows[i] = points.row(positions[std::min(first + i, count - 1)]);
+        simd::Doubles total = {};
+        for (Index axis = 0; axis < points.cols; ++axis) {
+            simd::Vector<T, width> values;
+            STARFOLD_UNROLLED_FOR (int i = 0; i < width; ++i) values[i] = rows[i][axis];
+            total = G::add(total, G::gap(simd::broadcast(point[axis]),
+                                         __builtin_convertvector(values, simd::Doubles),
+                                         space.periods()[axis]));
+        }
+        simd::store(reduced + first, total);
+    }
 }
 
 }  // namespace
@@ -87,18 +145,7 @@ void KdTree::gather(MatrixView<T> source, Job& job) {
             simd::prefetch(source.row(rows_[i]), std::min<Index>(d, 16));
         }
         twins_[leaf] = group_twins(source, &rows_[first], end - first);
-        double* const __restrict low = box(node);
-        double* const __restrict high = low + d;
-        std::fill_n(low, d, infinity);
-        std::fill_n(high, d, -infinity);
-        for (Id i = first; i < end; ++i) {
-            const T* const __restrict point = source.row(rows_[i]);
-            for (Index axis = 0; axis < d; ++axis) {
-                points[i * d + axis] = point[axis];
-                low[axis] = simd::min<double>(low[axis], point[axis]);
-                high[axis] = simd::max<double>(high[axis], point[axis]);
-            }
-        }
+        copy_and_bound(source, &rows_[first], end - first, points + first * d, box(node));
         mark_pile(node);
     };
     const auto of_parent = [&](Id node, Id left, Id right) {
@@ -113,15 +160,21 @@ void KdTree::gather(MatrixView<T> source, Job& job) {
 }
 
 void KdTree::measure(const double* point, const Id* positions, Index count, double* reduced) const {
-    space_.with_measure([&](auto geometry) {
-        std::visit(
-            [&](auto view) {
-                for (Index i = 0; i < count; ++i) {
-                    reduced[i] =
-                        geometry.exact(point, view.row(positions[i]), space_.periods(), view.cols);
-                }
-            },
-            points_);
+    with_points(*this, [&](auto geometry, auto view) {
+        if constexpr (!std::is_same_v<decltype(geometry), Minkowski>) {
+            if (view.cols < 8) {
+                return measure_in_lanes(geometry, point, view, positions, count, space_, reduced);
+            }
+        }
+        for (Index i = 0; i < count; ++i) {
+            reduced[i] = geometry.exact(point, view.row(positions[i]), space_.periods(), view.cols);
+        }
+    });
+}
+
+double KdTree::measure(const double* point, Id position) const {
+    return with_points(*this, [&](auto geometry, auto view) {
+        return geometry.exact(point, view.row(position), space_.periods(), view.cols);
     });
 }
 

@@ -18,7 +18,7 @@ std::uint32_t fingerprint(const T* point, Index dims) {
 }
 
 /// How a tree halves its nodes. Oblique cuts make rounder leaves in many dimensions, but looser
-/// boxes, and leave home_of() a poor guess. Searches are exact with either.
+/// boxes, and make a query's home leaf a poor guess. Searches are exact with either.
 enum class Cuts { along_axes, oblique };
 
 /// A balanced kd-tree whose leaves, but for the last, hold exactly `leaf_size` points.
@@ -67,21 +67,9 @@ public:
     /// The leaf's points that are identical to the one before them, and have a later row.
     simd::Mask twins(Id leaf) const { return twins_[leaf]; }
 
-    /// The leaf whose cell holds the point.
-    template <class T>
-    Id home_of(const T* point) const {
-        const Node* at = &nodes_[0];
-        while (!at->is_leaf()) at = point[at->axis] <= at->split ? at + 1 : &nodes_[at->right];
-        return at->first_leaf;
-    }
-
-    /// The exact reduced distances from a point to those at `positions`.
+    /// The exact reduced distances from a point to those at `positions`. It writes whole vectors.
     void measure(const double* point, const Id* positions, Index count, double* reduced) const;
-    double measure(const double* point, Id position) const {
-        double reduced;
-        measure(point, &position, 1, &reduced);
-        return reduced;
-    }
+    double measure(const double* point, Id position) const;
     double measure_pair(Id a, Id b) const { return space_.measure(points_, a, b); }
 
     /// The least and the most that measure() can give for a node's points, to the last bit, as

@@ -12,12 +12,12 @@ NearestCandidates::NearestCandidates(QueryBlock& queries, Index k)
       lower_bounds_(block_size * capacity_),
       scratch_(2 * capacity_),
       positions_(block_size * capacity_),
-      rows_(capacity_),
-      order_(capacity_),
-      sorted_positions_(k),
-      reduced_(capacity_),
-      distances_(capacity_),
-      sorted_distances_(k) {}
+      rows_(batch * capacity_),
+      order_(rows_.size()),
+      sorted_positions_(rows_.size()),
+      reduced_(rows_.size()),
+      distances_(rows_.size()),
+      sorted_distances_(rows_.size()) {}
 
 void NearestCandidates::start() {
     for (int lane = 0; lane < block.size(); ++lane) {
@@ -37,18 +37,52 @@ void NearestCandidates::drop_beyond(int lane, float kth_lower_bound) {
     list.size = keep_at_most(block.tile_reach(lane), list.lower_bounds, list.positions, list.size);
 }
 
-void NearestCandidates::tighten(int lane) {
-    List& list = lists_[lane];
-    drop_beyond(lane, bound_kth_smallest(list.lower_bounds, list.size, k_));
-    if (list.size > crowded_) {
-        drop_beyond(lane, kth_smallest(list.lower_bounds, list.size, k_, scratch_.data()));
+void NearestCandidates::shorten(int lane) {
+    drop_beyond(lane, bound_kth_smallest(lists_[lane].lower_bounds, lists_[lane].size, k_));
+}
+
+/// Shortens a vector's worth of lists at a time, while enough are left to share the cost. Returns
+/// the rest.
+Mask NearestCandidates::shorten_side_by_side(Mask lanes) {
+    constexpr int width = simd::lanes<float>;
+    while (k_ <= most_side_by_side && 3 * simd::count(lanes) >= k_ + 6) {
+        const int real = std::min(simd::count(lanes), width);
+        const auto lane = simd::take_bits<width>(lanes);
+        const float* bounds[width];
+        Index sizes[width];
+        for (int i = 0; i < width; ++i) {
+            bounds[i] = lists_[lane[i]].lower_bounds;
+            sizes[i] = lists_[lane[i]].size;
+        }
+        const simd::Floats kth = kth_smallest_of_each(bounds, sizes, k_);
+        for (int i = 0; i < real; ++i) drop_beyond(lane[i], kth[i]);
     }
-    if (list.size > crowded_) keep_exactly_k(lane);
-    list.tighten_at = list.size + step_;
+    return lanes;
+}
+
+void NearestCandidates::tighten(Mask lanes) {
+    simd::for_bits(shorten_side_by_side(lanes), [&](int lane) { shorten(lane); });
+    simd::for_bits(lanes, [&](int lane) {
+        List& list = lists_[lane];
+        if (list.size > crowded_) {
+            drop_beyond(lane, kth_smallest(list.lower_bounds, list.size, k_, scratch_.data()));
+        }
+        if (list.size > crowded_) keep_exactly_k(lane);
+        list.tighten_at = list.size + step_;
+    });
+}
+
+void NearestCandidates::finish() {
+    Mask longer = 0;
+    for (int lane = 0; lane < block.size(); ++lane) longer |= Mask{lists_[lane].size > k_} << lane;
+    simd::for_bits(shorten_side_by_side(longer), [&](int lane) {
+        if (lists_[lane].size > k_ + 4) shorten(lane);
+    });
 }
 
 /// For lists that bounds cannot shorten: ties, or distances beyond the precision of a float.
 void NearestCandidates::keep_exactly_k(int lane) {
+    sort_lists(lane, lane + 1);
     const Found nearest = sorted(lane);
     const Tiles& tiles = tree.tiles();
     List& list = lists_[lane];
@@ -64,28 +98,37 @@ void NearestCandidates::keep_exactly_k(int lane) {
     block.set_reach(lane, farthest);
 }
 
-void NearestCandidates::prepare_sorted(int lane) {
-    const List& list = lists_[lane];
-    if (list.size > k_ + 4) drop_beyond(lane, bound_kth_smallest(list.lower_bounds, list.size, k_));
-    if (k_ <= leaf_size) tree.prefetch_points(list.positions, list.size);
-}
-
-NearestCandidates::Found NearestCandidates::sorted(int lane) {
-    const List& list = lists_[lane];
-
-    tree.measure(block.point(lane), list.positions, list.size, reduced_.data());
-    for (Index i = 0; i < list.size; ++i) rows_[i] = tree.row(list.positions[i]);
-    // Unequal squares can share a square root, and ties are those that the caller sees.
-    tree.space().to_distances(reduced_.data(), list.size, distances_.data());
-    argsort(distances_.data(), rows_.data(), list.size, order_.data());
-    for (Index i = 0; i < k_; ++i) {
-        sorted_positions_[i] = list.positions[order_[i]];
-        sorted_distances_[i] = distances_[order_[i]];
+void NearestCandidates::sort_lists(int first, int end) {
+    const auto for_lists = [&](const auto& step) {
+        for (int lane = first; lane < end; ++lane) {
+            if (lists_[lane].size > 0) step(lane, List{lists_[lane]}, Index{starts_[lane]});
+        }
+    };
+    starts_[first] = 0;
+    for (int lane = first; lane < end; ++lane)
+        starts_[lane + 1] = starts_[lane] + lists_[lane].size;
+    // In few dimensions, the neighbours are shared and still in the cache.
+    if (k_ <= leaf_size && tree.dims() > 3) {
+        for_lists([&](int, List list, Index) { tree.prefetch_points(list.positions, list.size); });
     }
-    return {sorted_positions_.data(), sorted_distances_.data()};
+    for_lists([&](int lane, List list, Index start) {
+        tree.measure(block.point(lane), list.positions, list.size, &reduced_[start]);
+        for (Index i = 0; i < list.size; ++i) rows_[start + i] = tree.row(list.positions[i]);
+    });
+    // Unequal squares can share a square root, and ties are those that the caller sees.
+    tree.space().to_distances(reduced_.data(), starts_[end], distances_.data());
+    for_lists([&](int, List list, Index start) {
+        argsort(&distances_[start], &rows_[start], list.size, &order_[start]);
+    });
+    for_lists([&](int, List list, Index start) {
+        for (Index i = start, stop = start + k_; i < stop; ++i) {
+            sorted_positions_[i] = list.positions[order_[i]];
+            sorted_distances_[i] = distances_[start + order_[i]];
+        }
+    });
 }
 
-double NearestCandidates::kth_distance(int lane, Id* samples, int wanted) {
+double NearestCandidates::kth_distance(int lane, Id* samples, int wanted, Id filler) {
     const List& list = lists_[lane];
     const float kth = kth_smallest(list.lower_bounds, list.size, k_, scratch_.data());
     drop_beyond(lane, kth);
@@ -103,7 +146,7 @@ double NearestCandidates::kth_distance(int lane, Id* samples, int wanted) {
         doubtful += simd::count(valid & unsure);
     }
     for (Index i = 0; i < wanted; ++i) {
-        samples[i] = i < inside ? order_[inside > wanted ? i * inside / wanted : i] : -1;
+        samples[i] = i < inside ? order_[inside > wanted ? i * inside / wanted : i] : filler;
     }
     tree.measure(block.point(lane), rows_.data(), doubtful, reduced_.data());
     double* const answer = &reduced_[k_ - 1 - inside];

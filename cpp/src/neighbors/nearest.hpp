@@ -32,8 +32,13 @@ public:
         }
         list.size = size;
         list.slack = simd::max(list.slack, hit.slack);
-        if (size >= list.tighten_at) tighten(hit.lane);
+        due_ |= Mask{size >= list.tighten_at} << hit.lane;
     }
+
+    void leave(Id) {
+        if (due_) tighten(std::exchange(due_, 0));
+    }
+    void finish();
 
     /// Whether the lane holds the same point as the one before it, and so was not searched from.
     bool repeats(int lane) const { return !(block.active() & simd::bit(lane)); }
@@ -43,14 +48,18 @@ public:
         const double* distances;
     };
 
-    /// Makes sorted(lane) quicker, if called a little ahead of it.
-    void prepare_sorted(int lane);
+    /// Measures and sorts the lists of lanes, at most `batch` of them not empty. Each step is taken
+    /// for all of them before the next, as one list is too short to hide a step's latency.
+    void sort_lists(int first, int end);
+    static constexpr int batch = 16;
 
-    /// The k nearest, by distance and then by row. Valid until the next call.
-    Found sorted(int lane);
+    /// The k nearest, by distance and then by row, for a lane that has just been sorted.
+    Found sorted(int lane) const {
+        return {&sorted_positions_[starts_[lane]], &sorted_distances_[starts_[lane]]};
+    }
 
-    /// The k-th distance alone, and up to `wanted` points within it. Unused places get -1.
-    double kth_distance(int lane, Id* samples, int wanted);
+    /// The k-th distance alone, and up to `wanted` points within it. Unused places get `filler`.
+    double kth_distance(int lane, Id* samples, int wanted, Id filler);
 
 private:
     struct List {
@@ -69,12 +78,16 @@ private:
         return surplus;
     }
 
-    void tighten(int lane);
+    void tighten(Mask lanes);
+    Mask shorten_side_by_side(Mask lanes);
+    void shorten(int lane);
     void drop_beyond(int lane, float kth_lower_bound);
     void keep_exactly_k(int lane);
 
     Index k_, step_, crowded_, capacity_;
     List lists_[block_size];
+    Mask due_ = 0;
+    Index starts_[block_size + 1];  // Of the lists being sorted, in the arrays that they share.
     Array<float> lower_bounds_, scratch_;
     Array<Id> positions_, rows_, order_, sorted_positions_;
     Array<double> reduced_, distances_, sorted_distances_;
@@ -88,7 +101,10 @@ void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job&
         const Finish& when_done;
         Reporter(QueryBlock& queries, Index count, const Finish& action)
             : NearestCandidates(queries, count), when_done(action) {}
-        void finish() { when_done(*this); }
+        void finish() {
+            NearestCandidates::finish();
+            when_done(*this);
+        }
     };
     search<Reporter>(tree, queries, job, k, finish_block);
 }
@@ -98,16 +114,15 @@ void search_candidates(const KdTree& tree, const Queries& queries, Index k, Job&
 template <class Report, class Prepare = void (*)(Id)>
 void report_block(
     NearestCandidates& found, const Report& report, const Prepare& prepare = [](Id) {}) {
-    constexpr int batch = 16;
     const QueryBlock& block = found.block;
-    NearestCandidates::Found nearest = {};
-    for (int first = 0; first < block.size(); first += batch) {
-        const int end = std::min(first + batch, block.size());
+    for (int first = 0, end = 0; first < block.size(); first = end) {
+        end = std::min(first + found.batch, block.size());
+        while (end < block.size() && found.repeats(end)) ++end;  // These have empty lists.
         for (int lane = first; lane < end; ++lane) prepare(block.query(lane));
-        for (int lane = first; lane < end; ++lane) found.prepare_sorted(lane);
-        for (int lane = first; lane < end; ++lane) {
-            if (!found.repeats(lane)) nearest = found.sorted(lane);
-            report(block.query(lane), nearest);
+        found.sort_lists(first, end);
+        for (int lane = first, source = first; lane < end; ++lane) {
+            if (!found.repeats(lane)) source = lane;
+            report(block.query(lane), found.sorted(source));
         }
     }
 }

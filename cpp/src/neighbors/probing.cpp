@@ -73,6 +73,7 @@ public:
                 tried >= effort_.patience / 4 && added * effort_.patience <= scans;
             if (band.size == 0 || has_dried_up) break;
         }
+        found_.finish();
         return found_;
     }
 
@@ -118,8 +119,10 @@ private:
     }
 
     void scan(Id leaf, Mask lanes) {
-        for (const Hit& hit : block_.scan(leaf, lanes)) {
-            found_.take(leaf, hit);
+        const VectorView<Hit> hits = block_.scan(leaf, lanes);
+        for (const Hit& hit : hits) found_.take(leaf, hit);
+        found_.leave(leaf);
+        for (const Hit& hit : hits) {
             reach_[hit.lane] = effort_.as_square(block_.tile_reach(hit.lane), tree_.space().norm());
         }
         if (++leaves_scanned_ % 512 == 0) job_.checkpoint();

@@ -22,11 +22,16 @@ void check_radii(const RadiusOptions& options, Index queries) {
     for (const double radius : options.radii) require_at_least("radius", radius, 0);
 }
 
+void require_room_for_pairs(Index pairs, Index other_bytes) {
+    require_memory(bytes_per_neighbor * pairs + other_bytes,
+                   std::to_string(pairs) + " or more pairs in range",
+                   "use a smaller radius or query in batches; DBSCAN needs no such list");
+}
+
 void allocate_edges(NeighborGraph& graph) {
     std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
     const Index edges = graph.offsets.back();
-    require_memory(bytes_per_neighbor * edges, message(edges, " pairs in range"),
-                   "use a smaller radius or query in batches; DBSCAN needs no such list");
+    require_room_for_pairs(edges, 0);
     graph.distances.resize(edges);
     graph.indices.resize(edges);
 }

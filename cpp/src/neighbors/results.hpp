@@ -12,6 +12,9 @@ Neighbors allocate_neighbors(Index queries, Index k, Index available);
 
 void check_radii(const RadiusOptions& options, Index queries);
 
+/// Throws OutOfMemory unless a graph of so many pairs would fit beside `other_bytes`.
+void require_room_for_pairs(Index pairs, Index other_bytes);
+
 /// Makes room for a graph whose offsets hold 0 and then each query's number of neighbours.
 void allocate_edges(NeighborGraph& graph);
 

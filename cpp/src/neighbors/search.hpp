@@ -17,6 +17,8 @@ struct Visitor {
     Mask enter(Id /*node*/, Mask lanes) { return lanes; }
     /// How many leaves of a pile of identical points are worth seeing.
     Id leaves_per_pile() const { return tree.leaf_count(); }
+    /// Called when all the hits in a leaf have been taken.
+    void leave(Id /*leaf*/) {}
     /// Called when the block's walk is over.
     void finish() {}
 
@@ -86,6 +88,7 @@ private:
         const Id end = std::min(node.end_leaf, node.first_leaf + visitor_.leaves_per_pile());
         for (Id leaf = node.first_leaf; leaf < end && (lanes &= block_.active()); ++leaf) {
             for (const Hit& hit : block_.scan(leaf, lanes)) visitor_.take(leaf, hit);
+            visitor_.leave(leaf);
             if (++scans_ % 512 == 0) job_.checkpoint();
         }
     }
