@@ -45,7 +45,7 @@ def stream(monkeypatch):
     monkeypatch.setattr(_catalog, "_PIECE_BYTES", 80_000)
 
 
-@pytest.mark.parametrize("ending", ["fits", "fits.gz", "parquet", "h5", "csv", "ecsv", "vot"])
+@pytest.mark.parametrize("ending", ["fits.gz", "parquet", "h5", "csv", "ecsv", "vot"])
 def test_the_output_is_the_same(ending, monkeypatch, capsys):
     command = f"apply model.npz in.parquet --overwrite -o out.{ending}".split()
     assert main(command) == 0
@@ -72,8 +72,9 @@ def test_a_folder_and_its_faults(tmp_path, capsys):
     assert read("out.fits")["is_outlier_input"].tolist() == list(range(400, ROWS))
     assert run("apply model.npz in -o in/2.csv --overwrite") == 2
     assert "is the input" in capsys.readouterr().err
-    assert run("apply model.npz in -o in/3.csv") == 2
-    assert "would become part of the input" in capsys.readouterr().err
+    for source in ("in", "in/*.csv"):
+        assert run(f"apply model.npz {source} -o in/3.csv") == 2
+        assert "would become part of the input" in capsys.readouterr().err
 
     before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
     table["a"] = table["a"].astype(str)

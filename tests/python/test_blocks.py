@@ -55,3 +55,13 @@ def test_as_many_partitions_need_not_be_the_same_ones(hide):
     for block in dask.compute(*as_blocks(rows, sample_weight=other.a).parts, scheduler="sync"):
         np.testing.assert_array_equal(block.per_row["sample_weight"], block.X.a)
     assert as_blocks(rows[["b", "c"]], sample_weight=abs(rows.a)).rows is None  # Not counted.
+
+
+def test_the_rows_of_a_join_keep_their_weights():
+    left, right = FRAME.assign(key=range(60)), pd.DataFrame({"key": range(60), "w": X[:, 0]})
+    joined = dd.from_pandas(left, npartitions=6).merge(
+        dd.from_pandas(right, npartitions=6), "inner"
+    )
+    cut = as_blocks(joined[["a", "b"]], sample_weight=joined.w)
+    for block in dask.compute(*cut.parts, scheduler="threads", num_workers=4):
+        np.testing.assert_array_equal(block.per_row["sample_weight"], block.X.a)

@@ -80,9 +80,8 @@ class InputParts:
         from starfold.io._listing import is_listed, list_files
 
         _check_outputs(arguments, list_files(arguments.file))
-        output, folder = arguments.output, arguments.file
-        if output and folder.is_dir() and is_listed(output, folder):
-            raise ValueError(f"{output} would become part of the input; write it outside {folder}")
+        if (output := arguments.output) and is_listed(output, arguments.file):
+            raise ValueError(f"{output} would become part of the input; write it in another folder")
         self._arguments = arguments
         self._tables = in_parts(arguments.file, **_reading(arguments), images=images)
 

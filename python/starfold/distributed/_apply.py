@@ -9,7 +9,7 @@ from typing import Any
 from astropy.table import Table
 
 from starfold._types import Data
-from starfold.distributed._blocks import add_up, delayed, partitions, pieces_of
+from starfold.distributed._blocks import add_up, delayed, pieces_of
 from starfold.distributed._client import require
 from starfold.distributed._shipping import Shipped, as_frame, specimen
 from starfold.io import provenance
@@ -31,12 +31,12 @@ def apply_lazily(apply: Callable[[Data], Table], data: Data) -> Any:
     own_names = dict(zip(blank.colnames, frame.columns, strict=False))
     used = data[[own_names[name] for name in provenance(blank)["columns"]]]
     # Whether -999 is a sentinel must not depend on the partition that it lies in.
-    survey = add_up([delayed(_survey)(part) for part in partitions(used).parts])
+    survey = add_up([delayed(_survey)(part) for part in used.to_delayed()])
     kinds = survey.conclude()[0]
     if frame is not data:  # LSDB keeps its own graph, which takes no lazy argument.
         return data.map_partitions(partial(_apply, shipped, blank, kinds.compute()), meta=meta)
     shared = delayed(shipped, traverse=False), delayed(blank, traverse=False)
-    parts = [delayed(_apply)(*shared, kinds, part) for part in partitions(frame).parts]
+    parts = [delayed(_apply)(*shared, kinds, part) for part in frame.to_delayed()]
     return require("dask.dataframe").from_delayed(parts, meta, frame.divisions, verify_meta=False)
 
 
@@ -51,7 +51,7 @@ def _apply_to_catalog(apply: Callable[[Data], Table], catalog: Data) -> Any:
     shared = delayed(shipped, traverse=False), delayed(blank, traverse=False)
     parts = [
         delayed(_apply_to_table)(*shared, part, piece.offset)
-        for part, piece in zip(partitions(catalog).parts, pieces, strict=True)
+        for part, piece in zip(catalog.to_delayed(), pieces, strict=True)
     ]
     return require("dask.dataframe").from_delayed(parts, meta, verify_meta=False)
 

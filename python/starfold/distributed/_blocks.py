@@ -11,7 +11,7 @@ import numpy as np
 
 from starfold._input import column_keys, is_lazy
 from starfold._types import Data
-from starfold.distributed._client import require
+from starfold.distributed._client import computing_client, require
 
 Delayed: TypeAlias = Any
 
@@ -70,7 +70,10 @@ def partitions(data: Data) -> Partitions:
         parts = [delayed(read)(delayed(p, traverse=False), data.colnames) for p in pieces]
         return Partitions(parts, None if data._schema.complete else [p.rows for p in pieces])
     if not hasattr(data, "chunks"):
-        return Partitions(list(data.to_delayed()), None)
+        # Without a client, a join through the disk orders the rows anew at each reading, which
+        # would part them from their weights and errors.
+        with dask.config.set({} if computing_client() else {"dataframe.shuffle.method": "tasks"}):
+            return Partitions(list(data.to_delayed()), None)
     if any(count > 1 for count in data.numblocks[1:]):
         data = data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
     rows = None if np.isnan(data.chunks[0]).any() else list(data.chunks[0])

@@ -39,9 +39,11 @@ def list_files(source: Paths) -> list[Path]:
     return files
 
 
-def is_listed(table: Path, folder: Path) -> bool:
-    """Whether a table that is yet to be written would be among the folder's files."""
-    table, folder = table.resolve(), folder.resolve()
+def is_listed(table: Path, source: Path) -> bool:
+    """Whether a table that is yet to be written would be among a folder's or a pattern's files."""
+    if not source.exists():
+        return table.absolute().match(str(source.absolute()))
+    table, folder = table.resolve(), source.resolve()
     if folder not in table.parents or _hats_files(folder):
         return False
     return not any(name.startswith(_HIDDEN) for name in table.relative_to(folder).parts)
