@@ -117,15 +117,15 @@ float kth_smallest(const float* values, Index size, Index k, float* scratch) {
 Floats kth_smallest_of_each(const float* const* lists, const Index* sizes, Index k) {
     Floats least[most_side_by_side];  // In each lane, ascending.
     std::fill_n(least, k, simd::broadcast(none));
-    const Index longest = *std::max_element(sizes, sizes + width);
-    for (Index first = 0; first < longest; first += width) {
-        Floats square[width];
-        STARFOLD_UNROLLED_FOR (int lane = 0; lane < width; ++lane) {
+    const Index longest = *std::max_element(sizes, sizes + float_lanes);
+    for (Index first = 0; first < longest; first += float_lanes) {
+        Floats square[float_lanes];
+        STARFOLD_UNROLLED_FOR (int lane = 0; lane < float_lanes; ++lane) {
             const auto is_valid = simd::lane_numbers() < static_cast<Id>(sizes[lane] - first);
             square[lane] = is_valid ? simd::load(lists[lane] + first) : simd::broadcast(none);
         }
         simd::transpose(square);
-        for (Index rank = 0; rank < std::min(k, first + width); ++rank) {
+        for (Index rank = 0; rank < std::min(k, first + float_lanes); ++rank) {
             Floats low = least[rank];
             STARFOLD_UNROLLED_FOR (Floats& values : square) {
                 const Floats high = simd::max(low, values);
