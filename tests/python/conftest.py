@@ -25,6 +25,6 @@ def _cluster_client():
 @pytest.fixture
 def client(_cluster_client):
     """A cluster of two worker processes, which all tests share. It is Dask's current client."""
-    _cluster_client.wait_for_workers(2)
+    _cluster_client.wait_for_workers(2, timeout=120)
     with _cluster_client.as_current():
         yield _cluster_client

@@ -260,14 +260,14 @@ def test_a_lost_worker_changes_nothing(client, monkeypatch):
     process = next(iter(client.run(os.getpid).values()))
     during_step(monkeypatch, 5, lambda: os.kill(process, signal.SIGKILL))
     assert_array_equal(model.fit(cut(X)).cluster_centers_, expected)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     assert process not in client.run(os.getpid).values()
 
 
 def test_ctrl_c_stops_a_fit(client, monkeypatch):
     if threading.current_thread() is not threading.main_thread():
         pytest.skip("signals reach only the main thread")
-    model = seeded("GaussianMixture", 4, tol=0, max_iter=10**6)
+    model = seeded("GaussianMixture", 4, tol=0, max_iter=300)
     during_step(monkeypatch, 3, threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start)
     with pytest.raises(KeyboardInterrupt):
         model.fit(cut(X))
