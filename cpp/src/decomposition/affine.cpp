@@ -57,24 +57,29 @@ bool AffineMap<T>::apply(MatrixView<T> rows, T* images, Job& job) const {
                              : ((1 << 13) / sizeof(T) / (inputs_ + outputs_) / 24 + 1) * 24;
     const Index cost = inputs_ * outputs_ / 16 + inputs_ + outputs_;
     const bool centers = frame_.dims() && method_ != Method::dots;
+    const Index spill = method_ == Method::tiles ? simd::lanes<T> - outputs_ : 0;
     std::atomic<bool> finite{true};
-    job.for_blocks(
-        rows.rows, (4 * grain_for(cost) / height + 1) * height, [&](Index begin, Index end) {
-            Array<T> room(centers ? std::min(height, end - begin) * inputs_ : 0);
-            for (Index first = begin; first < end; first += height) {
-                const Index count = std::min(height, end - first);
-                T* const found = images + first * outputs_;
-                if (centers) load_rows(rows, first, count, frame_, room.data(), inputs_);
-                const MatrixView<T> block{centers ? room.data() : rows.row(first), count, inputs_};
-                if (method_ == Method::dots) by_dots(block, found);
-                if (method_ == Method::tiles) by_tiles(block, found);
-                if (method_ == Method::blocked) by_blocks(block, found);
-                // A bad input spreads to all of its row's outputs, so the shorter side shows it.
-                if (!are_finite(outputs_ <= inputs_ ? found : block.data,
-                                count * std::min(inputs_, outputs_)))
-                    finite = false;
-            }
-        });
+    const auto map_rows = [&](Index begin, Index end) {
+        Array<T> room(centers ? std::min(height, end - begin) * inputs_ : 0), aside;
+        for (Index first = begin; first < end; first += height) {
+            const Index count = std::min(height, end - first);
+            // What follows `end` is another thread's, or nobody's.
+            const bool spills = spill > (end - first - count) * outputs_;
+            if (spills) aside.resize(count * outputs_ + spill);
+            T* const found = spills ? aside.data() : images + first * outputs_;
+            if (centers) load_rows(rows, first, count, frame_, room.data(), inputs_);
+            const MatrixView<T> block{centers ? room.data() : rows.row(first), count, inputs_};
+            if (method_ == Method::dots) by_dots(block, found);
+            if (method_ == Method::tiles) by_tiles(block, found, rows.row(first + count));
+            if (method_ == Method::blocked) by_blocks(block, found);
+            if (spills) std::copy_n(found, count * outputs_, images + first * outputs_);
+            // A bad input spreads to all of its row's outputs, so the shorter side shows it.
+            if (!are_finite(outputs_ <= inputs_ ? found : block.data,
+                            count * std::min(inputs_, outputs_)))
+                finite = false;
+        }
+    };
+    job.for_blocks(rows.rows, (4 * grain_for(cost) / height + 1) * height, map_rows);
     return finite;
 }
 
@@ -114,20 +119,15 @@ void AffineMap<T>::by_dots(MatrixView<T> rows, T* images) const {
 }
 
 template <class T>
-void AffineMap<T>::by_tiles(MatrixView<T> rows, T* images) const {
-    constexpr Index lanes = simd::lanes<T>;
-    const Index count = outputs_, last = std::max<Index>(count - lanes, 0);
-    const T* const intercept = matrix_.row(inputs_);
-    // A row that is shorter than a vector spills over the next ones, which are written after it.
-    const Index last_safe = rows.rows * count - lanes;
-    for_products<T>({rows.data, inputs_}, rows.rows, {matrix_.row(0), matrix_.cols}, count, inputs_,
+void AffineMap<T>::by_tiles(MatrixView<T> rows, T* images, const T* upcoming) const {
+    const Index dims = inputs_, count = outputs_, last = std::max<Index>(count - simd::lanes<T>, 0);
+    const T* const intercept = matrix_.row(dims);
+    for_products<T>({rows.data, dims}, rows.rows, {matrix_.row(0), matrix_.cols}, count, dims,
                     add_product, [=](Index i, Index j, simd::Vector<T> sums) {
-                        const Index place = i * count + std::min(j, last);
-                        sums += simd::load(intercept + j);
-                        if (place <= last_safe) return simd::store(images + place, sums);
-                        T cells[lanes];
-                        simd::store(cells, sums);
-                        for (int a = 0; a < lanes && a < count; ++a) images[place + a] = cells[a];
+                        __builtin_prefetch(upcoming + i * dims + j);
+                        __builtin_prefetch(images + (rows.rows + i) * count + j, 1);
+                        simd::store(images + i * count + std::min(j, last),
+                                    sums + simd::load(intercept + j));
                     });
 }
 

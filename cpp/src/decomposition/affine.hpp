@@ -25,7 +25,9 @@ private:
     };
 
     void by_dots(MatrixView<T> rows, T* images) const;
-    void by_tiles(MatrixView<T> rows, T* images) const;
+    /// An image that is shorter than a vector spills over the next ones, which are written after
+    /// it, and past the end. The `upcoming` rows are fetched meanwhile.
+    void by_tiles(MatrixView<T> rows, T* images, const T* upcoming) const;
     void by_blocks(MatrixView<T> rows, T* images) const;
 
     Index inputs_, outputs_;

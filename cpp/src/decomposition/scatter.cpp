@@ -28,7 +28,8 @@ void add_columns(Slab<const double> block, double* sums) {
 
 /// Adds the moments of the rows from `begin` to `end`. Short rows are read several to a line, so
 /// that they fill a register tile; the squares on the diagonal of the lines' products are theirs.
-void add_moments(const Rows& rows, Index begin, Index end, const Frame& frame, double* sums,
+template <class T>
+void add_moments(MatrixView<T> rows, Index begin, Index end, const Frame& frame, double* sums,
                  Job& job) {
     const Index dims = frame.dims(), group = std::max<Index>(8 / dims, 1), width = group * dims;
     const Index stride = dims <= 32 ? dims : crossed_stride(dims), line = group * stride;
@@ -40,7 +41,8 @@ void add_moments(const Rows& rows, Index begin, Index end, const Frame& frame, d
         const Index count = std::min(height, end - first), lines = (count + group - 1) / group;
         load_rows(rows, first, count, frame, room.data(), stride);
         std::fill(&room[count * stride], &room[lines * line], 0.0);
-        for_crossed({room.data(), line}, width, {room.data(), line}, width, lines, Part::lower,
+        const Strided<T> upcoming{rows.row(first + count), width};
+        for_crossed({room.data(), line}, width, {room.data(), line}, width, lines, Part::lower, upcoming,
                     [cells = found.data(), padded](Index i, Index j, simd::Doubles more) {
                         double* const cell = cells + i * padded + j;
                         simd::store(cell, simd::load(cell) + more);
@@ -63,7 +65,7 @@ Array<double> moments(const Rows& rows, const Frame& frame, Job& job) {
     if (dims <= 384) {
         return job.sum(size, std::max<Index>((1 << 16) / dims / 128 * 128, 1024), (dims + 1) * dims,
                        [&](Index begin, Index end, double* sums) {
-                           add_moments(rows, begin, end, frame, sums, job);
+                           std::visit([&](auto view) { add_moments(view, begin, end, frame, sums, job); }, rows);
                        });
     }
     Array<double> sums = job.filled<double>((dims + 1) * dims);

@@ -60,7 +60,6 @@ int load_run(const T* source, int count, const Frame& frame, W* target) {
     }
     for (int done = 0; done + side <= count; done += side, source += period, target += period) {
         for (Index j = 0; j < period; j += side) {
-            __builtin_prefetch(source + j + 4096 / sizeof(T));
             simd::store_narrowed(
                 target + j, (simd::load_widened(source + j) - simd::load(origins + j)) * scale);
         }
