@@ -67,7 +67,7 @@ class Estimator(BaseEstimator, metaclass=Dispatching):
         state.update(_columns=columns, _cache={}, n_features_in_=columns["count"])
         if columns["names"] is not None:
             state["feature_names_in_"] = np.array(columns["names"], dtype=object)
-        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        kept = {name: value for name, value in vars(self).items() if name[-1] != "_"}
         self.__dict__ = kept | state
 
     def _check_state(self, sizes: Sizes) -> None:

@@ -21,31 +21,31 @@ bool are_finite(const T* values, Index count) {
 template <class T>
 AffineMap<T>::AffineMap(VectorView<double> origin, Slab<const double> matrix,
                         VectorView<double> intercept, Job& job)
-    : inputs_(matrix.rows), outputs_(matrix.cols), frame_{{origin.begin(), origin.end()}} {
+    : inputs_(matrix.rows),
+      outputs_(matrix.cols),
+      frame_{{origin.begin(), origin.end()}},
+      given_(matrix) {
     const Index width = simd::padded<T>(outputs_);
-    if (origin.size && outputs_ <= 4 && inputs_ >= 6 * (outputs_ + outputs_ % 2)) {
-        method_ = Method::dots, columns_ = Dense<double>(outputs_, inputs_);
-        for (Index a = 0; a < outputs_; ++a) {
-            for (Index j = 0; j < inputs_; ++j) columns_.row(a)[j] = matrix(j, a);
-        }
-        return;
-    }
-    method_ = inputs_ * width * sizeof(T) <= (1 << 15) ? Method::tiles : Method::blocked;
-    // A tile's last vector ends with the row, overlapping the one before, so it is stored whole.
-    const Index last = width - simd::lanes<T>;
-    const Index overlap = method_ == Method::tiles && last ? width - outputs_ : 0;
-    matrix_ = Dense<T>(inputs_ + 1, width);
-    job.for_blocks(inputs_ + 1, grain_for(width) + 16, [&](Index begin, Index end) {
-        for (Index place = 0; place < width; ++place) {
+    if (origin.size && matrix.row_step == 1 && outputs_ <= 4 &&
+        inputs_ >= 6 * (outputs_ + outputs_ % 2)) {
+        method_ = Method::dots;
+    } else if (inputs_ * width * sizeof(T) <= (1 << 15)) {
+        // The last vector ends with the row, overlapping the one before, so it is stored whole.
+        const Index last = width - simd::lanes<T>, overlap = last ? width - outputs_ : 0;
+        method_ = Method::tiles, cells_.assign(inputs_ * width, 0), intercept_.assign(width, 0);
+        for (Index place = 0; place < (last ? width : outputs_); ++place) {
             const Index a = place < last ? place : place - overlap;
-            for (Index j = begin; j < end; ++j) {
-                matrix_.row(j)[place] = a >= outputs_    ? 0
-                                        : j < inputs_    ? matrix(j, a)
-                                        : intercept.size ? intercept[a]
-                                                         : 0;
-            }
+            for (Index j = 0; j < inputs_; ++j) cells_[j * width + place] = matrix(j, a);
+            if (intercept.size) intercept_[place] = intercept[a];
         }
-    });
+    } else {
+        method_ = Method::blocked, intercept_.assign(intercept.begin(), intercept.end());
+        if constexpr (sizeof(T) == 4) {
+            cells_.resize(inputs_ * outputs_);
+            job.for_each(cells_.size(), 4 * light_grain,
+                         [&](Index i) { cells_[i] = matrix.data[i]; });
+        }
+    }
 }
 
 template <class T>
@@ -95,8 +95,8 @@ void AffineMap<T>::by_dots(MatrixView<T> rows, T* images) const {
             const Index b = std::min(a + 1, count - 1);
             simd::Doubles sums[height][2] = {};
             const auto add = [&](const auto& load) {
-                const simd::Doubles center = load(origin), first = load(columns_.row(a)),
-                                    second = load(columns_.row(b));
+                const simd::Doubles center = load(origin), first = load(&given_(0, a)),
+                                    second = load(&given_(0, b));
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
                     const simd::Doubles x = load(rows.row(picks[i])) - center;
                     sums[i][0] = simd::fma(x, first, sums[i][0]);
@@ -121,9 +121,9 @@ void AffineMap<T>::by_dots(MatrixView<T> rows, T* images) const {
 template <class T>
 void AffineMap<T>::by_tiles(MatrixView<T> rows, T* images, const T* upcoming) const {
     const Index dims = inputs_, count = outputs_, last = std::max<Index>(count - simd::lanes<T>, 0);
-    const T* const intercept = matrix_.row(dims);
-    for_products<T>({rows.data, dims}, rows.rows, {matrix_.row(0), matrix_.cols}, count, dims,
-                    add_product, [=](Index i, Index j, simd::Vector<T> sums) {
+    const T* const intercept = intercept_.data();
+    for_products<T>({rows.data, dims}, rows.rows, {cells_.data(), simd::padded<T>(count)}, count,
+                    dims, add_product, [=](Index i, Index j, simd::Vector<T> sums) {
                         __builtin_prefetch(upcoming + i * dims + j);
                         __builtin_prefetch(images + (rows.rows + i) * count + j, 1);
                         simd::store(images + i * count + std::min(j, last),
@@ -133,11 +133,13 @@ void AffineMap<T>::by_tiles(MatrixView<T> rows, T* images, const T* upcoming) co
 
 template <class T>
 void AffineMap<T>::by_blocks(MatrixView<T> rows, T* images) const {
-    const bool has_intercept = !frame_.dims();
-    for (Index i = 0; i < rows.rows && has_intercept; ++i)
-        std::copy_n(matrix_.row(inputs_), outputs_, images + i * outputs_);
-    multiply({images, rows.rows, outputs_, outputs_}, has_intercept ? Update::add : Update::assign,
-             {rows.data, rows.rows, inputs_, inputs_}, matrix_.all().part(0, 0, inputs_, outputs_));
+    Slab<const T> matrix{cells_.data(), inputs_, outputs_, given_.row_step, given_.col_step};
+    if constexpr (sizeof(T) == 8) matrix = given_;
+    for (Index i = 0; i < rows.rows; ++i)
+        std::copy(intercept_.begin(), intercept_.end(), images + i * outputs_);
+    multiply({images, rows.rows, outputs_, outputs_},
+             intercept_.empty() ? Update::assign : Update::add,
+             {rows.data, rows.rows, inputs_, inputs_}, matrix);
 }
 
 template class AffineMap<float>;

@@ -10,7 +10,8 @@ namespace starfold {
 template <class T>
 class AffineMap {
 public:
-    /// One of `origin` and `intercept` is empty.
+    /// One of `origin` and `intercept` is empty. M is borrowed, and is a whole matrix or the
+    /// transpose of one.
     AffineMap(VectorView<double> origin, Slab<const double> matrix, VectorView<double> intercept,
               Job& job);
 
@@ -32,9 +33,9 @@ private:
 
     Index inputs_, outputs_;
     Frame frame_;
+    Slab<const double> given_;
     Method method_;
-    Dense<double> columns_;  // For dots: M, transposed.
-    Dense<T> matrix_;        // Otherwise M, and below it the intercept.
+    Array<T> cells_, intercept_;  // As the method reads them, unless it can read M as given.
 };
 
 }  // namespace starfold

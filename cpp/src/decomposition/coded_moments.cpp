@@ -65,15 +65,16 @@ private:
         std::fill(products.values.begin(), products.values.end(), 0.0f);
         for (Index block = 0; block < blocks; ++block) {
             const float* const steps = steps_.row(block);
-            for (Index top = left; top < dims; top += height) {
+            const auto add_tile = [&](auto vectors, Index top) {
+                constexpr int across = vectors;
                 const std::int32_t* starts[height];
-                Ints found[height][tile_vectors] = {};
+                Ints found[height][across] = {};
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i)
                     starts[i] = column(block, top) + i;
                 sweep_tile(found, starts, Strided<std::int32_t>{column(block, left), strip}, pairs,
                            step, strip);
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
-                    STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+                    STARFOLD_UNROLLED_FOR (int v = 0; v < across; ++v) {
                         float* const cells = products.row(top + i - left) + v * float_lanes;
                         const Floats unit =
                             simd::load(steps + left + v * float_lanes) * steps[top + i];
@@ -81,7 +82,12 @@ private:
                                                      unit, simd::load(cells)));
                     }
                 }
-            }
+            };
+            Index top = left;  // At first, half of the strip is above the diagonal.
+            for (; top < std::min(left + strip / 2, dims); top += height)
+                add_tile(std::integral_constant<int, tile_vectors / 2>{}, top);
+            for (; top < dims; top += height)
+                add_tile(std::integral_constant<int, tile_vectors>{}, top);
         }
         for (Index i = left; i < dims; ++i) {
             const float* const row = products.row(i - left);
@@ -113,7 +119,7 @@ Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job) {
     const auto blocks_in = [](Index count) { return (count + coded_rows - 1) / coded_rows; };
     if (dims <= 384) {  // Threads share out the rows, or if the result is large, the result.
         constexpr Index run = 4 * coded_rows;
-        return job.sum(size, run, (dims + 1) * dims, [&](Index begin, Index end, double* sums) {
+        const auto add_rows = [&](Index begin, Index end, double* sums) {
             Codes codes(blocks_in(run), dims);
             for (Index first = begin; first < end; first += run, job.checkpoint()) {
                 const Index count = std::min(run, end - first);
@@ -121,7 +127,8 @@ Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job) {
                 for (Index left = 0; left < dims; left += strip)
                     codes.add_products(left, blocks_in(count), dims, sums);
             }
-        });
+        };
+        return job.sum(size, dims > 128 ? 2 * run : run, (dims + 1) * dims, add_rows);
     }
     constexpr Index run = 16 * coded_rows;
     Array<double> sums = job.filled<double>((dims + 1) * dims);

@@ -42,8 +42,8 @@ void add_moments(MatrixView<T> rows, Index begin, Index end, const Frame& frame,
         load_rows(rows, first, count, frame, room.data(), stride);
         std::fill(&room[count * stride], &room[lines * line], 0.0);
         const Strided<T> upcoming{rows.row(first + count), width};
-        for_crossed({room.data(), line}, width, {room.data(), line}, width, lines, Part::lower, upcoming,
-                    [cells = found.data(), padded](Index i, Index j, simd::Doubles more) {
+        for_crossed({room.data(), line}, width, {room.data(), line}, width, lines, Part::lower,
+                    upcoming, [cells = found.data(), padded](Index i, Index j, simd::Doubles more) {
                         double* const cell = cells + i * padded + j;
                         simd::store(cell, simd::load(cell) + more);
                     });
@@ -65,7 +65,9 @@ Array<double> moments(const Rows& rows, const Frame& frame, Job& job) {
     if (dims <= 384) {
         return job.sum(size, std::max<Index>((1 << 16) / dims / 128 * 128, 1024), (dims + 1) * dims,
                        [&](Index begin, Index end, double* sums) {
-                           std::visit([&](auto view) { add_moments(view, begin, end, frame, sums, job); }, rows);
+                           std::visit(
+                               [&](auto view) { add_moments(view, begin, end, frame, sums, job); },
+                               rows);
                        });
     }
     Array<double> sums = job.filled<double>((dims + 1) * dims);

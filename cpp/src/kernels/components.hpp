@@ -18,8 +18,7 @@ struct WantedComponents {
     double least_share;  ///< Of the largest eigenvalue; below it, one is zero to rounding.
     double tolerance;
     Index max_restarts;
-    /// From this many rows on, the matrix is stored in floats, which halves the reading of it.
-    Index least_for_floats = 0;
+    bool of_floats = false;  ///< Whether the rows were given in float32.
 
     /// How many of these eigenvalues, largest first, are above that share and above `noise`.
     Index positive(const Array<double>& values, double noise = 0) const {

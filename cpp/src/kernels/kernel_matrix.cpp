@@ -63,12 +63,18 @@ KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
 
     job.stage("Kernel");
     Array<Doubles> squares(tiles_.panels(), Doubles{});
-    for_tile_runs(tiles_.panels(), job, [&](Index down, Index begin, Index end) {
+    Array<double> column_sums(tiles_.panels() * (tiles_.panels() + 1) / 2 * panel_rows);
+    const auto sums_of = [&](Index down) {
+        return &column_sums[down * (down + 1) / 2 * panel_rows];
+    };
+    job.run(tiles_.panels(), [&](Index task) {
+        const Index down = tiles_.panels() - 1 - task;  // The longest first.
         const Index top = down * panel_rows, count = std::min<Index>(panel_rows, size_ - top);
         const PairTable::Strip strip(table, top, count);
         const double shift = shift_, scale = scale_;
         alignas(64) double values[tile_cells];
-        for (Index across = begin; across < end; ++across) {
+        for (Index across = 0; across <= down; ++across) {
+            if (across % 16 == 15) job.checkpoint();
             strip.fill(across * panel_rows, panel_rows, values, panel_rows);
             std::fill(values + count * panel_rows, values + tile_cells, shift);
             // A cell counts for its row and its column, so those on the diagonal are halved.
@@ -91,9 +97,14 @@ KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
                 }
                 means_[top + i] += simd::sum(row), square += row_square;
             }
-            for (int j = 0; j < panel_rows; ++j)
-                means_[across * panel_rows + j] += columns[j / double_lanes][j % double_lanes];
+            std::memcpy(sums_of(down) + across * panel_rows, columns, sizeof columns);
             squares[down] += square;
+        }
+    });
+    job.for_blocks(means_.size(), 16 * panel_rows, [&](Index begin, Index end) {
+        for (Index down = begin / panel_rows; down < tiles_.panels(); ++down) {
+            for (Index j = begin; j < std::min(end, (down + 1) * panel_rows); ++j)
+                means_[j] += sums_of(down)[j];
         }
     });
     means_.resize(size_);

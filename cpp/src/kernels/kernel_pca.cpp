@@ -71,10 +71,9 @@ KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options,
     const Rows& rows = coordinates.rows;
     const Index size = row_count(rows);
     const bool is_single = std::holds_alternative<MatrixView<float>>(given);
-    const WantedComponents wanted{options.components ? std::min(options.components, size) : size,
-                                  is_single ? 2e-7 : 1e-12,
-                                  std::max(options.tolerance, is_single ? 1e-7 : 1e-12),
-                                  options.max_restarts, is_single ? 1024 : 4096};
+    const WantedComponents wanted{
+        options.components ? std::min(options.components, size) : size, is_single ? 2e-7 : 1e-12,
+        std::max(options.tolerance, is_single ? 1e-7 : 1e-12), options.max_restarts, is_single};
     KernelPcaResult result;
     auto& [map, basis, weights] = result.forward;
     map = framed_map(rows, options.kernel, job);

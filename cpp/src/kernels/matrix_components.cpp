@@ -7,8 +7,6 @@
 namespace starfold {
 namespace {
 
-/// Floats are kept only if their noise is below this share of the last eigenvalue.
-constexpr double float_accuracy = 1e-6;
 constexpr Index default_restarts = 300;
 
 template <class T>
@@ -55,7 +53,11 @@ KernelComponents components_of_matrix(Index size, const std::function<PairTable(
                        message("kernel PCA of ", size, " rows with ", wanted.count, " components"),
                        "set n_landmarks, or lower n_components");
     };
-    if (!whole && size >= wanted.least_for_floats) {
+    // From this size on, reading the matrix is most of the work, and floats halve it. They are kept
+    // only if their noise is below this share of the last eigenvalue. Rows in float32 have as much.
+    const Index least_for_floats = wanted.of_floats ? 1024 : 4096;
+    const double float_accuracy = wanted.of_floats ? 1e-4 : 1e-6;
+    if (!whole && size >= least_for_floats) {
         reserve(SymmetricTiles<float>::bytes(size));
         KernelMatrix<float> matrix(kernel(true), job);
         if (matrix.noise() < infinity) {

@@ -34,7 +34,8 @@ void for_whitened(const W* tiled, Index dims, const W* panel, const Sink& sink) 
     for (Index end = first_tile_end(dims); end <= dims; end += tile_height) {
         for (int i = 0; i < panel_rows; i += tile_vectors * simd::lanes<W>) {
             simd::Vector<W> tile[tile_height][tile_vectors];
-            cross_tile<W>(tile, {tiled, tile_height}, {panel + i, panel_rows}, end, Strided<W>{tiled + 1024, tile_height});
+            cross_tile<W>(tile, {tiled, tile_height}, {panel + i, panel_rows}, end,
+                          Strided<W>{tiled + 1024, tile_height});
             sink(end, i, tile);
         }
         tiled += end * tile_height;

@@ -95,7 +95,7 @@ void PairTable::Strip::fill(Index left, Index width, double* target, Index strid
         if (!floats_.empty() && step == panel_rows)
             measure_floats(left + j, target + j, stride);
         else
-            measure(left + j, step, target + j, stride);
+            measure(left + j, std::min(step, simd::padded<double>(real - j)), target + j, stride);
     }
     for (std::size_t i = 0; i < rows_.size(); ++i) {
         const auto copy = [&](auto view) { std::copy_n(view.row(rows_[i]) + left, real, target); };
