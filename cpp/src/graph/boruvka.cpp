@@ -28,7 +28,7 @@ public:
         bound_cores();
         join_twins();
         while (sizes_.size() > 1) {
-            largest_ = std::max_element(sizes_.begin(), sizes_.end()) - sizes_.begin();
+            largest_ = find_largest();
             collect_offers();
             search_for_better();
             merge_components();
@@ -70,19 +70,30 @@ private:
     void join_twins() {
         Forest& f = forest_;
         f.components = job_.filled(Index{tree_.leaf_count()} * leaf_size, none);
-        sizes_.reserve(size_);
-        for (Id point = 0, first = 0; point < size_; ++point) {
-            if (repeats_previous(point)) {
-                edges_.push_back({f.cores[point], first, point});
-                f.floors[point] = f.offers[point] = infinity;
-                f.targets[point] = none;
-                ++sizes_.back();
-            } else {
-                first = point;
-                sizes_.push_back(1);
+        const Array<Id> firsts = job_.filter<Id>(size_, [&](Id i) { return !repeats_previous(i); });
+        const Id count = firsts.size();
+        sizes_.resize(count);
+        edges_.resize(size_ - count);
+        job_.for_each(count, light_grain, [&](Id component) {
+            const Id first = firsts[component],
+                     end = component + 1 < count ? firsts[component + 1] : size_;
+            sizes_[component] = end - first;
+            f.components[first] = component;
+            for (Id twin = first + 1; twin < end; ++twin) {
+                edges_[twin - component - 1] = {f.cores[twin], first, twin};
+                f.floors[twin] = f.offers[twin] = infinity;
+                f.targets[twin] = none;
+                f.components[twin] = component;
             }
-            f.components[point] = sizes_.size() - 1;
-        }
+        });
+    }
+
+    Id find_largest() {
+        const auto largest_in = [&](Id begin, Id end) -> Id {
+            return std::max_element(&sizes_[begin], sizes_.data() + end) - sizes_.data();
+        };
+        return job_.reduce(sizes_.size(), light_grain, Id{0}, largest_in,
+                           [&](Id a, Id b) { return sizes_[b] > sizes_[a] ? b : a; });
     }
 
     void collect_offers() {
