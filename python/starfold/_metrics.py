@@ -26,6 +26,7 @@ _ALIASES = {
     "p": "minkowski",
 }
 _MINKOWSKI = {1.0: "manhattan", 2.0: "euclidean", np.inf: "chebyshev"}
+_NORMS = frozenset(_MINKOWSKI.values())
 #: No tree can search these, so they are tabulated. In the order of the core's Dissimilarity.
 TABULATED = ("canberra", "braycurtis", "hamming", "jaccard", "nan_euclidean")
 _SEARCHED = (
@@ -62,6 +63,9 @@ def make_search(
     metric_params: Mapping[str, Any] | None = None,
 ) -> Search:
     """Resolve scikit-learn's spellings, and refuse by name what the core does not do."""
+    method = _ALGORITHMS[choice("algorithm", algorithm, _ALGORITHMS)]
+    if type(metric) is str and metric in _NORMS and boxsize is None and metric_params is None:
+        return {"metric": metric, "boxsize": [], "algorithm": method}
     given = mapping("metric_params", metric_params)
     extra = {key: value for key, value in given.items() if value is not None}
     if not callable(metric):
@@ -70,7 +74,6 @@ def make_search(
         if unknown := sorted(set(extra) - set(known)):
             raise ValueError(f"metric_params {unknown} are not supported with metric={metric!r}")
     sides = [] if boxsize is None else [real("boxsize", side) for side in np.ravel(boxsize)]
-    method = _ALGORITHMS[choice("algorithm", algorithm, _ALGORITHMS)]
     search = Search(metric=str(metric), boxsize=sides, algorithm=method)
     if callable(metric) or metric in TABULATED:
         search.update({"metric": "precomputed", "given": (metric, extra)})

@@ -191,7 +191,8 @@ class NearestNeighbors(MetricEstimator):
     def _operands(
         self, X: Data, execution: Execution
     ) -> tuple[_core.NeighborIndex | Distances, Points | Distances | None]:
-        check_is_fitted(self)
+        if X is None:
+            check_is_fitted(self)
         queries = None if X is None else self._read_queries(X)
         if isinstance(self._rows, Distances):
             return self._rows, queries
