@@ -32,11 +32,31 @@ void test_against_sorting(Index size, unsigned distinct, std::mt19937& engine) {
     for (Index i = 0; i < within; ++i) EXPECT(values[i] <= kth && values[i] == keys[ids[i]]);
 }
 
+void test_side_by_side(int longest, unsigned distinct, std::mt19937& engine) {
+    constexpr int count = simd::lanes<float>;
+    const int k = 1 + engine() % std::min(longest, most_side_by_side);
+    std::vector<float> values[count];
+    const float* lists[count];
+    Index sizes[count];
+    for (int i = 0; i < count; ++i) {
+        values[i].resize(longest + select_padding);
+        for (float& value : values[i]) value = static_cast<float>(engine() % distinct) - 2;
+        lists[i] = values[i].data();
+        sizes[i] = k + engine() % (longest - k + 1);
+    }
+    const simd::Floats kth = kth_smallest_of_each(lists, sizes, k);
+    for (int i = 0; i < count; ++i) {
+        std::sort(values[i].begin(), values[i].begin() + sizes[i]);
+        EXPECT(kth[i] == values[i][k - 1]);
+    }
+}
+
 int main() {
     std::mt19937 engine(1);
     for (Index size = 1; size < 600; ++size) {
         for (const unsigned distinct : {1, 5, 1'000'000}) {
             test_against_sorting(size, distinct, engine);
+            test_side_by_side(size, distinct, engine);
         }
     }
 }

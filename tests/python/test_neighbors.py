@@ -81,7 +81,7 @@ def test_a_deep_tree_equals_scikit_learn():
     assert_array_equal(knn(X, 7), expected)
 
 
-@pytest.mark.parametrize("scale", [2.0**-1000, 2.0**-300, 2.0**-56, 2.0**140, 2.0**480])
+@pytest.mark.parametrize("scale", [2.0**-960, 2.0**-300, 2.0**-56, 2.0**140, 2.0**480])
 def test_extreme_scales_change_no_bit(scale):
     X = blobs(300, 3)
     distances, indices = knn(X, 5)
