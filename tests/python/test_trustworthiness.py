@@ -51,6 +51,20 @@ def test_ties_rank_in_row_order(sample, columns):
     assert trustworthiness(rows, rows) == trustworthiness(rows, rows, sample_size=99) == 1
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("far", [0, 1e3, 1e60])
+def test_wide_rows_rank_as_in_double(metric, far):
+    """Float32 can tell apart neither these near ties, nor the rows of a far group."""
+    rng = np.random.default_rng(0)
+    rows = rng.integers(3, size=(150, 133)) + 1e-6 * rng.normal(size=(150, 133))
+    rows[100:] = rows[100:] * max(far * 1e-4, 1) + far
+    positions, distances = rng.normal(size=(150, 2)), pairwise(rows, metric=metric)
+    for sample in {}, {"sample_size": 70, "random_state": 0}:
+        expected = trustworthiness(distances, positions, metric="precomputed", **sample)
+        assert trustworthiness(rows, positions, metric=metric, **sample) == expected
+
+
 def test_units_and_threads_change_nothing():
     expected = trustworthiness(X, MAP, n_jobs=1)
     assert trustworthiness(X * 1e-170, MAP * 1e42, n_jobs=5) == expected

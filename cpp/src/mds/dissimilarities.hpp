@@ -10,11 +10,11 @@ class Dissimilarities {
 public:
     /// Without `queries`, among the references themselves.
     Dissimilarities(const Rows& references, const Rows* queries, const SearchOptions& search,
-                    bool reduced, Job& job)
+                    Job& job)
         : space_(std::in_place, references, search, job),
           references_(space_->embed(references, job)),
           queries_(queries ? space_->embed_queries(*queries, job) : Coordinates{references_.rows}),
-          table_(queries_.rows, references_.rows, *space_, reduced, job) {}
+          table_(queries_.rows, references_.rows, *space_, false, job) {}
 
     template <class T>
     Dissimilarities(DistanceMatrix<T> given, Diagonal diagonal, Job& job)

@@ -72,7 +72,7 @@ MdsResult best_map(const PairTable& table, const DistinctRows& distinct, const M
 template <class T>
 MdsResult mds(MatrixView<T> points, const MdsOptions& options, const Execution& execution) {
     Job job(execution);
-    const Dissimilarities measured(points, nullptr, options.search, false, job);
+    const Dissimilarities measured(points, nullptr, options.search, job);
     check_options(options, points.rows, job);
     const auto scale_classically = [&] {
         const Array<double> matrix = measured.table().written_out(job).values;
@@ -102,7 +102,7 @@ Array<double> dissimilarity_matrix(MatrixView<T> points, const SearchOptions& se
     Job job(execution);
     require_memory(8.0 * points.rows * points.rows,
                    message("the distances between ", points.rows, " rows"), "take fewer rows");
-    return Dissimilarities(points, nullptr, search, false, job).table().written_out(job).values;
+    return Dissimilarities(points, nullptr, search, job).table().written_out(job).values;
 }
 
 #define INSTANTIATE(T)                                                               \

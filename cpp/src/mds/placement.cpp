@@ -128,7 +128,7 @@ Array<double> mds_transform(const MdsMap& map, MatrixView<Fitted> fitted, Matrix
                             const Execution& execution) {
     Job job(execution);
     const Rows rows = queries;
-    return place(map, Dissimilarities(fitted, &rows, map.search, false, job).table(), nullptr, job);
+    return place(map, Dissimilarities(fitted, &rows, map.search, job).table(), nullptr, job);
 }
 
 template <class Fitted, class T>

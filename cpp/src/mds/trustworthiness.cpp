@@ -4,6 +4,7 @@
 #include "base/subset.hpp"
 #include "mds/dissimilarities.hpp"
 #include "mds/neighbor_ranks.hpp"
+#include "mds/screened_ranks.hpp"
 
 namespace starfold {
 namespace {
@@ -27,22 +28,22 @@ Array<Index> map_neighbors(MatrixView<double> map, const Array<Index>& judged, I
     return others;
 }
 
-double judge(const PairTable& table, MatrixView<double> map, const TrustworthinessOptions& options,
-             const Execution& execution, Job& job) {
-    const Index size = table.rows(), k = options.neighbors;
+/// `rank` takes the judged rows and their neighbours, as neighbor_ranks does.
+template <class Rank>
+double judge(Index size, MatrixView<double> map, const TrustworthinessOptions& options,
+             const Execution& execution, Job& job, const Rank& rank) {
+    const Index k = options.neighbors;
     require(map.rows == size, "the map has ", map.rows, " rows, but the data have ", size);
     require(k >= 1 && k <= (size - 1) / 2, "n_neighbors must be at least 1 and below half of the ",
             size, " rows, but is ", k);
     require_at_least("the size of the sample", options.sample, 0);
     const Array<Index> judged =
         random_subset(size, options.sample ? options.sample : size, Random(options.seed));
-    NeighborRanks ranking(table, judged, map_neighbors(map, judged, k, execution), job);
+    const Array<Index> neighbors = map_neighbors(map, judged, k, execution);
     job.stage("Ranking");
-    if (static_cast<Index>(judged.size()) == size && table.dims() > 16 + 4 * k)
-        ranking.count_by_pairs();
-    else
-        ranking.count_by_rows();
-    return 1 - 2 * ranking.mean_excess() / (2 * size - 3 * k - 1);
+    double excess = 0;
+    for (const Index nearer : rank(judged, neighbors)) excess += std::max<Index>(nearer + 1 - k, 0);
+    return 1 - 2 * (excess / neighbors.size()) / (2 * size - 3 * k - 1);
 }
 
 }  // namespace
@@ -51,8 +52,12 @@ template <class T>
 double trustworthiness(MatrixView<T> points, MatrixView<double> map,
                        const TrustworthinessOptions& options, const Execution& execution) {
     Job job(execution);
-    const Dissimilarities reduced(points, nullptr, options.search, true, job);
-    return judge(reduced.table(), map, options, execution, job);
+    const Space space(points, options.search, job);
+    const Coordinates own = space.embed(points, job);
+    return judge(points.rows, map, options, execution, job, [&](const auto&... lists) {
+        if (suits_screening(space)) return screened_ranks(space, own.rows, lists..., job);
+        return neighbor_ranks(PairTable(own.rows, own.rows, space, true, job), lists..., job);
+    });
 }
 
 template <class T>
@@ -60,7 +65,9 @@ double trustworthiness(DistanceMatrix<T> distances, MatrixView<double> map,
                        const TrustworthinessOptions& options, const Execution& execution) {
     Job job(execution);
     const Dissimilarities given(distances, Diagonal::skip, job);
-    return judge(given.table(), map, options, execution, job);
+    return judge(distances.rows, map, options, execution, job, [&](const auto&... lists) {
+        return neighbor_ranks(given.table(), lists..., job);
+    });
 }
 
 #define INSTANTIATE(Input)                                                                    \
