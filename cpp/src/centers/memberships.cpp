@@ -1,6 +1,7 @@
 #include "centers/memberships.hpp"
 
 #include "base/exp_log.hpp"
+#include "base/transpose.hpp"
 #include "linalg/products.hpp"
 
 namespace starfold {
@@ -15,10 +16,14 @@ Memberships::Memberships(const Sample& sample, const Array<double>& centers, dou
       centers_(centers),
       clusters_(centers.size() / sample.dims()),
       fuzzifier_(fuzzifier),
-      panel_(panel_rows * sample.dims()),
+      panel_(panel_rows * (sample.dims() + 1)),
       weights_(panel_rows),
       shares_(panel_rows * clusters_),
-      pulls_(panel_rows * clusters_) {}
+      pulls_(panel_rows * simd::padded<double>(clusters_), 0.0),
+      pulls_by_row_(pulls_.size()) {
+    // A column of ones after the rows' own makes the same product add up the pulls.
+    std::fill(panel_.end() - panel_rows, panel_.end(), 1.0);
+}
 
 void Memberships::load(Index first, int count) {
     const Index dims = sample_.dims();
@@ -63,24 +68,36 @@ void Memberships::share_out(const Power& power) {
     }
 }
 
+void Memberships::add_pulls(double* sums) {
+    const Index width = simd::padded<double>(clusters_);
+    for (Index c = 0; c < width; c += double_lanes) {
+        for (int i = 0; i < panel_rows; i += double_lanes) {
+            Doubles square[double_lanes];
+            STARFOLD_UNROLLED_FOR (int j = 0; j < double_lanes; ++j)
+                square[j] = simd::load(&pulls_[(c + j) * panel_rows + i]);
+            simd::transpose(square);
+            STARFOLD_UNROLLED_FOR (int j = 0; j < double_lanes; ++j)
+                simd::store(&pulls_by_row_[(i + j) * width + c], square[j]);
+        }
+    }
+    const auto add = [sums, width](Index axis, Index c, Doubles part) {
+        simd::store(sums + axis * width + c, simd::load(sums + axis * width + c) + part);
+    };
+    for_products<double>({panel_.data(), panel_rows}, sample_.dims() + 1,
+                         {pulls_by_row_.data(), width}, width, panel_rows, add_product, add);
+}
+
 Array<double> pull_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
                         Job& job) {
     if (sample.remote) return sample.remote->add(pull_sums, sample, centers, fuzzifier, job);
     const Index dims = sample.dims(), clusters = centers.size() / dims;
-    // A column of ones after the rows' own makes the same product add up the pulls.
-    const Index stride = simd::padded<double>(dims + 1), length = clusters * stride;
+    const Index length = (dims + 1) * simd::padded<double>(clusters);
     const Array<double> moved = sample.frame.to_frame(centers);
     const auto add_rows = [&](Index begin, Index end, double* sums) {
         Memberships memberships(sample, moved, fuzzifier);
-        Array<double> rows(panel_rows * stride, 1.0);
         for_panels(begin, end, job, [&](Index first, int count) {
             memberships.load(first, count);
-            load_rows(sample.rows, first, count, sample.frame, rows.data(), stride);
-            const auto add = [sums, stride](Index c, Index j, Doubles part) {
-                simd::store(sums + c * stride + j, simd::load(sums + c * stride + j) + part);
-            };
-            for_products<double>({memberships.pulls(), panel_rows}, clusters, {rows.data(), stride},
-                                 stride, count, add_product, add);
+            memberships.add_pulls(sums);
         });
         sums[length] += memberships.objective();
         sums[length + 1] += memberships.crispness();
@@ -92,13 +109,13 @@ FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double 
                      Job& job) {
     const Array<double> sums = pull_sums(sample, centers, fuzzifier, job);
     const Index dims = sample.dims(), clusters = centers.size() / dims;
-    const Index length = sums.size() - 2, stride = length / clusters;
+    const Index length = sums.size() - 2, stride = length / (dims + 1);
     CenterSums pulls{dims};
     pulls.values.assign(clusters * pulls.width(), 0.0);
     for (Index c = 0; c < clusters; ++c) {
         double* const values = &pulls.values[c * pulls.width()];
-        std::copy_n(&sums[c * stride], dims, values);
-        values[pulls.place_of(CenterSums::weight)] = sums[c * stride + dims];
+        for (Index j = 0; j < dims; ++j) values[j] = sums[j * stride + c];
+        values[pulls.place_of(CenterSums::weight)] = sums[dims * stride + c];
     }
     return {std::move(pulls), sums[length], sums[length + 1]};
 }

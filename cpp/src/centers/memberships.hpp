@@ -17,8 +17,10 @@ public:
 
     /// u, a cluster after another, with `panel_rows` values each.
     const double* shares() const { return shares_.data(); }
-    /// The same for weight times u^m: the rows' pull on the centres.
-    const double* pulls() const { return pulls_.data(); }
+
+    /// Adds the rows, each times its *pull*, weight times u^m, to `sums`. That has whole vectors of
+    /// clusters for each axis, and then for the pulls themselves.
+    void add_pulls(double* sums);
 
     /// Weighted sums over all rows loaded so far: of u^m D^2, and of u^2.
     double objective() const { return simd::sum(objective_); }
@@ -33,7 +35,7 @@ private:
     const Array<double>& centers_;
     Index clusters_;
     double fuzzifier_;
-    Array<double> panel_, weights_, shares_, pulls_;
+    Array<double> panel_, weights_, shares_, pulls_, pulls_by_row_;
 };
 
 /// What one step of fuzzy c-means needs to know of the rows. Those of other rows merge by adding.
@@ -45,7 +47,7 @@ struct FuzzySums {
 FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double fuzzifier,
                      Job& job);
 
-/// The same, flat: each cluster's pulls, and then the objective and the crispness.
+/// The same, flat: what add_pulls adds up, and then the objective and the crispness.
 Array<double> pull_sums(const Sample&, const Array<double>& centers, double fuzzifier, Job&);
 
 }  // namespace starfold

@@ -84,11 +84,11 @@ double Bisector::refine(VectorView<Id> rows) {
     std::copy_n(plane_.begin(), dims_, next_plane_.begin());
     double before = 0;
     for (int step = 1;; ++step) {
-        assign(rows);
+        assign(rows, step == 1);
         const double distance = plane_between_means(rows.size, next_plane_.data());
         if (distance == 0 && step > 1) {  // Rounding has emptied a side: go back.
             plane_.swap(next_plane_);
-            assign(rows);
+            assign(rows, true);
             return before;
         }
         if (distance <= before * (1 + tolerance) || step == max_steps || rows.size == 2) {
@@ -99,7 +99,8 @@ double Bisector::refine(VectorView<Id> rows) {
     }
 }
 
-void Bisector::assign(VectorView<Id> rows) {
+/// Sets the sides and their sums. Unless `afresh`, only the rows that change side are added up.
+void Bisector::assign(VectorView<Id> rows, bool afresh) {
     sides_.resize(rows.size);
     const auto add = [&](Index begin, Index end, double* sums) {
         const auto from = [&, dims = dims_, stride = stride_, plane = plane_.data(),
@@ -110,24 +111,30 @@ void Bisector::assign(VectorView<Id> rows) {
                 simd::prefetch(points.row(rows[std::min(i + ahead, end - 1)]), dims);
                 const auto* const row = points.row(rows[i]);
                 const bool side = is_beyond(row, plane, dims);
-                sides[i] = side;
-                simd::for_vectors(row, plane, dims,
-                                  [total = sums + side * stride](Index j, auto x, auto point) {
-                                      simd::store(total + j, simd::load(total + j) + (x - point));
-                                  });
+                const auto add_to = [&](double* total, double share) {
+                    simd::for_vectors(row, plane, dims, [=](Index j, auto x, auto point) {
+                        simd::store(total + j, simd::load(total + j) + share * (x - point));
+                    });
+                };
                 beyond += side;
+                if (!afresh && side == sides[i]) continue;
+                add_to(sums + side * stride, 1);
+                if (!afresh) add_to(sums + !side * stride, -1);
+                sides[i] = side;
             }
             sums[2 * stride] += beyond;
         };
         std::visit(from, points_);
     };
     if (is_large(rows.size)) {
-        sums_ = job_.sum(rows.size, grain_, 2 * stride_ + 1, add);
+        changes_ = job_.sum(rows.size, grain_, 2 * stride_ + 1, add);
     } else {
         if (rows.size > few_rows) job_.checkpoint();
-        sums_.assign(2 * stride_ + 1, 0.0);
-        add(0, rows.size, sums_.data());
+        changes_.assign(2 * stride_ + 1, 0.0);
+        add(0, rows.size, changes_.data());
     }
+    for (Index j = 0; j < 2 * stride_ && !afresh; ++j) changes_[j] += sums_[j];
+    sums_.swap(changes_);
 }
 
 /// Sets a plane's normal and level from the sums, and returns Ward's distance between the sides.

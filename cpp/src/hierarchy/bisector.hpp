@@ -46,7 +46,7 @@ public:
 private:
     bool seed(VectorView<Id> rows, Random random);
     double refine(VectorView<Id> rows);
-    void assign(VectorView<Id> rows);
+    void assign(VectorView<Id> rows, bool afresh);
     double plane_between_means(Index size, double* plane) const;
 
     Rows points_;
@@ -55,7 +55,7 @@ private:
     Job& job_;
     std::vector<double> plane_, next_plane_, best_plane_;
     /// For each side, `stride_` sums of its rows from the plane's point; then the second's size.
-    Array<double> sums_;
+    Array<double> sums_, changes_;
     Array<double> weights_;
     Array<Id> sample_, moved_;
     Array<char> sides_;

@@ -24,8 +24,9 @@ Vector column_means(const Cells& data, Job& job) {
 
 /// Known values less `mean`, which stands in for their gaps.
 Array<double> offsets_of(Array<double> values, const Vector& mean) {
-    for (auto value = values.begin(); value != values.end();) {
-        for (const double middle : mean) *value = std::isnan(*value) ? 0 : *value - middle, ++value;
+    for (double* row = values.data(); row != values.data() + values.size(); row += mean.size()) {
+        for (std::size_t j = 0; j < mean.size(); ++j)
+            row[j] = std::isnan(row[j]) ? 0 : row[j] - mean[j];
     }
     return values;
 }
@@ -101,10 +102,13 @@ Array<double> first_prototypes(const Cells& data, const Grid& grid, const SomOpt
     } else {
         const Random fixed(0);  // This start is the same whatever the seed.
         const Index count = std::min(axis_rows, 4 * sample.size());
-        const Array<double> rows = draw(fixed, count);
-        const Array<double> drawn = offsets_of(rows, middle);
-        for (std::size_t i = 0; i < drawn.size(); ++i) middle[i % dims] += drawn[i] / count;
-        Array<double> centered = offsets_of(rows, middle);
+        Array<double> rows = draw(fixed, count);
+        const Vector first = middle;
+        for (Index i = 0; i < count * dims; i += dims) {
+            for (Index j = 0; j < dims; ++j)
+                middle[j] += std::isnan(rows[i + j]) ? 0 : (rows[i + j] - first[j]) / count;
+        }
+        Array<double> centered = offsets_of(std::move(rows), middle);
         Vector down = take_axis(centered, dims, fixed.stream(0), job);
         Vector across = take_axis(centered, dims, fixed.stream(1), job);
         if (grid.columns > grid.rows) std::swap(down, across);
@@ -112,13 +116,16 @@ Array<double> first_prototypes(const Cells& data, const Grid& grid, const SomOpt
         const auto place = [](Index i, Index side) {
             return side > 1 ? 4.0 * i / (side - 1) - 2 : 0;
         };
+        offsets.resize(grid.size() * dims);
         for (Index node = 0; node < grid.size(); ++node) {
             const double y = place(node / grid.columns, grid.rows),
                          x = place(node % grid.columns, grid.columns);
-            for (Index j = 0; j < dims; ++j) offsets.push_back(y * down[j] + x * across[j]);
+            for (Index j = 0; j < dims; ++j) offsets[node * dims + j] = y * down[j] + x * across[j];
         }
     }
-    for (std::size_t i = 0; i < offsets.size(); ++i) offsets[i] += middle[i % dims];
+    for (Index i = 0; i < grid.size() * dims; i += dims) {
+        for (Index j = 0; j < dims; ++j) offsets[i + j] += middle[j];
+    }
     return sample.frame.from_frame(offsets);
 }
 
