@@ -1,0 +1,80 @@
+"""The share of each large fit that further cores would not shorten.
+
+Run as ``python -m bench.serial [PATTERN]`` on an idle machine. Threads that have no work are made
+to sleep, so on T cores the CPU clock falls short of T times the wall clock by T - 1 times the
+serial part. Uneven blocks and the waking of threads count as serial, so it errs on the high side.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import starfold
+from bench.datasets import field, roll, spectra
+from starfold._types import Points
+
+_STEPS = {"max_iter": 20, "tol": 0, "random_state": 0}
+
+#: Each takes under a second on two cores: name, dataset, shape and parameters.
+FITS: list[tuple[str, Callable[[int, int], Points], tuple[int, int], dict[str, Any]]] = [
+    ("knn", field, (400_000, 5), {"k": 10}),
+    ("knn", spectra, (20_000, 300), {"k": 10}),
+    ("HDBSCAN", field, (300_000, 5), {"min_cluster_size": 15}),
+    ("DBSCAN", field, (500_000, 5), {"eps": 0.2}),
+    ("KMeans", field, (1_000_000, 5), {"n_clusters": 100} | _STEPS),
+    ("KMeans", spectra, (20_000, 1000), {"n_clusters": 100} | _STEPS),
+    ("MiniBatchKMeans", field, (1_000_000, 5), {"n_clusters": 100, "random_state": 0}),
+    ("FuzzyCMeans", field, (1_000_000, 5), {"n_clusters": 16, "n_init": 1} | _STEPS),
+    ("SelfOrganizingMap", field, (500_000, 5), {"shape": (30, 30), "max_iter": 10}),
+    ("SelfOrganizingMap", spectra, (20_000, 1000), {"shape": (20, 20), "max_iter": 10}),
+    ("GaussianMixture", field, (500_000, 5), {"n_components": 16} | _STEPS),
+    ("GaussianMixture", spectra, (20_000, 100), {"n_components": 8} | _STEPS),
+    ("linkage", field, (100_000, 5), {"method": "ward"}),
+    ("linkage", field, (10_000, 5), {"method": "average"}),
+    ("DivisiveClustering", field, (1_000_000, 5), {"n_clusters": 64, "random_state": 0}),
+    ("PCA", spectra, (20_000, 1000), {"n_components": 10}),
+    ("KernelPCA", field, (10_000, 5), {"n_components": 3, "kernel": "rbf"}),
+    ("Isomap", roll, (5000, 3), {"n_neighbors": 10}),
+    ("LocallyLinearEmbedding", roll, (50_000, 3), {"n_neighbors": 12}),
+    ("MDS", field, (4000, 5), {"max_iter": 50}),
+    ("TSNE", field, (20_000, 5), {"random_state": 0}),
+    ("UMAP", field, (30_000, 5), {"random_state": 0}),
+    ("IsolationForest", field, (1_000_000, 5), {"contamination": 0.01, "random_state": 0}),
+    ("LocalOutlierFactor", field, (300_000, 5), {}),
+]
+
+
+def _fit(name: str, parameters: dict[str, Any], X: Points) -> object:
+    method = getattr(starfold, name)
+    return method(**parameters).fit(X) if isinstance(method, type) else method(X, **parameters)
+
+
+def main(pattern: str = "") -> None:
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # The core reads it when a thread first waits.
+    os.environ.pop("OMP_NUM_THREADS", None)
+    warnings.simplefilter("ignore")  # The fits are cut short.
+    if (cores := len(os.sched_getaffinity(0))) < 2:
+        sys.exit("this needs at least two cores")
+    print(f"| Fit | Rows | CPU seconds | Serial share, from {cores} cores |\n|---|---|--:|--:|")
+    for name, dataset, (rows, columns), parameters in FITS:
+        if not re.search(pattern, name):
+            continue
+        X, fit = dataset(rows, columns), partial(_fit, name, parameters)
+        fit(X[:500])  # It imports what it needs.
+        wall, cpu = time.perf_counter(), time.process_time()
+        fit(X)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        share = (cores * wall - cpu) / (cores - 1) / cpu
+        title = f"{name} {parameters.get('method', '')}".strip()
+        print(f"| {title} | {rows:,} x {columns:,} | {cpu:.2f} | {share:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
