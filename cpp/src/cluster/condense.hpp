@@ -29,6 +29,13 @@ struct CondensedTree {
     Array<Exit> exits;              ///< By row, and then scratch space.
 };
 
+/// Marks the clusters that have no children. The root, its own parent, is never one.
+inline std::vector<char> leaves(const std::vector<CondensedTree::Cluster>& clusters) {
+    std::vector<char> marks(clusters.size(), true);
+    for (const auto& cluster : clusters) marks[cluster.parent] = false;
+    return marks;
+}
+
 /// Merges of equal height count as one, of many children, so their order does not matter.
 CondensedTree condense(VectorView<Merge> merges, Index min_cluster_size, Job& job);
 

@@ -10,12 +10,6 @@ using Clusters = std::vector<CondensedTree::Cluster>;
 using Marks = std::vector<char>;
 constexpr Id root = 0, none = -1;
 
-Marks leaves(const Clusters& clusters) {
-    Marks marks(clusters.size(), true);
-    for (const auto& cluster : clusters) marks[cluster.parent] = false;
-    return marks;
-}
-
 /// Marks each cluster that has at least the mass of the best choice among its descendants.
 Marks massive(const Clusters& clusters, const SelectionOptions& options) {
     const Id count = clusters.size();

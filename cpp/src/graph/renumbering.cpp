@@ -1,27 +1,15 @@
 #include "graph/renumbering.hpp"
 
-#include "base/prefetch.hpp"
+#include "sparse/breadth_first.hpp"
 
 namespace starfold {
 
 Renumbered renumber_by_patches(SparseView graph, Job& job) {
     constexpr Index patch_size = 512;
     const Index size = graph.size;
-    Array<Id> numbers(size, -1), nodes;
-    const auto add = [&](Id node, double = 0) {
-        if (numbers[node] >= 0) return;
-        numbers[node] = nodes.size();
-        nodes.push_back(node);
-        simd::prefetch(graph.columns + graph.offsets[node], 16);
-    };
-    for (Id seed = 0; seed < size; ++seed) {
-        const std::size_t first = nodes.size();
-        add(seed);
-        for (auto i = first; i < nodes.size() && nodes.size() < first + patch_size; ++i) {
-            for_edges(graph, nodes[i], add);
-        }
-        if (seed % 1024 == 0) job.checkpoint();
-    }
+    const Array<Id> nodes = breadth_first_order(graph, patch_size, job);
+    Array<Id> numbers(size);
+    job.for_each(size, light_grain, [&](Id i) { numbers[nodes[i]] = i; });
 
     NeighborGraph moved{Array<Index>(size + 1, 0), Array<double>(edge_count(graph)),
                         Array<Index>(edge_count(graph))};

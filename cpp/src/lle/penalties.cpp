@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/quantile.hpp"
 #include "base/serial_job.hpp"
 #include "lle/local_geometry.hpp"
 
@@ -50,10 +51,10 @@ double tail_ratio(const Array<double>& scatters, Index kept) {
     return std::reduce(cut, scatters.end()) / std::max(std::reduce(scatters.begin(), cut), 1e-300);
 }
 
+/// Of an even number, the mean of the middle two.
 double median_of(std::vector<double> values) {
-    const auto middle = values.begin() + values.size() / 2;
-    std::nth_element(values.begin(), middle, values.end());
-    return values.size() % 2 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
+    const double upper = quantile(values, 0.5);
+    return (quantile(values, 0.5 - 0.25 / values.size()) + upper) / 2;
 }
 
 /// The paper's s sets of weights are (1 - a) w plus the axes of least scatter, V, turned until each

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/quantile.hpp"
 #include "base/transpose.hpp"
 
 namespace starfold::isolation {
@@ -36,11 +37,6 @@ std::vector<double> different_values(MatrixView<T> points, Index column, VectorV
         if (values.size() == enough || (++known > patience && values.size() > 1)) break;
     }
     return values;
-}
-
-double middle_of(std::vector<double>& values) {
-    std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
-    return values[values.size() / 2];
 }
 
 template <class T>
@@ -94,9 +90,9 @@ void find_coordinates(const Rows& rows, VectorView<double> weights, Index most_r
         std::vector<double> values = std::visit(
             [&](auto view) { return different_values(view, column, weights, most_rows); }, rows);
         if (values.empty()) return;
-        origins[column] = middle_of(values);
+        origins[column] = quantile(values, 0.5);
         for (double& value : values) value = std::abs(value - origins[column]);
-        if (values.size() > 1) scales[column] = 1 / std::max(middle_of(values), 1e-300);
+        if (values.size() > 1) scales[column] = 1 / std::max(quantile(values, 0.5), 1e-300);
     });
 }
 

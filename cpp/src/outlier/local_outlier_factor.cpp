@@ -1,6 +1,7 @@
 #include "starfold/local_outlier_factor.hpp"
 
 #include "base/instantiate.hpp"
+#include "base/quantile.hpp"
 #include "base/rows.hpp"
 
 namespace starfold {
@@ -74,10 +75,10 @@ LocalOutliers finish(const Lists& nearest, Array<double> radii, Job& job) {
         if (radii[i] == 0) radii[i] = radii[pile_of(nearest, i)];
     }
     if (std::count(radii.begin(), radii.end(), 0.0)) {  // A sparse graph may show only the copies.
-        Array<double> sorted = radii;
-        const auto positive = std::remove(sorted.begin(), sorted.end(), 0.0) - sorted.begin();
-        std::nth_element(sorted.begin(), sorted.begin() + positive / 2, sorted.begin() + positive);
-        if (positive) std::replace(radii.begin(), radii.end(), 0.0, sorted[positive / 2]);
+        Array<double> positive = radii;
+        positive.erase(std::remove(positive.begin(), positive.end(), 0.0), positive.end());
+        if (!positive.empty())
+            std::replace(radii.begin(), radii.end(), 0.0, quantile(positive, 0.5));
     }
     Array<double> reaches = mean_reaches(nearest, radii, job);
     Array<double> factors = mean_ratios(nearest, reaches, reaches, job);

@@ -1,29 +1,11 @@
 #include "spectral/sparse_product.hpp"
 
+#include "sparse/breadth_first.hpp"
+
 namespace starfold {
 namespace {
 
 constexpr Index slice_rows = 4, window = 512;
-
-/// Breadth first.
-Array<Id> nearby_order(SparseView matrix) {
-    Array<Id> order(matrix.size + 1);
-    std::vector<char> seen(matrix.size);
-    for (Index root = 0, next = 0, end = 0; root < matrix.size; ++root) {
-        if (!std::exchange(seen[root], 1)) order[end++] = root;
-        for (; next < end; ++next) {
-            for (Index e = matrix.offsets[order[next]]; e < matrix.offsets[order[next] + 1]; ++e) {
-                const Index column = matrix.columns[e];
-                if (column < 0 || column >= matrix.size)
-                    require(false, "the sparse matrix has column ", column, " of ", matrix.size);
-                order[end] = column;
-                end += !std::exchange(seen[column], 1);
-            }
-        }
-    }
-    order.pop_back();
-    return order;
-}
 
 }  // namespace
 
@@ -34,7 +16,7 @@ SparseProduct::SparseProduct(SparseView matrix, Job& job)
     require(matrix.offsets[0] == 0 && std::is_sorted(matrix.offsets, matrix.offsets + size + 1),
             "the sparse matrix's offsets must ascend from 0");
     Slices& own = *slices_;
-    own.rows = nearby_order(matrix);
+    own.rows = breadth_first_order(matrix, size, job);
     const auto length = [&](Id row) { return matrix.offsets[row + 1] - matrix.offsets[row]; };
     Array<Id>& numbers = own.numbers = Array<Id>(size);
     job.for_blocks(size, window, [&](Index begin, Index end) {

@@ -15,8 +15,8 @@ constexpr Index smallest_seed = 6;
 void add_seeds(VectorView<Merge> merges, Index size, std::vector<std::vector<Id>>& seeds,
                Job& job) {
     const CondensedTree tree = condense(merges, size, job);
-    std::vector<char> is_leaf(tree.clusters.size(), true);
-    for (std::size_t i = 1; i < is_leaf.size(); ++i) is_leaf[tree.clusters[i].parent] = false;
+    std::vector<char> is_leaf = leaves(tree.clusters);
+    is_leaf[0] = is_leaf.size() == 1;
     std::vector<std::vector<Id>> found(2 * is_leaf.size());
     for (Id row = 0; row <= merges.size; ++row) {
         const auto [number, merge] = tree.exits[row];
