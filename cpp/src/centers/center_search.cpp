@@ -50,7 +50,7 @@ CenterSearch::CenterSearch(const Sample& sample, MatrixView<double> centers)
 }
 
 template <int Dims>
-void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const {
+void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins, float* reaches) const {
     // A few known columns stay in registers, and short tiles let the comparisons overlap the sums.
     constexpr int vectors = vectors_for(Dims), height = Dims ? 2 : 4;
     const Index dims = Dims ? Dims : dims_;
@@ -102,7 +102,9 @@ void CenterSearch::bound(Strided<float> panel, Id* labels, float* margins) const
         const Floats near = upper_bound((Floats)best[v], squares[v], rounding(dims));
         const Floats far = simd::max((Floats)second[v] * (1 - 2 * tag_rounding), Floats{});
         const Floats margin = simd::sqrt(far) - simd::sqrt(near);
-        simd::store(margins + v * float_lanes, near + squares[v] < too_large ? margin : Floats{});
+        const auto is_bounded = near + squares[v] < too_large;
+        simd::store(margins + v * float_lanes, is_bounded ? margin : Floats{});
+        simd::store(reaches + v * float_lanes, is_bounded ? near : simd::broadcast(too_large));
         simd::store(labels + v * float_lanes, found[v]);
     }
 }
@@ -114,43 +116,35 @@ void CenterSearch::assign(Strided<float> panel, const Id* picks, int count, Id* 
         &CenterSearch::bound<3>, &CenterSearch::bound<4>, &CenterSearch::bound<5>,
         &CenterSearch::bound<6>, &CenterSearch::bound<7>, &CenterSearch::bound<8>};
     const int known = dims_ < Index{std::size(kernels)} ? dims_ : 0;
+    float reaches[panel_rows];
     for (int i = 0; i < count; i += vectors_for(known) * float_lanes) {
-        (this->*kernels[known])({panel.data + i, panel.stride}, labels + i, margins + i);
+        (this->*kernels[known])({panel.data + i, panel.stride}, labels + i, margins + i,
+                                reaches + i);
     }
     for (int first = 0; first < count; first += float_lanes) {
         const simd::Mask doubts = simd::at_most(simd::load(margins + first), Floats{});
         simd::for_bits((doubts << first) & simd::first_bits(count), [&](int i) {
-            labels[i] = settle({panel.data + i, panel.stride}, picks[i]);
+            labels[i] = settle({panel.data + i, panel.stride}, picks[i], reaches[i]);
         });
     }
 }
 
-/// Bounds one row's distances again, and measures those that could be the least.
-Id CenterSearch::settle(Strided<float> row, Index number) const {
+/// Bounds one row's distances again, and measures those that could be within `reach`.
+Id CenterSearch::settle(Strided<float> row, Index number, float reach) const {
     float square = 0;
     for (Index j = 0; j < dims_; ++j) square += *row.row(j) * *row.row(j);
     const float start = square * (1 - 3 * rounding(dims_));
-    Array<float> lower(squares_.size());
-    Floats least = simd::broadcast(10 * too_large);
-    for (Index left = 0; left < count_; left += float_lanes) {
-        Floats sums = simd::load(&squares_[left]) + start;
-        for (Index j = 0; j < dims_; ++j) {
-            const Floats factors = simd::load(&by_axis_[left * dims_ + j * float_lanes]);
-            sums = simd::fma(factors, simd::broadcast(*row.row(j)), sums);
-        }
-        simd::store(&lower[left], sums);
-        least = simd::min(least, sums);
-    }
-    const float lowest = simd::fold<float>(least, [](auto a, auto b) { return simd::min(a, b); });
-    const float reach = upper_bound(lowest, square, rounding(dims_));
-    const bool bounded = reach + square < too_large;
-
     Id nearest = 0;
     double shortest = infinity;
     for (Index left = 0; left < count_; left += float_lanes) {
+        Floats lower = simd::load(&squares_[left]) + start;
+        for (Index j = 0; j < dims_; ++j) {
+            const Floats factors = simd::load(&by_axis_[left * dims_ + j * float_lanes]);
+            lower = simd::fma(factors, simd::broadcast(*row.row(j)), lower);
+        }
         const simd::Mask real = simd::first_bits(std::min<Index>(float_lanes, count_ - left));
-        const simd::Mask near = simd::at_most(simd::load(&lower[left]), simd::broadcast(reach));
-        simd::for_bits(bounded ? near & real : real, [&](int i) {
+        const simd::Mask near = simd::at_most(lower, simd::broadcast(reach));
+        simd::for_bits(reach < too_large ? near & real : real, [&](int i) {
             const double distance = squared_distance(sample_, number, centers_.row(left + i));
             if (distance < shortest) shortest = distance, nearest = left + i;
         });

@@ -26,10 +26,11 @@ private:
     static float rounding(Index dims) { return (dims + 6) * 0x1p-24f; }
 
     /// Fills in the likeliest labels, with a margin of zero or less wherever one is in doubt.
+    /// A reach is at least the row's least squared distance, or `too_large` if that is unknown.
     /// `Dims` is the number of columns, or 0 for any.
     template <int Dims>
-    void bound(Strided<float> panel, Id* labels, float* margins) const;
-    Id settle(Strided<float> row, Index number) const;
+    void bound(Strided<float> panel, Id* labels, float* margins, float* reaches) const;
+    Id settle(Strided<float> row, Index number, float reach) const;
 
     const Sample& sample_;
     MatrixView<double> centers_;

@@ -32,7 +32,8 @@ struct CenterSums {
 
     /// Adds a row to one cluster's values; a negative share takes it away.
     template <class T>
-    static void add(const T* point, double share, const Frame& frame, double* sums) {
+    [[gnu::flatten, gnu::always_inline]] static void add(const T* point, double share,
+                                                         const Frame& frame, double* sums) {
         const double scale = frame.scale;
         double* const more = sums + simd::padded<double>(frame.dims());
         simd::Doubles parts{};
@@ -43,8 +44,8 @@ struct CenterSums {
                               parts = simd::fma(x, x, parts);
                           });
         const double square = simd::sum(parts);
-        more[weight] += share;
-        more[squares] += share * square;
+        using Pair = simd::Vector<double, 2>;
+        simd::store(more, Pair{more[weight], more[squares]} + share * Pair{1, square});
         if (share < 0) more[turnover] -= share * (1 + square);
     }
 

@@ -17,6 +17,8 @@ public:
 
     void aim(MatrixView<double> centers, const std::vector<float>& drifts, Job&) override {
         search_.emplace(sample_, centers);
+        // Packing a panel costs about as much as searching it against a dozen centres.
+        most_packed_ = std::clamp<Index>(panel_rows - 12 * panel_rows / centers.rows, 8, 56);
         // A row's own centre can have moved away by its drift, and any other closer by its own.
         float largest = 0, second = 0;
         for (const float drift : drifts) {
@@ -32,8 +34,13 @@ public:
         Array<float> queue(queue_stride * dims, 0.0f);
         Id queued[queue_stride], known[queue_stride] = {};
         int waiting = 0;
-        std::vector<simd::Mask>
-            wanted;  // By panel, and known early so as to fetch only those rows.
+        const auto flush = [&](int count) {
+            float margins[panel_rows];
+            relabel({queue.data(), queue_stride}, queued, known, count, margins, labels, moves);
+            for (int i = 0; i < count; ++i) margins_[queued[i]] = margins[i];
+        };
+        // By panel, and known early so as to fetch only those rows.
+        std::vector<simd::Mask> wanted;
         for_panels(begin, end, job, [&](Index first, int count) {
             wanted.push_back(expire(first, labels) & simd::first_bits(count));
         });
@@ -43,10 +50,11 @@ public:
             const float* const panel = &panels_[first * dims];
             const simd::Mask expired = wanted[(first - begin) / panel_rows];
             prefetch(first + ahead * panel_rows, wanted[(first - begin) / panel_rows + ahead]);
-            if (simd::count(expired) > 56) {
+            if (simd::count(expired) > most_packed_ || losses_.empty()) {
                 Id picks[panel_rows];
                 std::iota(picks, picks + panel_rows, static_cast<Id>(first));
-                return relabel({panel, panel_rows}, picks, labels + first, count, labels, moves);
+                return relabel({panel, panel_rows}, picks, labels + first, count, &margins_[first],
+                               labels, moves);
             }
             for (int i = 0; i < panel_rows; i += float_lanes) {
                 const simd::Mask chosen = expired >> i & simd::first_bits(float_lanes);
@@ -59,7 +67,7 @@ public:
                 simd::store_packed(known + waiting, simd::load(labels + first + i), chosen);
                 waiting += simd::count(chosen);
                 if (waiting < panel_rows) continue;
-                relabel({queue.data(), queue_stride}, queued, known, panel_rows, labels, moves);
+                flush(panel_rows);
                 waiting -= panel_rows;
                 simd::store(queued, simd::load(queued + panel_rows));
                 simd::store(known, simd::load(known + panel_rows));
@@ -69,7 +77,7 @@ public:
                 }
             }
         });
-        relabel({queue.data(), queue_stride}, queued, known, waiting, labels, moves);
+        flush(waiting);
     }
 
 private:
@@ -97,16 +105,18 @@ private:
     }
 
     /// Searches for the rows `picks`, whose labels so far are `known`.
-    void relabel(Strided<float> panel, const Id* picks, const Id* known, int count, Id* labels,
-                 std::vector<Move>& moves) {
+    void relabel(Strided<float> panel, const Id* picks, const Id* known, int count, float* margins,
+                 Id* labels, std::vector<Move>& moves) {
         Id found[panel_rows] = {};
-        float margins[panel_rows];
         search_->assign(panel, picks, count, found, margins);
-        for (int i = 0; i < count; ++i) margins_[picks[i]] = margins[i];
+        if (losses_.empty()) {  // At a start, all the rows come in order.
+            if (count > 0) std::copy_n(found, count, labels + picks[0]);
+            return;
+        }
         const simd::Mask same = simd::mask_of_64<Id>(
             [&](int i) { return simd::equal(simd::load(found + i), simd::load(known + i)); });
         simd::for_bits(~same & simd::first_bits(count), [&](int i) {
-            if (!losses_.empty()) moves.push_back({picks[i], known[i], found[i]});
+            moves.push_back({picks[i], known[i], found[i]});
             labels[picks[i]] = found[i];
         });
     }
@@ -114,6 +124,7 @@ private:
     const Sample& sample_;
     Array<float> panels_, margins_;
     std::optional<CenterSearch> search_;
+    int most_packed_ = 0;        // With more rows to search, a panel is searched whole.
     std::vector<float> losses_;  // By cluster; empty at a new start.
 };
 

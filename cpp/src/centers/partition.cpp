@@ -61,8 +61,9 @@ std::vector<Partition::Stray> Partition::strays_about(const Sample& part,
 }
 
 template <class Body>
-Array<double> Partition::tally(Index size, Job& job, const Body& body) const {
-    const Index width = sums_.width(), grain = std::max(grain_for(width), 4 * clusters_);
+Array<double> Partition::tally(Index size, Index rows, Job& job, const Body& body) const {
+    const Index width = sums_.width();
+    const Index grain = std::max(grain_for(width), 4 * clusters_) * size / rows + 1;
     return job.sum(size, grain, clusters_ * width, [&](Index begin, Index end, double* sums) {
         const auto add_from = [&](auto view) {
             const auto add = [&](Index row, Id cluster, double sign) {
@@ -102,21 +103,23 @@ bool Partition::follow(const Array<double>& centers, Job& job) {
         tracker_->update(begin, end, labels_.data(), moves, job);
         by_block[begin / grain] = std::move(moves);
     });
-    std::vector<Move> moves;
-    for (const auto& block : by_block) moves.insert(moves.end(), block.begin(), block.end());
-
-    const Index moved = moves.size();
+    Index moved = 0;
+    for (const auto& block : by_block) moved += block.size();
     const bool is_few = !is_start && moved < size / 4;
     if (is_few && moved > 0) {
-        sums_.merge(tally(moved, job, [&](Index i, auto view, const auto& add) {
-            const Id later = moves[std::min(i + 1 + 128 / dims, moved - 1)].row;
-            simd::prefetch(view.row(later), simd::padded<double>(dims));
-            add(moves[i].row, moves[i].from, -1);
-            add(moves[i].row, moves[i].to, 1);
-        }));
+        sums_.merge(
+            tally(by_block.size(), moved, job, [&](Index block, auto view, const auto& add) {
+                const std::vector<Move>& moves = by_block[block];
+                for (std::size_t i = 0; i < moves.size(); ++i) {
+                    const Id later = moves[std::min(i + 1 + 128 / dims, moves.size() - 1)].row;
+                    simd::prefetch(view.row(later), simd::padded<double>(dims));
+                    add(moves[i].row, moves[i].from, -1);
+                    add(moves[i].row, moves[i].to, 1);
+                }
+            }));
     }
     if (!is_few || sums_.is_worn()) {
-        sums_.values = tally(size, job, [&](Index row, auto view, const auto& add) {
+        sums_.values = tally(size, size, job, [&](Index row, auto view, const auto& add) {
             simd::prefetch_line(view.row(std::min(row + 64, size - 1)));
             add(row, labels_[row], 1);
         });

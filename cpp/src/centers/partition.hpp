@@ -45,9 +45,9 @@ public:
 
 private:
     std::vector<Stray> farthest_rows(Index count, Job& job) const;
-    /// Sums over `size` items, each of which adds or takes away rows through body(item, add).
+    /// Sums over `size` items, which add or take away `rows` rows through body(item, add).
     template <class Body>
-    Array<double> tally(Index size, Job& job, const Body& body) const;
+    Array<double> tally(Index size, Index rows, Job& job, const Body& body) const;
 
     const Sample& sample_;
     Index clusters_;
