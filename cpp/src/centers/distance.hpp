@@ -7,7 +7,7 @@ namespace starfold {
 
 /// Lanes that add up to the squared distance between two points, after scaling both.
 template <class T>
-[[gnu::flatten, gnu::always_inline]] inline simd::Doubles squared_steps(const T* point,
+simd::Doubles squared_steps(const T* point,
                                                                         const double* center,
                                                                         Index dims, double scale) {
     simd::Doubles sums{};
