@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench import (
     centers,
+    commands,
     dask_fits,
     density,
     files,
@@ -49,6 +50,7 @@ FAMILIES = {
     "Outliers": outliers.RACES,
     "Files": files.RACES,
     "Autoencoders": neural.RACES,
+    "Commands": commands.RACES,
     "Dask": dask_fits.RACES,
 }
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"

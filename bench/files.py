@@ -19,7 +19,7 @@ from starfold._types import Points
 if "STARFOLD_BENCH_FOLDER" not in os.environ:
     _TEMPORARY = tempfile.TemporaryDirectory()
     os.environ["STARFOLD_BENCH_FOLDER"] = _TEMPORARY.name
-_FOLDER = Path(os.environ["STARFOLD_BENCH_FOLDER"])
+FOLDER = Path(os.environ["STARFOLD_BENCH_FOLDER"])
 
 
 def _columns(X: Points) -> dict[str, Any]:
@@ -27,9 +27,9 @@ def _columns(X: Points) -> dict[str, Any]:
     return {"source_id": ids} | {f"x{index}": values for index, values in enumerate(X.T)}
 
 
-def _csv(X: Points) -> Path:
+def csv_of(X: Points) -> Path:
     """The file is made in the first run, which is therefore not the fastest."""
-    path = Path(_FOLDER, f"{len(X)}.csv")
+    path = Path(FOLDER, f"{len(X)}.csv")
     if not path.exists():
         starfold_write(X, "csv").rename(path)
     return path
@@ -38,19 +38,19 @@ def _csv(X: Points) -> Path:
 def starfold_read(X: Points) -> Any:
     from starfold.io import read
 
-    return read(_csv(X))
+    return read(csv_of(X))
 
 
 def pyarrow_read(X: Points) -> Any:
     from pyarrow import csv
 
-    return csv.read_csv(_csv(X))
+    return csv.read_csv(csv_of(X))
 
 
 def astropy_read(X: Points) -> Any:
     from astropy.table import Table
 
-    return Table.read(_csv(X))
+    return Table.read(csv_of(X))
 
 
 def starfold_write(X: Points, ending: str) -> Path:
@@ -58,7 +58,7 @@ def starfold_write(X: Points, ending: str) -> Path:
 
     from starfold.io import write
 
-    path = Path(_FOLDER, f"out.{ending}")
+    path = Path(FOLDER, f"out.{ending}")
     write(Table(_columns(X), copy=False), path, overwrite=True)
     return path
 
@@ -67,7 +67,7 @@ def pyarrow_write(X: Points, ending: str) -> Path:
     import pyarrow as pa
     from pyarrow import csv, parquet
 
-    path = Path(_FOLDER, f"out.{ending}")
+    path = Path(FOLDER, f"out.{ending}")
     (csv.write_csv if ending == "csv" else parquet.write_table)(pa.table(_columns(X)), path)
     return path
 
@@ -75,7 +75,7 @@ def pyarrow_write(X: Points, ending: str) -> Path:
 def astropy_write(X: Points, ending: str) -> Path:
     from astropy.table import Table
 
-    path = Path(_FOLDER, f"out.{ending}")
+    path = Path(FOLDER, f"out.{ending}")
     Table(_columns(X), copy=False).write(path, overwrite=True)
     return path
 

@@ -107,7 +107,8 @@ Doubles load_first(const T* source, int count) {
 
 /// Calls body(j, a's values from j on, b's) on whole vectors, the last one filled with zeros.
 template <class T, class Body>
-[[gnu::always_inline]] inline void for_vectors(const T* a, const double* b, std::int64_t size, const Body& body) {
+[[gnu::always_inline]] inline void for_vectors(const T* a, const double* b, std::int64_t size,
+                                               const Body& body) {
     std::int64_t j = 0;
     for (; j + lanes<double> <= size; j += lanes<double>) body(j, load_widened(a + j), load(b + j));
     if (j < size) body(j, load_first(a + j, size - j), load_first(b + j, size - j));

@@ -32,8 +32,8 @@ struct CenterSums {
 
     /// Adds a row to one cluster's values; a negative share takes it away.
     template <class T>
-    [[gnu::always_inline]] static void add(const T* point, double share,
-                                                         const Frame& frame, double* sums) {
+    [[gnu::always_inline]] static void add(const T* point, double share, const Frame& frame,
+                                           double* sums) {
         const double scale = frame.scale;
         double* const more = sums + simd::padded<double>(frame.dims());
         simd::Doubles parts{};

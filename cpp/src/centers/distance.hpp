@@ -7,9 +7,7 @@ namespace starfold {
 
 /// Lanes that add up to the squared distance between two points, after scaling both.
 template <class T>
-simd::Doubles squared_steps(const T* point,
-                                                                        const double* center,
-                                                                        Index dims, double scale) {
+simd::Doubles squared_steps(const T* point, const double* center, Index dims, double scale) {
     simd::Doubles sums{};
     simd::for_vectors(point, center, dims, [&](Index, simd::Doubles x, simd::Doubles c) {
         const simd::Doubles step = (x - c) * scale;
