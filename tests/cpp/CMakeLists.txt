@@ -1,5 +1,5 @@
 # What Python cannot reach: the core's building blocks, and the checks of the C++ API.
-set(names api autoencoder implicit outliers parts significance symbolic)
+set(names api autoencoder edges implicit outliers parts significance symbolic)
 if(NOT BUILD_SHARED_LIBS)  # A shared library hides the building blocks.
     list(APPEND names factorization map_input math normal_form parallel select sort sums)
 endif()

@@ -46,7 +46,7 @@ struct IsomapResult {
     IsomapView view(const IsomapOptions& options) const {
         const Index rows = twins.size(), count = landmarks.size();
         IsomapView model{scaling.view(),
-                         MatrixView<double>{geodesics.data(), rows, rows},
+                         MatrixView<double>{geodesics.data(), rows, count ? 0 : rows},
                          distinct_rows,
                          twins,
                          options.neighborhood.n_neighbors,

@@ -29,6 +29,12 @@ struct PairDistances {
     /// row: SciPy's condensed form.
     bool square = false;
 
+    PairDistances() = default;
+    PairDistances(const T* first, Index count, bool whole = false)
+        : values(first), rows(count), square(whole) {
+        detail::check_view(values, rows, rows > 1);
+    }
+
     /// The distance between objects i and j > i is values[offset(i) + j].
     Index offset(Index i) const { return square ? i * rows : i * (2 * rows - i - 3) / 2 - 1; }
 };

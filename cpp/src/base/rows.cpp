@@ -46,9 +46,8 @@ void prefetch_row(const Rows& rows, Index row) {
     std::visit([row](auto view) { simd::prefetch(view.row(row), view.cols); }, rows);
 }
 
-void require_shape(const Rows& rows) {
-    require_rows(row_count(rows));
-    const Index columns = column_count(rows);
+void require_shape(Index rows, Index columns) {
+    require_rows(rows);
     require(columns >= 1 && columns <= max_columns, "the number of columns must be from 1 to ",
             max_columns, ", but is ", columns);
 }

@@ -30,7 +30,8 @@ inline void copy_row(const Rows& rows, Index row, double* point) {
 void prefetch_row(const Rows& rows, Index row);
 
 /// Throws unless there is at least one row and one column, and not too many of either.
-void require_shape(const Rows& rows);
+void require_shape(Index rows, Index columns);
+inline void require_shape(const Rows& rows) { require_shape(row_count(rows), column_count(rows)); }
 
 /// Whether NaN marks a missing cell, or is a mistake.
 enum class Gaps { refused, allowed };

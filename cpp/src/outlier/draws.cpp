@@ -44,7 +44,7 @@ Array<Index> few_of_many(Index size, Index count, const Random& random) {
 
 Draws::Draws(Index rows, Index columns, const IsolationOptions& options, Job& job)
     : options_(options), rows_(rows), columns_(columns) {
-    require_shape(MatrixView<float>{nullptr, rows, columns});
+    require_shape(rows, columns);
     require_at_least("trees", options.trees, 1);
     require_at_least("subsample", options.subsample, 1);
     require(options.tree_columns >= 0 && options.tree_columns <= columns,

@@ -76,7 +76,7 @@ struct Linker {
 int checked_terms(const IsolationTrees& forest) {
     const std::size_t nodes = forest.sizes.size(), cells = forest.columns.size();
     require(nodes <= max_rows, "a forest can have at most ", max_rows, " nodes, but has ", nodes);
-    require_shape(MatrixView<float>{nullptr, 1, static_cast<Index>(forest.origins.size())});
+    require_shape(1, forest.origins.size());
     require_sound(nodes > 0 && cells >= nodes && cells % nodes == 0 && cells <= max_terms * nodes &&
                   forest.thresholds.size() == nodes && forest.ranges.size() == 2 * nodes &&
                   forest.weights.size() == cells && forest.scales.size() == forest.origins.size());

@@ -7,14 +7,16 @@ namespace {
 
 Source shapes_of(std::shared_ptr<const Remote> remote, Noise noise) {
     const PartSummary& whole = remote->whole();
-    const auto shaped = [&](Index rows, Index columns) -> Rows {
-        if (whole.single) return MatrixView<float>{nullptr, rows, columns};
-        return MatrixView<double>{nullptr, rows, columns};
+    // These views have shapes but no values, which their constructors would refuse.
+    const auto shaped = [&](Index rows, Index columns) {
+        Rows view = whole.single ? Rows(MatrixView<float>()) : Rows(MatrixView<double>());
+        std::visit([&](auto& typed) { typed.rows = rows, typed.cols = columns; }, view);
+        return view;
     };
-    Source source({shaped(whole.rows, whole.columns),
-                   noise,
-                   shaped(whole.error_columns ? whole.rows : 0, whole.error_columns),
-                   {nullptr, whole.weighted ? whole.rows : 0}});
+    VectorView<double> weights;
+    weights.size = whole.weighted ? whole.rows : 0;
+    Source source({shaped(whole.rows, whole.columns), noise,
+                   shaped(whole.error_columns ? whole.rows : 0, whole.error_columns), weights});
     source.remote = std::move(remote);
     return source;
 }
