@@ -15,6 +15,13 @@ if(SKBUILD)
     find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 endif()
 find_package(Threads REQUIRED)
+# A wheel's own OpenMP runtime could clash with another's, and TSan cannot see into one.
+include(CMakeDependentOption)
+cmake_dependent_option(STARFOLD_OPENMP "Use OpenMP if it is found" ON
+    "NOT SKBUILD;NOT STARFOLD_SANITIZE" OFF)
+if(STARFOLD_OPENMP)
+    find_package(OpenMP COMPONENTS CXX)
+endif()
 include(cmake/Eigen.cmake)
 include(cmake/SimdLevels.cmake)
 include(cmake/Core.cmake)

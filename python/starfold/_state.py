@@ -37,7 +37,7 @@ Sizes: TypeAlias = dict[str, int]
 Rule: TypeAlias = Callable[[Any, Sizes], None]
 
 _NEVER_ZERO = ("rows", "dims", "k", "references")
-_PLAIN = {float: (float, int), Sequence: (list, tuple), Any: object}
+_PLAIN: dict[Any, Any] = {float: (float, int), Sequence: (list, tuple), Any: object}
 
 
 def require(valid: object, problem: str) -> None:

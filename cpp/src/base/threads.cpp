@@ -1,5 +1,4 @@
-// The process's one pool of threads. Having its own, the core needs no OpenMP runtime, of which a
-// second copy can clash with scikit-learn's or PyTorch's, and which hangs in a forked child.
+// The threads of a parallel loop: OpenMP's if the build has it, or else those of one pool.
 #include "base/threads.hpp"
 
 #include <algorithm>
@@ -15,6 +14,9 @@
 #include "base/check.hpp"
 #include "starfold/execution.hpp"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 #ifndef _WIN32
 #include <pthread.h>
 #include <sched.h>
@@ -28,7 +30,7 @@ const char* environment(const char* name) {
     return value ? value : "";
 }
 
-int allowed_cores() {
+[[maybe_unused]] int allowed_cores() {
     if (const int asked = std::atoi(environment("OMP_NUM_THREADS")); asked > 0) return asked;
 #ifdef __linux__
     cpu_set_t cores;
@@ -124,22 +126,44 @@ private:
 
 std::atomic<Worker*> newest_worker{nullptr};
 
-Worker* add_worker() {
+std::atomic<bool> is_forked{false};
 #ifndef _WIN32
-    // A forked child inherits the list, but none of its threads.
-    [[maybe_unused]] static const int registered =
-        pthread_atfork(nullptr, nullptr, [] { newest_worker = nullptr; });
+// A forked child inherits none of the threads, and GNU OpenMP would wait for its own for ever.
+[[maybe_unused]] const int fork_hook =
+    pthread_atfork(nullptr, nullptr, [] { newest_worker = nullptr, is_forked = true; });
 #endif
+
+Worker* add_worker() {
     auto* const worker = new Worker;
     while (!newest_worker.compare_exchange_weak(worker->next, worker)) {
     }
     return worker;
 }
 
+#ifdef _OPENMP
+void on_openmp(int helpers, const std::function<void()>& work, const std::function<void()>& watch) {
+    std::atomic<int> finished{0};
+#pragma omp parallel num_threads(helpers + 1)
+    {
+        work();
+        ++finished;
+        while (omp_get_thread_num() == 0 &&
+               !soon([&] { return finished == omp_get_num_threads(); })) {
+            watch();
+            std::this_thread::sleep_for(std::chrono::microseconds(100));
+        }
+    }
+}
+#endif
+
 }  // namespace
 
 int default_threads() noexcept {
+#ifdef _OPENMP
+    const int allowed = omp_in_parallel() ? 1 : omp_get_max_threads();
+#else
     static const int allowed = allowed_cores();
+#endif
     return chosen_threads ? chosen_threads : allowed;
 }
 
@@ -150,6 +174,9 @@ void set_default_threads(int threads) {
 
 void on_threads(int helpers, const std::function<void()>& work,
                 const std::function<void()>& watch) {
+#ifdef _OPENMP
+    if (!is_forked && !omp_in_parallel()) return on_openmp(helpers, work, watch);
+#endif
     std::vector<Worker*> team;
     team.reserve(helpers);
     const auto enlist = [&](Worker* worker) {
