@@ -1,0 +1,1 @@
+"""The C++ calls, timed beside the Python ones."""
