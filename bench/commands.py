@@ -7,9 +7,6 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-from astropy.table import Table
-
 import starfold
 from bench.datasets import field
 from bench.files import FOLDER, csv_of
@@ -31,7 +28,7 @@ pyarrow.parquet.write_table(table.append_column("result", [result]), sys.argv[2]
 def _command(words: str, X: Points) -> Path:
     (job, *options), out = words.split(), Path(FOLDER, "command.parquet")
     columns = ",".join(f"x{column}" for column in range(X.shape[1]))
-    files = [csv_of(X), "--columns", columns, "-o", out, "--overwrite"]
+    files = [str(csv_of(X)), "--columns", columns, "-o", str(out), "--overwrite"]
     run = [sys.executable, "-m", "starfold", job, *files, *options]
     subprocess.run(run, check=True, capture_output=True)
     return out
@@ -44,8 +41,7 @@ def _script(work: str, X: Points) -> Path:
 
 
 def _rows(path: Path) -> str:
-    table: Table = starfold.read(path)
-    return f"{np.size(table):,} rows"
+    return f"{len(starfold.read(path)):,} rows"
 
 
 def _race(words: str, rows: int, peer: str, work: str) -> Race:

@@ -23,6 +23,10 @@ _SETTINGS = {
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.profile.enabled": False,
+    # Its processes would wake 50 times a second to watch themselves, on the workers' cores.
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "2s",
+    "distributed.worker.memory.monitor-interval": "500ms",
     # The workers share one memory, and one that pauses over its share may never go on.
     "distributed.worker.memory.pause": False,
     "distributed.worker.memory.terminate": False,
