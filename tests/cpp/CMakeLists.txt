@@ -7,7 +7,7 @@ foreach(name IN LISTS names)
     add_executable(test_${name} test_${name}.cpp)
     starfold_configure(test_${name})
     target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src")
-    starfold_compile_options(test_${name} ${starfold_flags_${level}})
+    starfold_compile_options(test_${name} ${starfold_flags_${level}} -O0)  # They compile quicker.
     target_link_libraries(test_${name} PRIVATE starfold::starfold)
     add_test(NAME ${name} COMMAND test_${name})
 endforeach()
