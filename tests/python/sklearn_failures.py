@@ -21,8 +21,8 @@ FAILURES = [
         "has no attribute '_[a-z]",
         """k_means:kmeans_init_auto_with_initial_centroids k_means:minibatch_kmeans_init_size
         k_means:n_init_auto k_means:sample_weight_init k_means:sample_weight_zero
-        hdbscan:labelling_distinct gaussian_mixture:gaussian_mixture_n_parameters
-        gaussian_mixture:gaussian_mixture_aic_bic gaussian_mixture:gaussian_mixture_precisions_init
+        hdbscan:labelling_distinct
+        gaussian_mixture:gaussian_mixture_precisions_init
         bayesian_mixture:compare_covar_type pca:pca_svd_solver_auto neighbors:auto_algorithm
         lof:lof lof:lof_precomputed iforest:max_samples_consistency""",
     ),

@@ -152,7 +152,9 @@ def test_single_precision_lists_and_values_alone():
 
 
 def test_the_same_bits_at_any_thread_count():
-    matrix = sparse.random_array((30_000, 30_000), density=1e-4, random_state=0)
+    matrix = sparse.random_array(
+        (30_000, 30_000), density=1e-4, random_state=np.random.default_rng(0)
+    )
     one, many = (eigsh(matrix + matrix.T, 3, tol=1e-6, n_jobs=n) for n in (1, 5))
     assert_array_equal(one[1], many[1])
 

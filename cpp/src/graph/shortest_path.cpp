@@ -58,9 +58,9 @@ ShortestPaths search_from_sources(Graph graph, PathMethod method, const PathOpti
     std::iota(all.begin(), all.end(), 0);
     const VectorView<Index> sources = options.sources.value_or(all);
     NeighborGraph own;
-    SparseView edges{graph.values, graph.rows, graph.offsets, graph.columns};
-    if (!graph.offsets)
-        edges = view_of(own = finite_cells({graph.values, graph.rows, graph.cols}, job));
+    SparseView edges =
+        graph.offsets ? SparseView{graph.values, graph.rows, graph.offsets, graph.columns}
+                      : view_of(own = finite_cells({graph.values, graph.rows, graph.cols}, job));
     if (!options.directed) edges = view_of(own = both_ways(edges, sources.size, job));
     const auto search = method == PathMethod::johnson ? johnson : dijkstra;
     return search(edges, sources, options.predecessors, job);
