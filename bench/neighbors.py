@@ -42,7 +42,7 @@ def our_radius(X: Points, radius: float) -> Any:
 
 
 def scipy_radius(X: Points, radius: float) -> Any:
-    """The same CSR matrix, by the faster of SciPy's two routes: it lists each pair once, unsorted."""
+    """The same CSR matrix, by the faster of SciPy's two routes, which lists each pair once."""
     from scipy.sparse import csr_matrix
     from scipy.spatial import KDTree
 
