@@ -91,7 +91,7 @@ def main() -> None:
     np.set_printoptions(suppress=True)
     for kind in EMPTY_FIELDS:
         print(f"| {kind} |", end="")
-        for rows, runs in ((500, 2000), (5000, 300), (50_000, 20)):
+        for rows, runs in ((500, 1000), (5000, 200), (50_000, 20)):
             alarms = false_alarms(kind, rows, runs)
             worst = f" ({max(alarms):.1f})" if alarms else ""
             print(f" {len(alarms)} of {runs:,}{worst} |", end="", flush=True)
