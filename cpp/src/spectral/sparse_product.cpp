@@ -16,7 +16,7 @@ SparseProduct::SparseProduct(SparseView matrix, Job& job)
     require(matrix.offsets[0] == 0 && std::is_sorted(matrix.offsets, matrix.offsets + size + 1),
             "the sparse matrix's offsets must ascend from 0");
     Slices& own = *slices_;
-    own.rows = breadth_first_order(matrix, size, job);
+    own.rows = breadth_first_order(matrix, size + 1, job);  // Never cut short: it checks each row.
     const auto length = [&](Id row) { return matrix.offsets[row + 1] - matrix.offsets[row]; };
     Array<Id>& numbers = own.numbers = Array<Id>(size);
     job.for_blocks(size, window, [&](Index begin, Index end) {
