@@ -34,7 +34,7 @@ void Job::checkpoint() {
     if (execution_.cancelled && execution_.cancelled()) throw Cancelled();
     if (execution_.progress) {
         const double of_step = std::min(1.0, static_cast<double>(next_task_) / task_count_);
-        execution_.progress(stage_, (step_ + of_step) / steps_);
+        execution_.progress(stage_, std::min(1.0, (step_ + of_step) / steps_));
     }
     last_report_ = Clock::now();
 }

@@ -27,7 +27,7 @@ FuzzyResult fit(const Source& rows, const FuzzyOptions& options, Job& job) {
         Array<double> centers = (start % 2 ? others : starts).get(start, sample, job);
         Index steps = 0;
         for (bool settled = false;; ++steps) {
-            job.stage("Fuzzy c-means", steps, options.max_steps + 1);
+            job.stage("Fuzzy c-means", steps, options.max_steps);
             const FuzzySums sums = fuzzy_sums(sample, centers, options.fuzzifier, job);
             if (settled || steps == options.max_steps) {
                 if (start > 0 && !improves(sums.objective, best.objective)) break;

@@ -15,7 +15,7 @@ Index lloyd(Array<double>& centers, Partition& partition, const Frame& frame,
     partition.follow(centers, job);
     const double tolerance = options.tolerance * partition.sums().variance();
     for (Index step = 1;; ++step) {
-        job.stage("k-means", step, options.max_steps + 1);
+        job.stage("k-means", step, options.max_steps);
         const Array<double> before = std::exchange(centers, partition.means(job));
         const bool changed = partition.follow(centers, job);
         if (step == options.max_steps || squared_shift(before, centers, frame) <= tolerance)

@@ -26,7 +26,7 @@ MdsResult smacof(Stress& stress, Dense<double> map, const DistinctRows& distinct
     Dense<double> pushes(map.rows, map.cols);
     double before = infinity;
     for (Index step = 0;; ++step) {
-        job.stage("SMACOF", step, options.max_steps + 1);
+        job.stage("SMACOF", step, options.max_steps);
         join_twins(map, distinct);
         const double now = stress.evaluate(map, step, pushes);
         // After a step the mean is zero, so this is the sum of the pairs' squared distances.
