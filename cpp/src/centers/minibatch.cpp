@@ -189,6 +189,8 @@ MiniBatchModel fit(const Rows& points, const MiniBatchOptions& options, Job& job
 }
 
 void step(MiniBatchModel& model, const Rows& points, const MiniBatchOptions& options, Job& job) {
+    for (const Index count : {model.steps, model.rows_since_reassignment})
+        require(count >= 0 && count < Index{1} << 62, "the model's counts are out of range");
     check(options);
     const Sample sample = Sample::to_fit(points, options.weights, job);
     if (model.centers.empty()) {

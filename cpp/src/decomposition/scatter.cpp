@@ -155,6 +155,7 @@ Scatter scatter(MatrixView<T> points, const Execution& execution) {
 Scatter merge(Scatter first, ScatterView second, const Execution& execution) {
     Job job(execution);
     require_sound(first), require_sound(second);
+    require(second.rows <= std::numeric_limits<Index>::max() - first.rows, "the rows are too many");
     if (second.rows == 0) return first;
     const Index dims = second.mean.size;
     if (first.rows == 0) first = {0, Array<double>(dims, 0.0), job.filled<double>(dims * dims)};

@@ -45,6 +45,7 @@ bool is_symmetric(const double* matrix, Index dims) {
 Shape checked_shape(const MixtureView& mixture, Noise noise) {
     const Shape shape = Shape::of(mixture);
     require(shape.components >= 1 && shape.dims >= 1, "the mixture is empty");
+    require(shape.dims <= mixture.means.size, "the means are too few for ", shape.dims, " columns");
     require_size("the means", mixture.means.size, shape.components * shape.dims);
     if (noise == Noise::none) {
         require_size("the precision factors", mixture.precision_factors.size,

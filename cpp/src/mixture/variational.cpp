@@ -139,7 +139,7 @@ Array<double> expected_log_weights(const MixturePosterior& posterior, Index dims
     for (Index c = 0; c < k; ++c) {
         const double a = posterior.concentrations[c], freedom = posterior.degrees_of_freedom[c];
         const double b = process ? posterior.remainders[c] : total;
-        require(a > 0 && b > 0 && freedom > dims - 1, "component ", c, " has no valid posterior");
+        require(a > 0 && b > 0 && freedom > dims - 1.0, "component ", c, " has no valid posterior");
         const double whole = digamma(process ? a + b : total);
         logs[c] = log_stick + digamma(a) - whole;
         if (process) log_stick += digamma(b) - whole;
