@@ -1,5 +1,5 @@
-// How the core's types cross to and from Python. Arrays are never copied: the input layer in
-// Python has already given them the right type and layout.
+// How the core's types cross to and from Python. Aligned arrays are never copied: the input
+// layer in Python has already given them the right type and layout.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -33,7 +33,13 @@ template <class T>
 std::optional<py::array> as_array(py::handle source, int dimensions) {
     if (!py::isinstance<py::array_t<T, py::array::c_style>>(source)) return {};
     auto array = py::reinterpret_borrow<py::array>(source);
-    return array.ndim() == dimensions ? std::optional(array) : std::nullopt;
+    if (array.ndim() != dimensions) return {};
+    // One that Dask has sent is a view of its message, and may start at any byte.
+    if (reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T)) {
+        array = array.attr("copy")();
+        py::detail::loader_life_support::add_patient(array);
+    }
+    return array;
 }
 
 void bind_neighbors(py::module_&);
