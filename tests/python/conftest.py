@@ -3,6 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from starfold import _execution
+
+
+@pytest.fixture(autouse=True)
+def _no_bar_on_a_slow_machine(monkeypatch):
+    """What a command prints must not depend on how long it takes."""
+    monkeypatch.setattr(_execution, "_QUIET_SECONDS", float("inf"))
+
 
 @pytest.fixture(scope="session")
 def real_data():

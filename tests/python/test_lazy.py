@@ -50,6 +50,7 @@ def as_tuple(result):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_every_method_is_lazy_and_right(case):
+    case.skip_if_missing()
     target = case.target and case.target(FITTED)
     model = case.make().fit(FITTED, target)
     for name in sorted(filter(lambda name: hasattr(model, name), _dispatch._BY_ROW)):
