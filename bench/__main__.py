@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
 from pathlib import Path
 
@@ -29,7 +28,7 @@ from bench import (
     umap_races,
     wide_neighbors,
 )
-from bench.harness import Race, Result, conditions, run_race
+from bench.harness import Race, Result, conditions, free_the_peers_blas, run_race
 
 FAMILIES = {
     "Neighbours": neighbors.RACES,
@@ -107,8 +106,7 @@ def main() -> None:
         help="record each family that ran whole in docs/benchmarks.md",
     )
     arguments = parser.parse_args()
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)  # They would hold the peers' BLAS to older kernels.
+    free_the_peers_blas()
 
     for family, races in FAMILIES.items():
         if chosen := [r for r in races if re.search(arguments.pattern, f"{family} {r.title}")]:

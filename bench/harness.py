@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import platform
 import resource
 import sys
@@ -54,6 +55,11 @@ class Result:
     peak_bytes: int = 0
     #: The quality, or why there is no time.
     note: str = ""
+
+
+def free_the_peers_blas() -> None:
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)  # They would hold the peers' BLAS to older kernels.
 
 
 def conditions(libraries: set[str]) -> str:

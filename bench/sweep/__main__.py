@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.harness import free_the_peers_blas
 from bench.sweep.inputs import INPUTS
 from bench.sweep.methods import METHODS
 from bench.sweep.points import Point, read_points, write_points
@@ -44,8 +45,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if "STARFOLD_TEST_DATA" not in os.environ:
         parser.error("STARFOLD_TEST_DATA must name the folder of real data")
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)  # They would hold the peers' BLAS to older kernels.
+    free_the_peers_blas()
 
     points = read_points()
     for condition in arguments.condition or CONDITIONS:
