@@ -20,6 +20,7 @@ import starfold
 from bench.datasets import field, roll, spectra
 from starfold._types import Points
 
+_REPEATS = 5  # The quickest counts: a core that the host takes away looks like serial work.
 _STEPS = {"max_iter": 20, "tol": 0, "random_state": 0}
 
 #: Each takes under a second on two cores: name, dataset, shape and parameters.
@@ -56,6 +57,12 @@ def _fit(name: str, parameters: dict[str, Any], X: Points) -> object:
     return method(**parameters).fit(X) if isinstance(method, type) else method(X, **parameters)
 
 
+def _clocks(work: Callable[[], object]) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
 def main(pattern: str = "") -> None:
     os.environ["OMP_WAIT_POLICY"] = "passive"  # The core reads it when a thread first waits.
     os.environ.pop("OMP_NUM_THREADS", None)
@@ -67,10 +74,7 @@ def main(pattern: str = "") -> None:
         if not re.search(pattern, name):
             continue
         X, fit = dataset(rows, columns), partial(_fit, name, parameters)
-        fit(X[:500])  # It imports what it needs.
-        wall, cpu = time.perf_counter(), time.process_time()
-        fit(X)
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        wall, cpu = min(_clocks(partial(fit, X)) for _ in range(_REPEATS))
         share = (cores * wall - cpu) / (cores - 1) / cpu
         title = f"{name} {parameters.get('method', '')}".strip()
         print(f"| {title} | {rows:,} x {columns:,} | {cpu:.2f} | {share:.1%} |", flush=True)

@@ -62,6 +62,7 @@ void bind_neural(py::module_&);
 void bind_symbolic(py::module_&);
 void bind_implicit(py::module_&);
 void bind_significance(py::module_&);
+void bind_scaling(py::module_&);
 
 }  // namespace starfold::bindings
 

@@ -32,4 +32,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_symbolic(module);
     bindings::bind_implicit(module);
     bindings::bind_significance(module);
+    bindings::bind_scaling(module);
 }

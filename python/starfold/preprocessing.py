@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._estimator import Estimator
-from starfold._input import as_matrix, by_column, is_lazy, refusing_overflow
+from starfold._execution import Execution
+from starfold._input import as_matrix, by_column, is_lazy, naming_gaps
 from starfold._observations import in_memory, read_to_fit
 from starfold._parameters import choice, integer, listed, real
-from starfold._spreads import summarize_columns
 from starfold._state import finite, optional, positive, shape, within
 from starfold._types import Data, Floats, Indices, Points
 
 __all__ = ["ColumnScaler"]
 
 _LARGEST = 1e150
-_BLOCK_CELLS, _MOST_BATCHED = 1 << 17, 16
 _SAMPLE_ROWS, _SAMPLE_CELLS = 1 << 20, 1 << 24  # The most of lazy rows that are measured.
-_Part = TypeVar("_Part")
 
 
 class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
@@ -96,10 +93,19 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
             raise ValueError(f"clip must be above 1 standard deviation, or None, but is {clip}")
         if (method == "errors") == (X_err is None):
             raise ValueError("X_err goes with method='errors', and that method needs it")
-        rows, columns = read_to_fit(self, X, y, gaps=True, X_err=X_err)
+        rows, columns = read_to_fit(self, X, y, gaps=True, check=False, X_err=X_err)
         size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // columns["count"] + 1000)
         points, _, _, errors = in_memory(rows, size)
-        centers, scales, lows, highs, tied = self._measure(points, columns["names"], clip)
+        with self._execution() as execution, naming_gaps(X, gaps=True):
+            try:
+                found = _core.column_scales(points, method != "zscore", clip, execution)
+            except ValueError:
+                bad = np.isnan(points).all(axis=0) | (np.abs(points, dtype=float) > _LARGEST)
+                cells = by_column(bad, columns["names"])
+                raise ValueError(
+                    f"X has an empty column, or values beyond ±1e150: {cells}"
+                ) from None
+        centers, scales, lows, highs, tied = found
         bounds = np.array([lows, highs])
         if errors is not None:
             scales = _error_scales(errors, points, bounds, scales)
@@ -122,72 +128,28 @@ class ColumnScaler(OneToOneFeatureMixin, TransformerMixin, Estimator):
             self.inliers_ = self.inliers(X)
         return self
 
-    @refusing_overflow("X")
     def transform(self, X: Data) -> Points:
         """The scaled rows. Divide their errors by `scale_`."""
-        points = self._read_new(X, gaps=True, check=False)
-        scaled, step = np.empty_like(points), max(_BLOCK_CELLS // 2 // points.shape[1], 1)
-        precision = points.dtype if self.scale_.min() > 1e-30 else np.float64
-        # In the shape of a block, so that NumPy runs one long loop however few the columns.
-        centers, scales = (
-            np.tile(part.astype(precision), (min(step, len(points)), 1))
-            for part in (self.center_, self.scale_)
-        )
+        return self._apply(_core.scale_columns, self._read_new(X, gaps=True, check=False), X)
 
-        @refusing_overflow("X")  # Each thread has its own state.
-        def scale(rows: slice) -> bool:
-            cells, block = points[rows], scaled[rows]
-            np.subtract(cells, centers[: len(block)], out=block)
-            block /= scales[: len(block)]
-            return bool(np.isinf(cells).any())
-
-        if any(self._in_blocks(scale, len(points), step)):
-            as_matrix(X, gaps=True)  # It names the infinite cells.
-        return scaled
-
-    @refusing_overflow("X")
     def inverse_transform(self, X: Data) -> Points:
         """The rows that scaled ones stand for, in the fitted units."""
         check_is_fitted(self)
-        scaled = as_matrix(X, gaps=True).values
+        scaled = as_matrix(X, gaps=True, check=False).values
         if scaled.shape[1] != len(self.scale_):
             raise ValueError(f"X has {scaled.shape[1]} features, but needs {len(self.scale_)}")
-        return np.add(scaled * self.scale_, self.center_, out=np.empty_like(scaled))
+        return self._apply(_core.unscale_columns, scaled, X)
 
     def inliers(self, X: Data) -> NDArray[np.bool_]:
         """Whether each row has no cell beyond `bounds_`."""
         return _within(self._read_new(X, gaps=True), self.bounds_)
 
-    def _measure(self, points: Points, names: list[str] | None, clip: float) -> Floats:
-        """Run `summarize_columns` on blocks of columns that fit in the cache."""
-
-        def summarize(block: slice) -> Floats:
-            cells = np.array(points[:, block].T, np.float64, order="C")
-            least, most = np.fmin.reduce(cells, axis=1), np.fmax.reduce(cells, axis=1)
-            if not (np.maximum(-least, most) <= _LARGEST).all():
-                bad = np.isnan(points).all(axis=0) | (np.abs(points, dtype=float) > _LARGEST)
-                raise ValueError(
-                    f"X has an empty column, or values beyond ±1e150: {by_column(bad, names)}"
-                )
-            return summarize_columns(cells, least, most, self.method != "zscore", clip)
-
-        step = max(_BLOCK_CELLS // len(points), 1)
-        return np.hstack(self._in_blocks(summarize, points.shape[1], step))
-
-    def _in_blocks(self, work: Callable[[slice], _Part], count: int, step: int) -> list[_Part]:
-        """NumPy releases the GIL, so blocks run on all threads, a batch to each task."""
-        blocks = [slice(first, first + step) for first in range(0, count, step)]
-        execution, parts = self._execution(), []
-        if not blocks[1:]:
-            return [work(blocks[0])]
-        threads = execution.threads or _core.default_threads()
-        size = min(max(len(blocks) // (4 * threads), 1), _MOST_BATCHED)
-        batches = (blocks[first : first + size] for first in range(0, len(blocks), size))
-        with execution, ThreadPoolExecutor(threads) as pool:
-            for batch in pool.map(lambda batch: list(map(work, batch)), batches):
-                parts += batch
-                execution.report("Scaling", len(parts) / len(blocks))
-        return parts
+    def _apply(
+        self, change: Callable[[Points, Floats, Floats, Execution], Points], points: Points, X: Data
+    ) -> Points:
+        centers, scales = np.array([self.center_, self.scale_], np.float64)
+        with self._execution() as execution, naming_gaps(X, gaps=True):
+            return change(points, centers, scales, execution).reshape(points.shape)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

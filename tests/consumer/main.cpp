@@ -130,6 +130,10 @@ void formulas(Field& f) {
 }
 
 void building_blocks(Field& f) {
+    const double cells[] = {1, 3, 5, 7, 9};
+    const MatrixView<double> column{cells, 5, 1};
+    const ColumnScales found = column_scales(column);
+    f.expect("scale_columns", scale_columns(column, found.centers, found.scales)[4] == 1);
     f.expect("approximate_knn",
              approximate_knn(f.points, 5).neighbors.indices[0] == knn(f.points, 5).indices[0]);
     f.expect("minimum_spanning_tree", minimum_spanning_tree(f.points).weights.back() > 30);

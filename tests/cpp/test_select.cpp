@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "base/quantile.hpp"
 #include "expect.hpp"
 
 using namespace starfold;
@@ -23,6 +24,8 @@ void test_against_sorting(Index size, unsigned distinct, std::mt19937& engine) {
     const Index k = 1 + engine() % size;
     const float kth = values[expected[k - 1]];
     EXPECT(kth_smallest(values.data(), size, k, scratch.data()) == kth);
+    std::vector<float> reordered(values.begin(), values.begin() + size);
+    EXPECT(quantile(reordered, (k - 0.5) / size) == kth);
     const float bound = bound_kth_smallest(values.data(), size, k);
     EXPECT(bound >= kth && bound <= values[expected.back()]);
 

@@ -256,6 +256,15 @@ def test_a_damaged_forest_is_refused_or_stays_in_bounds(oblique):
     assert refusals > 30
 
 
+def test_wide_rows_give_the_same_trees_from_a_shared_copy():
+    X = np.random.default_rng(0).normal(size=(300, 100))
+    singly = IsolationForest(warm_start=True, random_state=0)
+    for trees in range(1, 31):  # One tree reads too few cells to be worth the copy.
+        singly.set_params(n_estimators=trees).fit(X)
+    whole = IsolationForest(n_estimators=30, random_state=0).fit(X)
+    assert np.array_equal(whole.score_samples(X), singly.score_samples(X))
+
+
 def test_a_stored_model_opens():
     model = starfold.load(Path(__file__).parent / "stored_models/format1_isolation_forest.npz")
     assert model.predict([[2], [70], [np.nan]]).tolist() == [1, -1, 1]

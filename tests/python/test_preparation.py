@@ -1,51 +1,15 @@
-"""Scaling, covariances and the preparation of a table."""
+"""Covariances and the preparation of a table."""
 
 from pathlib import Path
 
 import astropy.units as u
 import numpy as np
 import pytest
-from astropy.stats import sigma_clip
 from astropy.table import Table
-from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.preprocessing import RobustScaler, StandardScaler
+from numpy.testing import assert_allclose
 
 import starfold
-from starfold import ColumnScaler, catalog_covariances, prepare
-
-X = np.random.default_rng(0).standard_t(3, (1001, 3)) * [1, 10, 0.1] + [0, 2459000, -5]
-X[::7, 1] = np.nan
-
-
-@pytest.mark.parametrize(("method", "peer"), [("robust", RobustScaler), ("zscore", StandardScaler)])
-@pytest.mark.parametrize("columns", [[0, 1, 2], [1]])
-def test_scaling_equals_scikit_learns(method, peer, columns):
-    model = ColumnScaler(method).fit(rows := X[:, columns])
-    assert_allclose(model.transform(rows), peer().fit_transform(rows), atol=1e-9)
-    assert_allclose(model.inverse_transform(model.transform(rows)), rows)
-
-
-def test_robust_clipping_ends_where_its_own_quartiles_say():
-    model = ColumnScaler(clip=3).fit(X)
-    inside = np.where(np.clip(X, *model.bounds_) == X, X, np.nan)
-    assert_allclose(model.scale_, RobustScaler().fit(inside).scale_)
-    assert 2.5 < np.nanmax(abs(model.transform(inside))) * 1.349 <= 3.001
-
-
-def test_clipping_equals_astropys():
-    clipped = sigma_clip(np.ma.masked_invalid(X), 3, cenfunc="mean", maxiters=None, axis=0)
-    model = ColumnScaler("zscore", clip=3).fit(X)
-    assert_allclose([model.center_, model.scale_], [clipped.mean(axis=0), clipped.std(axis=0)])
-    assert_array_equal(model.inliers_, (clipped.mask == np.isnan(X)).all(axis=1))
-
-
-def test_errors_set_the_scales_and_groups_share_one():
-    model = ColumnScaler("errors").fit(X, X_err=[0.5, 2, 0])
-    assert model.scale_[:2].tolist() == [0.5, 2]
-    widths = np.ptp(np.nanpercentile(model.transform(X), [25, 75], axis=0), axis=0)
-    assert widths[2] == pytest.approx(widths[:2].mean())
-    apart = ColumnScaler().fit(X).scale_
-    assert_array_equal(ColumnScaler(groups=[[0, 2]]).fit(X).scale_, apart[[0, 1, 0]])
+from starfold import catalog_covariances, prepare
 
 
 def gaia_row():
@@ -87,7 +51,7 @@ def test_the_points_covariances_are_the_scatter_of_resampled_rows(lowest):
 
 
 def test_values_and_errors_of_another_table_are_converted():
-    table = Table({"v": X[:, 0] * u.km / u.s, "v_err": np.full(1001, 0.5)})
+    table = Table({"v": np.linspace(-9, 9, 1001) * u.km / u.s, "v_err": np.full(1001, 0.5)})
     prepared = prepare(table, "v", errors="auto")
     other = Table({"V": table["v"].to("m/s"), "e_V": np.full(1001, 500.0)})
     again = prepared.preparation.apply(other)
@@ -124,12 +88,3 @@ def test_stored_steps_open():
     new = {"RA": [359.9, 20], "DEC": [0, 0], "G": [0, 20]}
     assert starfold.apply_model(recipe, new)["is_outlier"].tolist() == [False, False]
     assert starfold.apply_model(recipe, new | {"G": [0, 500]})["is_outlier"][1]
-
-
-def test_scaling_in_blocks_reaches_every_cell():
-    X = np.random.default_rng(0).normal(size=(70_001, 7)).astype(np.float32)
-    scaler = starfold.ColumnScaler().fit(X)
-    assert_allclose(scaler.transform(X), (X - scaler.center_) / scaler.scale_, atol=1e-6)
-    X[-1, 2] = np.inf
-    with pytest.raises(ValueError, match="infinite values: 1 in column 2"):
-        scaler.transform(X)

@@ -6,6 +6,7 @@
 #include "starfold/bayesian_mixture.hpp"
 #include "starfold/classical_mds.hpp"
 #include "starfold/cluster_centers.hpp"
+#include "starfold/column_scaling.hpp"
 #include "starfold/dbscan.hpp"
 #include "starfold/divisive.hpp"
 #include "starfold/eigsh.hpp"

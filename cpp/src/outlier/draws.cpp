@@ -32,6 +32,11 @@ private:
 
 /// Floyd's algorithm: one draw for each number chosen, however many there are to choose from.
 Array<Index> few_of_many(Index size, Index count, const Random& random) {
+    if (count == size) {
+        Array<Index> all(size);
+        std::iota(all.begin(), all.end(), 0);
+        return all;
+    }
     Chosen chosen(size);
     for (Index last = size - count; last < size; ++last) {
         const Index drawn = random.below(last + 1, last);

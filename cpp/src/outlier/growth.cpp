@@ -49,9 +49,11 @@ IsolationTrees grow(const Rows& rows, const IsolationOptions& options, Isolation
 
     job.stage("Growing trees");
     std::vector<IsolationTrees> grown(options.trees - first);
+    const Population population(rows, {forest.origins, forest.scales},
+                                depth_limit(draws.subsample()) * terms,
+                                1.0 * grown.size() * draws.subsample(), job);
     job.run(grown.size(), [&](Index i) {
-        grown[i] = grow_tree(rows, {forest.origins, forest.scales}, draws, first + i, terms,
-                             SerialJob(job));
+        grown[i] = grow_tree(population, draws, first + i, terms, SerialJob(job));
     });
     forest.subsamples.resize(options.trees, draws.subsample());
     append(&IsolationTrees::sizes, grown, forest, job);

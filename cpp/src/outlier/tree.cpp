@@ -4,7 +4,6 @@
 
 #include "outlier/direction.hpp"
 #include "outlier/range.hpp"
-#include "outlier/subsample.hpp"
 
 namespace starfold::isolation {
 namespace {
@@ -159,14 +158,13 @@ private:
 
 }  // namespace
 
-IsolationTrees grow_tree(const Rows& rows, const Coordinates& coordinates, const Draws& draws,
-                         Index tree, int terms, Job& job) {
-    const int levels = std::ceil(std::log2(draws.subsample()));
+IsolationTrees grow_tree(const Population& population, const Draws& draws, Index tree, int terms,
+                         Job& job) {
     Array<Index> listed = draws.rows(tree, job);
     listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
-    Subsample sample(rows, coordinates, std::move(listed), levels * terms, job);
+    Subsample sample(population, std::move(listed), job);
     Grower grower(sample, draws.columns(tree), terms, draws.splits(tree), job);
-    grower.grow(0, sample.size(), draws.tree_columns(), levels);
+    grower.grow(0, sample.size(), draws.tree_columns(), depth_limit(draws.subsample()));
     return grower.finish();
 }
 

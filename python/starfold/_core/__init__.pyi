@@ -14,6 +14,7 @@ from starfold._core.neighbors import *
 from starfold._core.neural import *
 from starfold._core.outlier import *
 from starfold._core.pca import *
+from starfold._core.scaling import *
 from starfold._core.significance import *
 from starfold._core.som import *
 from starfold._core.symbolic import *
