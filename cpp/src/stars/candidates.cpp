@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/serial_job.hpp"
 #include "cluster/condense.hpp"
 
 namespace starfold::stars {
@@ -12,12 +13,11 @@ constexpr Index smallest_seed = 6;
 
 /// The rows that are left in each leaf when it vanishes. If it stands well apart, all of its rows
 /// too, as its densest may be a thin slice of it.
-void add_seeds(VectorView<Merge> merges, Index size, std::vector<std::vector<Id>>& seeds,
-               Job& job) {
+Seeds seeds_of_size(VectorView<Merge> merges, Index size, Job& job) {
     const CondensedTree tree = condense(merges, size, job);
     std::vector<char> is_leaf = leaves(tree.clusters);
     is_leaf[0] = is_leaf.size() == 1;
-    std::vector<std::vector<Id>> found(2 * is_leaf.size());
+    Seeds found(2 * is_leaf.size());
     for (Id row = 0; row <= merges.size; ++row) {
         const auto [number, merge] = tree.exits[row];
         if (!is_leaf[number]) continue;
@@ -26,9 +26,7 @@ void add_seeds(VectorView<Merge> merges, Index size, std::vector<std::vector<Id>
         const bool is_apart = leaf.birth > 1.5 * leaf.death && leaf.size > 1.2 * leaf.last_size;
         if (is_apart && 2 * Index{leaf.size} < merges.size) found[2 * number + 1].push_back(row);
     }
-    for (std::vector<Id>& rows : found) {
-        if (!rows.empty()) seeds.push_back(std::move(rows));
-    }
+    return found;
 }
 
 /// Whether `whole` is the same cluster as `part`, but better fitted. Bright stars have a far
@@ -47,12 +45,19 @@ bool completes(const Candidate& whole, const Candidate& part) {
 
 }  // namespace
 
-std::vector<std::vector<Id>> seeds_of(VectorView<Merge> merges, Job& job) {
+Seeds seeds_of(VectorView<Merge> merges, Job& job) {
     std::vector<Index> sizes{std::max<Index>(merges.size / 2 + 1, 2)};
     for (Index size = smallest_seed; size < sizes[0]; size *= 3)
         sizes.insert(sizes.begin() + 1, size);
-    std::vector<std::vector<Id>> seeds;
-    for (const Index size : sizes) add_seeds(merges, size, seeds, job);
+    std::vector<Seeds> by_size(sizes.size());
+    job.run(sizes.size(),
+            [&](Index i) { by_size[i] = seeds_of_size(merges, sizes[i], SerialJob(job)); });
+    Seeds seeds;
+    for (Seeds& found : by_size) {
+        for (std::vector<Id>& rows : found) {
+            if (!rows.empty()) seeds.push_back(std::move(rows));
+        }
+    }
     return seeds;
 }
 

@@ -29,15 +29,16 @@ Array<Id> by_value(const Rows& points, Job& job) {
             job.for_each(size, light_grain,
                          [&](Id row) { keys[row] = {fingerprint(view.row(row), dims), row}; });
             radix_sort(keys, [](auto key) { return key.first; }, job);
-            for (Index begin = 0, end = 0; begin < size; begin = end) {
-                for (; end < size && keys[end].first == keys[begin].first; ++end) {
+            job.for_each(size, light_grain, [&](Index begin) {
+                if (begin > 0 && keys[begin].first == keys[begin - 1].first) return;
+                Index end = begin;
+                for (; end < size && keys[end].first == keys[begin].first; ++end)
                     order[end] = keys[end].second;
-                }
                 std::sort(order.data() + begin, order.data() + end, [&](Id a, Id b) {
                     return std::lexicographical_compare(view.row(a), view.row(a) + dims,
                                                         view.row(b), view.row(b) + dims);
                 });
-            }
+            });
         },
         points);
     return order;
@@ -69,15 +70,13 @@ Field::Field(const Rows& points, VectorView<Index> positions, Job& job)
         for (int axis = 0; axis < dims; ++axis)
             leaves_[place(position, axis)] = sorted[i * dims + axis];
     });
-    for (int axis = 0; axis < dims; ++axis) resolution_[axis] = least_step(axis);
+    job.run(dims, [&](int axis) { resolution_[axis] = least_step(axis); });
 }
 
-Patch Field::near(const Profile& profile, Reach reach) const {
+Field::Subset Field::within(const Profile& profile, Reach reach) const {
     const Axes sides = profile.half_sides(reach);
-    const Doubles sky = simd::broadcast(reach.sky * reach.sky);
-    const Doubles motion = simd::broadcast(reach.motion * reach.motion);
-    std::vector<Id> found, pending{0};
-    while (!pending.empty()) {
+    Subset found;
+    for (std::vector<Id> pending{0}; !pending.empty();) {
         const Id number = pending.back();
         pending.pop_back();
         const double* box = tree_->box(number);
@@ -87,53 +86,67 @@ Patch Field::near(const Profile& profile, Reach reach) const {
                         profile.center[axis] - box[dims() + axis] > sides[axis] * (1 + 1e-9);
         }
         if (is_apart) continue;
-        const KdTree::Node& node = tree_->node(number);
-        if (!node.is_leaf()) {
+        if (const KdTree::Node& node = tree_->node(number); node.is_leaf())
+            found.leaves.emplace_back(node.first_leaf, 0);
+        else
             pending.insert(pending.end(), {node.right, number + 1});
-            continue;
-        }
-        const Id first = node.first_leaf * leaf_size;
-        const double* leaf = &leaves_[place(first, 0)];
-        simd::Mask inside = 0;
-        with_view(sky_dims_, reach.motion == any_motion ? sky_dims_ : dims(), [&](View& view) {
-            inside = simd::mask_of_64<double>([&](int i) {
-                profile.see(leaf + i, leaf_size, view);
+    }
+
+    const Doubles sky = simd::broadcast(reach.sky * reach.sky);
+    const Doubles motion = simd::broadcast(reach.motion * reach.motion);
+    with_view(sky_dims_, reach.motion == any_motion ? sky_dims_ : dims(), [&](View& view) {
+        for (auto& [leaf, inside] : found.leaves) {
+            const double* columns = &leaves_[place(leaf * leaf_size, 0)];
+            inside = simd::first_bits(tree_->points_in(leaf)) & simd::mask_of_64<double>([&](int i) {
+                profile.see(columns + i, leaf_size, view);
                 return simd::at_most(view.sky2, sky) & simd::at_most(view.motion2, motion);
             });
-        });
-        for (; inside; inside &= inside - 1) {
-            const Id position = first + __builtin_ctzll(inside);
-            if (position < size()) found.push_back(position);
+            found.size += simd::count(inside);
         }
-    }
-    return at(std::move(found));
+    });
+    return found;
 }
 
-Patch Field::in_line_with(const Profile& profile, double& radius, double enough) const {
+Field::Subset Field::within_widened(const Profile& profile, double& radius, double enough) const {
     for (;; radius *= 2) {
-        Patch patch = near(profile, {radius, any_motion});
-        if (patch.rows.size() >= std::min<double>(enough, 0.9 * size()) || radius > 1e6)
-            return patch;
+        Subset found = within(profile, {radius, any_motion});
+        if (found.size >= std::min(enough, 0.9 * size()) || radius > 1e6) return found;
     }
 }
 
 Patch Field::of(std::vector<Id> rows) const {
     for (Id& row : rows) row = positions_[row];
     std::sort(rows.begin(), rows.end());
-    return at(std::move(rows));
+    Subset chosen{{}, static_cast<Index>(rows.size())};
+    for (const Id position : rows) {
+        if (chosen.leaves.empty() || chosen.leaves.back().first != position / leaf_size)
+            chosen.leaves.emplace_back(position / leaf_size, 0);
+        chosen.leaves.back().second |= simd::bit(position % leaf_size);
+    }
+    return gather(chosen);
 }
 
-Patch Field::at(std::vector<Id> positions) const {
-    constexpr int lanes = Patch::lanes;
-    const Index count = positions.size(), padded = simd::padded<double>(count), axes = dims();
-    Array<double> coordinates(padded * axes);
-    for (Index i = 0; i < padded; ++i) {
-        const double* source = &leaves_[place(positions[std::min(i, count - 1)], 0)];
-        double* target = &coordinates[i / lanes * lanes * axes + i % lanes];
-        for (int axis = 0; axis < axes; ++axis) target[axis * lanes] = source[axis * leaf_size];
+Patch Field::gather(const Subset& stars) const {
+    Patch patch{Array<Id>(stars.size), {}};
+    const Index stride = patch.stride();
+    patch.coordinates.resize(stride * dims());
+    Index next = 0;
+    for (const auto& [leaf, inside] : stars.leaves) {
+        int places[leaf_size], count = 0;
+        simd::for_bits(inside, [&](int i) { places[count++] = i; });
+        const auto copy = [&](const auto* source, auto* target) {
+            for (int i = 0; i < count; ++i) target[next + i] = source[places[i]];
+        };
+        copy(&rows_[leaf * leaf_size], patch.rows.data());
+        for (int axis = 0; axis < dims(); ++axis)
+            copy(&leaves_[place(leaf * leaf_size, axis)], patch.coordinates.data() + axis * stride);
+        next += count;
     }
-    for (Id& position : positions) position = rows_[position];
-    return {std::move(positions), std::move(coordinates)};
+    for (int axis = 0; axis < dims() && next > 0; ++axis) {
+        double* const column = &patch.coordinates[axis * stride];
+        std::fill(column + next, column + stride, column[next - 1]);
+    }
+    return patch;
 }
 
 double Field::least_step(int axis) const {

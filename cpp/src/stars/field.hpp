@@ -5,23 +5,25 @@
 
 namespace starfold::stars {
 
-/// The stars near a cluster, by column, in whole vectors.
+/// The stars near a cluster, by column. Each column is padded to whole vectors.
 struct Patch {
     static constexpr int lanes = simd::lanes<double>;
 
-    std::vector<Id> rows;
+    Array<Id> rows;
     Array<double> coordinates;
+
+    Index stride() const { return simd::padded<double>(rows.size()); }
 
     /// Calls body(first, view, real) on each vector of stars, where `real` is 1 for a star and 0
     /// for padding.
     template <class Body>
     void for_views(const Profile& profile, const Body& body) const {
-        const Index size = rows.size();
+        const Index size = rows.size(), step = stride();
         with_view(profile.sky_dims, profile.dims, [&](View& view) {
             Doubles real = simd::broadcast(1.0);
             for (Index first = 0; first < size; first += lanes) {
                 for (Index lane = size - first; lane < lanes; ++lane) real[lane] = 0;
-                profile.see(&coordinates[first * view.dims], lanes, view);
+                profile.see(&coordinates[first], step, view);
                 body(first, view, real);
             }
         });
@@ -51,10 +53,18 @@ public:
     const std::vector<Index>& columns() const { return columns_; }
     Id size() const { return tree_->size(); }
 
-    Patch near(const Profile& profile, Reach reach) const;
+    Patch near(const Profile& profile, Reach reach) const { return gather(within(profile, reach)); }
     /// The stars of any motion within `radius` on the sky. A tiny cluster has hardly a star in line
     /// with it but its own, so the radius doubles until there are `enough`.
-    Patch in_line_with(const Profile& profile, double& radius, double enough) const;
+    Patch in_line_with(const Profile& profile, double radius, double enough) const {
+        return gather(within_widened(profile, radius, enough));
+    }
+
+    /// The radius at which that doubling ends.
+    double widened(const Profile& profile, double radius, double enough) const {
+        within_widened(profile, radius, enough);
+        return radius;
+    }
 
     /// Calls body(row, odds) on each star that is likelier to belong than not.
     template <class Body>
@@ -71,10 +81,18 @@ public:
     const Axes& resolution() const { return resolution_; }
 
 private:
+    /// Some of the stars of some leaves, in the tree's order.
+    struct Subset {
+        std::vector<std::pair<Id, simd::Mask>> leaves;
+        Index size = 0;
+    };
+
     Index place(Id position, int axis) const {
         return (Index{position} / leaf_size * dims() + axis) * leaf_size + position % leaf_size;
     }
-    Patch at(std::vector<Id> positions) const;
+    Subset within(const Profile& profile, Reach reach) const;
+    Subset within_widened(const Profile& profile, double& radius, double enough) const;
+    Patch gather(const Subset& stars) const;
     double least_step(int axis) const;
 
     int sky_dims_;

@@ -1,6 +1,5 @@
 #include "stars/growth.hpp"
 
-#include "base/quantile.hpp"
 #include "stars/cluster_sums.hpp"
 #include "stars/field_sums.hpp"
 
@@ -15,18 +14,27 @@ constexpr double lumpiness = 1.5;
 /// motion.
 constexpr double least_an_axis = 0.18;
 constexpr int steps_per_round = 4, most_rounds = 12;
+/// The most that the window widens in a step, and so in a round.
+constexpr double step_growth = 1.15, most_growth = 1.75;
 
 /// A window as wide as the field itself would smooth its peak away, and the cluster would grow
-/// into that.
-double widest_window(const Profile& profile, const Field& field, double members) {
+/// into that. The limit follows the median motion of the stars in line, but is at most `most`.
+double widest_window(const Profile& profile, const Field& field, double members, double most) {
+    constexpr double share = 2.5;
+    const Doubles far = simd::broadcast(std::pow(share * most + 1e-9, 2));
     std::vector<double> squares;
-    double radius = 2;
-    field.in_line_with(profile, radius, 3 * members + 30)
-        .for_stars(profile, [&](Id, const View& view, int lane, double odds) {
-            if (odds < 1) squares.push_back(view.motion2[lane]);
+    Doubles others{};
+    field.in_line_with(profile, 2, 3 * members + 30)
+        .for_views(profile, [&](Index, const View& view, Doubles real) {
+            const Doubles in_field = profile.odds(view) < 1 ? real : Doubles{};
+            others += in_field;
+            simd::for_bits(simd::at_most(view.motion2, far) & ~simd::at_most(in_field, Doubles{}),
+                           [&](int lane) { squares.push_back(view.motion2[lane]); });
         });
-    if (squares.empty()) return most_window;
-    return std::clamp(std::sqrt(quantile(squares, 0.5)) / 2.5, least_window, most_window);
+    const std::size_t middle = simd::sum(others) / 2;
+    if (middle >= squares.size()) return most;
+    std::nth_element(squares.begin(), squares.begin() + middle, squares.end());
+    return std::clamp(std::sqrt(squares[middle]) / share, least_window, most);
 }
 
 struct Fit {
@@ -54,7 +62,7 @@ struct Fit {
         // more field stars than there are members.
         const double shortfall = (simd::sum(members_here) + 3) / (field.here() + 1);
         window =
-            std::clamp(window * std::min(1.15, std::pow(shortfall, 0.15)), least_window, widest);
+            std::clamp(window * std::min(step_growth, std::pow(shortfall, 0.15)), least_window, widest);
         return true;
     }
 
@@ -88,7 +96,7 @@ struct Fit {
 
 Profile first_profile(const Field& field, const Patch& seed) {
     Profile profile{field.sky_dims(), field.dims()};
-    for (int i = 0; i < profile.dims; ++i) profile.center[i] = seed.coordinates[i * Patch::lanes];
+    for (int i = 0; i < profile.dims; ++i) profile.center[i] = seed.coordinates[i * seed.stride()];
     ClusterSums cluster(profile);
     seed.for_views(profile,
                    [&](Index, const View& view, Doubles real) { cluster.add(view, real); });
@@ -104,7 +112,7 @@ Profile first_profile(const Field& field, const Patch& seed) {
 std::unique_ptr<Candidate> grow(const Search& search, const Patch& seed,
                                 const std::vector<Id>& ignored, Job& job) {
     const Field& field = search.field;
-    const double needed = search.needed;
+    const double needed = search.needed();
     const double least_a_star = least_an_axis * std::min(field.dims() - field.sky_dims(), 3);
     const auto is_ignored = [&](Id row) {
         return std::binary_search(ignored.begin(), ignored.end(), row);
@@ -116,13 +124,13 @@ std::unique_ptr<Candidate> grow(const Search& search, const Patch& seed,
     for (int round = 0; round < most_rounds; ++round) {
         // Most seeds are noise, so look far only once there is promise.
         const double sky = evidence < 0.6 * needed ? 5 : member_reach.sky, before = fit.members;
-        const double widest =
-            dominates ? most_window : widest_window(fit.profile, field, fit.members);
+        const double most = std::min(most_window, most_growth * fit.window);
+        const double widest = dominates ? most : widest_window(fit.profile, field, fit.members, most);
         Patch patch = field.near(fit.profile, {sky, 2.5 * std::min(widest, 1.5 * fit.window)});
         if (!ignored.empty()) {
-            patch.rows.erase(std::remove_if(patch.rows.begin(), patch.rows.end(), is_ignored),
-                             patch.rows.end());
-            patch = field.of(std::move(patch.rows));
+            std::vector<Id> rows;
+            std::remove_copy_if(patch.rows.begin(), patch.rows.end(), back_inserter(rows), is_ignored);
+            patch = field.of(std::move(rows));
         }
         for (int step = 0; step < steps_per_round; ++step) {
             job.checkpoint();

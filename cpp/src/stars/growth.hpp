@@ -26,10 +26,13 @@ struct Search {
     const Field& field;
     Physics physics;
     Calibration calibration;
-    double needed;  ///< The evidence that is significant.
+    double level;
     Index min_size;
     /// For each row, the least log_motion_volume of a candidate that claims it.
     Array<double> coldest = {};
+
+    /// The evidence that is significant.
+    double needed() const { return calibration.needed(level); }
 };
 
 /// The shape of a seed.

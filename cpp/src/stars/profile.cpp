@@ -30,6 +30,11 @@ double Profile::log_motion_volume() const {
     return sum;
 }
 
+double Profile::farthest_member() const {
+    const double base = std::pow(flat, -2.0 / (motion_freedom + motion_dims()));
+    return std::fmin(std::sqrt(motion_freedom * base), any_motion);
+}
+
 Axes Profile::half_sides(Reach reach) const {
     // x = L z, for L the whitening's inverse, so each part of z moves x by at most its length times
     // that of its part of L's row.

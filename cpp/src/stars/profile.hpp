@@ -112,6 +112,9 @@ struct Profile {
     /// The logarithm of its volume in motion.
     double log_motion_volume() const;
 
+    /// The motion beyond which it falls below the field's flat part, so that no star belongs.
+    double farthest_member() const;
+
     /// Half the sides of the box that holds all within `reach`.
     Axes half_sides(Reach reach) const;
 

@@ -110,21 +110,16 @@ StarClusters star_clusters(MatrixView<T> points, VectorView<Index> positions,
     Job job(execution);
     const stars::Field field(points, positions, job);
     require_size("single_linkage_tree", hierarchy.single_linkage_tree.size, points.rows - 1);
-    check_significance(options);
-    check_density(hierarchy);
-    check_hierarchy(hierarchy.single_linkage_tree, job);
-    const Calibration calibration = stars::calibration_of(field);
+    // This also checks the hierarchy and the options.
+    const HdbscanClusters peaks = significant_clusters(
+        hierarchy, points.cols, {options.min_cluster_size, options.level, true}, execution);
     stars::Search search{field,
                          {astrometry, field.columns()},
-                         calibration,
-                         calibration.needed(options.level),
+                         stars::calibration_of(field),
+                         options.level,
                          options.min_cluster_size};
-    auto clusters = stars::find_clusters(search, hierarchy.single_linkage_tree, job);
-    if (!clusters.empty()) {
-        const HdbscanClusters peaks = significant_clusters(
-            hierarchy, points.cols, {options.min_cluster_size, options.level, true}, execution);
-        clusters = stars::unblended(std::move(clusters), peaks, search, job);
-    }
+    auto clusters = stars::unblended(
+        stars::find_clusters(search, hierarchy.single_linkage_tree, job), peaks, search, job);
     StarClusters result{stars::settle(clusters, field, options.min_cluster_size, job), {}, {}};
     for (const stars::Candidate& cluster : clusters) {
         cluster.profile.write(result.profiles);

@@ -15,12 +15,14 @@ constexpr double least_errors = 2;
 
 /// A star that lies on the sky around the cluster.
 struct Star {
-    Axes z;
+    const double* z;
     double sky, motion;
     bool is_member;
     bool is_in_line;  ///< In front of the cluster, in it or behind it, and not only beside it.
 };
-using Stars = std::vector<Star>;
+struct Stars : std::vector<Star> {
+    Array<double> coordinates;  ///< What each star's z points to.
+};
 
 /// The stars for which `keep` holds, each as `measure` gives it.
 template <class Keep, class Measure>
@@ -32,22 +34,25 @@ std::vector<double> values_of(const Stars& stars, const Keep& keep, const Measur
     return values;
 }
 
-Stars around(const Candidate& candidate, const Search& search) {
-    const Field& field = search.field;
+/// The stars in line with a cluster lie within this on the sky, and those around it within twice.
+double radius_of(const Candidate& candidate, const Field& field) {
+    return field.widened(candidate.profile, 3, 1.5 * candidate.members.size() + 30);
+}
+
+Stars around(const Candidate& candidate, double radius, const Search& search) {
     const Profile& profile = candidate.profile;
     // The members of a cluster half as wide are not this one's field.
     const double colder = profile.log_motion_volume() - profile.motion_dims() * std::log(2);
-    double radius = 3;
-    field.in_line_with(profile, radius, 1.5 * candidate.members.size() + 30);
-    Stars stars;
-    field.near(profile, {2 * radius, any_motion})
-        .for_stars(profile, [&](Id row, const View& view, int lane, double odds) {
-            if (odds <= 1 && search.coldest[row] < colder) return;
-            const double sky = std::sqrt(view.sky2[lane]);
-            Star star{{}, sky, std::sqrt(view.motion2[lane]), odds > 1, sky < radius};
-            for (int i = 0; i < profile.dims; ++i) star.z[i] = view.z[i][lane];
-            stars.push_back(star);
-        });
+    const Patch patch = search.field.near(profile, {2 * radius, any_motion});
+    Stars stars{{}, Array<double>(patch.coordinates.size())};
+    stars.reserve(patch.rows.size());
+    double* z = stars.coordinates.data();
+    patch.for_stars(profile, [&](Id row, const View& view, int lane, double odds) {
+        if (odds <= 1 && search.coldest[row] < colder) return;
+        const double sky = std::sqrt(view.sky2[lane]);
+        stars.push_back({z, sky, std::sqrt(view.motion2[lane]), odds > 1, sky < radius});
+        for (int i = 0; i < view.dims; ++i) *z++ = view.z[i][lane];
+    });
     return stars;
 }
 
@@ -144,21 +149,24 @@ bool peaks_on_sky(const Stars& stars) {
 
 /// Its motions are peaked, as those of a box that was cut out of the field are not. A Gaussian's
 /// inner quarter is 1.9 times as dense as the half around that.
-bool peaks_in_motion(const Stars& stars, const std::vector<int>& axes) {
-    const auto square = [&](const Star& star) {
-        double sum = 0;
-        for (const int axis : axes) sum += star.z[axis] * star.z[axis];
-        return sum;
-    };
-    auto squares = values_of(stars, [](const Star& star) { return star.is_member; }, square);
+bool peaks_in_motion(const Profile& profile, double radius, const Search& search) {
+    std::vector<double> squares;
+    search.field.near(profile, {2 * radius, profile.farthest_member()})
+        .for_stars(profile, [&](Id, const View& view, int lane, double odds) {
+            if (!(odds > 1)) return;
+            double& sum = squares.emplace_back();
+            for (const int axis : search.physics.motions())
+                sum += view.z[axis][lane] * view.z[axis][lane];
+        });
     return !squares.empty() && quantile(squares, 0.75) > (1 + 2 * 1.4) * quantile(squares, 0.25);
 }
 
 /// By how many standard errors it shows what only a cluster does; infinite if that is plain to see.
 double distinction(const Candidate& candidate, const Search& search) {
-    const Stars stars = around(candidate, search);
+    const double radius = radius_of(candidate, search.field);
     const Heat heat = search.physics.heat(candidate.profile);
-    if (heat == Heat::cold && peaks_in_motion(stars, search.physics.motions())) return infinity;
+    if (heat == Heat::cold && peaks_in_motion(candidate.profile, radius, search)) return infinity;
+    const Stars stars = around(candidate, radius, search);
     // The greater its share, the likelier that it is the field and the others are its tails.
     const auto [share, wider, least_wider] = sightline(stars, candidate.profile);
     const double least = (heat == Heat::hot ? 4 : 1) * (2 + 4 * share * share);
@@ -180,13 +188,14 @@ std::optional<double> significance_of(const Candidate& candidate, const Search& 
     // lumps of the field that pass the tests by chance, so those bound the significance. The tests
     // allow a margin, which is worth over half a standard error in simulated fields.
     const double significance = std::min(calibration.significance(candidate.surplus), errors + 0.5);
-    if (errors <= least_errors || significance <= calibration.significance(search.needed))
+    if (errors <= least_errors || significance <= calibration.significance(search.needed()))
         return {};
     return significance;
 }
 
 bool stands_out_on_sky(const Candidate& candidate, const Search& search) {
-    return gathering_on_sky(around(candidate, search), 3) > least_errors;
+    const double radius = radius_of(candidate, search.field);
+    return gathering_on_sky(around(candidate, radius, search), 3) > least_errors;
 }
 
 }  // namespace starfold::stars
