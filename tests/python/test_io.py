@@ -216,3 +216,18 @@ def test_flags_units_and_cells_of_several_lines(read_text):
     table = read_text('ok,v,note\n,km/s,\ntrue,1,"a\n# b, c"\nFALSE,2,"d\ne"\n')
     assert rows(table) == [(True, 1, "a\n# b, c"), (False, 2, "d\ne")]
     assert table["v"].unit == "km/s"
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [("7", 7.0), (" 2e3 ", 2000.0), ("NaN", None), ("null", None), ("1.5D+01", 15.0), ("x", "x")],
+)
+def test_a_late_cell_may_belie_the_first_floats(read_text, cell, expected):
+    table = read_text("a,b\n" + "1,0.5\n" * 300 + f"2,{cell}\n")
+    assert rows(table)[::300] == [(1, "0.5" if cell == "x" else 0.5), (2, expected)]
+
+
+def test_a_mean_under_the_table_leaves_ids_whole(read_text):
+    with pytest.warns(UserWarning, match="below the table"):
+        table = read_text("name,id\na,5537738593028843009\nb,7\nMean,2.5\n")
+    assert table["id"].tolist() == [5537738593028843009, 7]

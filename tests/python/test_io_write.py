@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import parquet
 
 import starfold
-from starfold.io import provenance, read, record, write
+from starfold.io import _write_fits, provenance, read, record, write
+from starfold.io._write import write_parts
 
 ENDINGS = ["fits", "vot", "ecsv", "csv", "tsv", "parquet", "h5"]
 
@@ -213,3 +214,40 @@ def test_damaged_notes_are_ignored_with_a_warning(tmp_path, notes):
 def test_damaged_provenance_is_ignored_with_a_warning():
     with pytest.warns(UserWarning, match="STARFOLD entry is damaged"):
         assert provenance(Table({"ra": [1.5]}, meta={"STARFOLD": 7})) == {}
+
+
+@pytest.mark.parametrize("length", [0, 3, 20_000])
+def test_fits_rows_are_those_that_astropy_would_write(tmp_path, monkeypatch, length):
+    rng, table = np.random.default_rng(0), Table()
+    for kind in ["?", "i1", "u1", ">i2", "u2", "i4", "u4", "i8", "u8", "f4", ">f8", "S4", "U3"]:
+        for shape in [(length, 2, 3), (length,)]:
+            cells = rng.integers(0, 120, shape).astype(kind)
+            table[f"a{len(table.columns)}"] = cells
+        table[f"a{len(table.columns)}"] = MaskedColumn(cells, mask=rng.random(length) < 0.3)
+    table["name"] = np.where(np.arange(length) == length - 1, "ω Cen", "M 4")
+    write(table, tmp_path / "direct.fits")
+    monkeypatch.setattr(_write_fits, "_is_plain", lambda _: False)
+    write(table, tmp_path / "astropy.fits")
+    assert (tmp_path / "direct.fits").read_bytes() == (tmp_path / "astropy.fits").read_bytes()
+
+
+@pytest.mark.parametrize("other", [1.0, 1j])
+def test_a_fill_value_does_not_take_the_place_of_a_blank_in_fits(tmp_path, other):
+    table = Table({"other": [other] * 2})
+    table["v"] = MaskedColumn([1.5, 2.5], mask=[0, 1], fill_value=0)
+    table["name"] = MaskedColumn([b"a", b"b"], mask=[0, 1], fill_value=b"?")
+    write(table, tmp_path / "a.fits")
+    assert rows(read(tmp_path / "a.fits")["v", "name"]) == [(1.5, "a"), (None, None)]
+
+
+@pytest.mark.parametrize("kind", ["i4", "u4", "f8"])
+def test_arrays_in_fits_keep_their_blanks_and_no_others(tmp_path, kind):
+    cells = MaskedColumn([[999999, 1], [2, 3]], mask=[[0, 0], [1, 0]], dtype=kind)
+    write(Table({"a": cells}), tmp_path / "a.fits")
+    assert read(tmp_path / "a.fits", missing={"a": []})["a"].tolist() == [[999999, 1], [None, 3]]
+
+
+def test_parts_with_coordinates_join_in_fits(tmp_path):
+    table = Table({"id": np.arange(6), "place": SkyCoord(np.arange(6), 20, unit="deg")})
+    write_parts([table[:4], table[4:]], tmp_path / "a.fits", overwrite=False)
+    assert_array_equal(read(tmp_path / "a.fits")["place"].ra.deg, np.arange(6))

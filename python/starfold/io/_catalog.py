@@ -19,7 +19,7 @@ from starfold.io._listing import Paths, list_files
 from starfold.io._missing import Missing, declarations
 from starfold.io._options import Options
 from starfold.io._pieces import Piece, Schema, labelled, stamp_of
-from starfold.io._read import read, split_names
+from starfold.io._read import content_format, given_names, opened, read
 from starfold.io._sentinels import report
 from starfold.io._spans import spans_of, tables_of
 from starfold.io._survey import Survey
@@ -76,7 +76,7 @@ class Catalog:
         piece_size: int = _PIECE_BYTES,
     ) -> None:
         self.files = [path.absolute() for path in list_files(source)]
-        options = Options(integer("piece_size", piece_size, 1), split_names(names), images)
+        options = Options(integer("piece_size", piece_size, 1), given_names(names), images)
         root = (
             None if isinstance(source, list | tuple) else Path(str(source)).expanduser().absolute()
         )
@@ -142,7 +142,7 @@ class Catalog:
 def in_parts(source: Paths, **how: Any) -> Catalog | list[Table]:
     """A lone file that is small, or that cannot be cut, is read once, as one table."""
     first, *others = list_files(source)
-    options = Options(_PIECE_BYTES, split_names(how.get("names")), how.get("images", False))
+    options = Options(_PIECE_BYTES, given_names(how.get("names")), how.get("images", False))
     is_small = first.stat().st_size < _PIECE_BYTES // 16
     if (
         not others
@@ -151,7 +151,9 @@ def in_parts(source: Paths, **how: Any) -> Catalog | list[Table]:
     ):
         return [read(first, **how)]
     # A model's work takes memory by the row, while each piece takes time by the column.
-    share = min(max(len(_header(first, None, options).columns) / 32, 1 / 8), 1)
+    with opened(first) as stream:
+        cell_bytes = 32 if content_format(stream) == "text" else 8
+    share = min(max(len(_header(first, None, options).columns), 4) * cell_bytes / 256, 1)
     return Catalog(source, **how, piece_size=int(share * _PIECE_BYTES))
 
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Container
-from copy import copy
-from functools import reduce
+from collections.abc import Collection
+from functools import lru_cache, reduce
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from astropy.table import Table
+from astropy.table import Column, Table
 
 from starfold.io._arrays import LEAST_PIXELS, side_by_side
 from starfold.io._arrow import in_parallel, to_column
 from starfold.io._cells import MISSING_WORDS, numbers
+from starfold.io._footers import end_of_rows, is_footer
 from starfold.io._layout import Layout, find_layout
-from starfold.io._lines import is_comment, is_empty, is_figure, is_rule, is_word, split_line
-from starfold.io._numbers import decimal_mark, trimmed, typed
+from starfold.io._lines import is_comment, is_empty, is_figure, split_line
+from starfold.io._numbers import are_floats, decimal_mark, trimmed, typed
 from starfold.io._options import Options
 from starfold.io._rows import Content, RowParser, split_rows
 from starfold.io._units import parse_unit
@@ -30,7 +30,15 @@ _SAMPLE_LINES, _SAMPLE_BYTES, _LEAST_LINES = 200, 50_000, 12
 _LINE = re.compile(
     rb'#.*\n?|(?:"(?<![^,;\t\n]")(?:[^"]|""){0,1000}+"(?![^,;\t\r\n])|[^"\n]+|")*+\n?'
 )
-_SUMMARIES = ("total", "totals", "sum", "mean", "average")
+
+
+class _Style(NamedTuple):
+    """What the first lines show of all the rows."""
+
+    layout: Layout
+    decimal_mark: str
+    #: The columns that seem to hold floats.
+    floats: set[int]
 
 
 def parse_delimited(content: Content, *, bare: bool = False, named: bool = False) -> Table:
@@ -38,12 +46,13 @@ def parse_delimited(content: Content, *, bare: bool = False, named: bool = False
 
     With `bare`, it may be a matrix with no header. If it is `named` by the caller, it needs none.
     """
-    layout, start = _layout(content)
-    return _parse_rows(content, start, layout, bare=bare, named=named)
+    style, start = _style(content)
+    return _parse_rows(content, start, style, bare=bare, named=named)
 
 
 def row_parser(head: bytes, options: Options) -> RowParser:
-    layout, start = _layout(head)
+    style, start = _style(head)
+    layout = style.layout
     names = options.names or _distinct(layout.names or [f"col{i + 1}" for i in range(layout.width)])
     as_text = {index for index, name in enumerate(names) if name in options.as_text}
     how: dict[str, Any] = {
@@ -51,53 +60,66 @@ def row_parser(head: bytes, options: Options) -> RowParser:
         "named": options.names is not None,
         "as_text": as_text,
     }
-    return RowParser(start, lambda rows, last: _parse_rows(rows, 0, copy(layout), last, **how))
+    return RowParser(start, lambda rows, last: _parse_rows(rows, 0, style, last, **how))
 
 
-def _layout(content: Content) -> tuple[Layout, int]:
+def _style(content: Content) -> tuple[_Style, int]:
     """With the byte at which the rows begin."""
     lines, offsets = _sample(content)
-    layout = find_layout(lines)
+    layout = (style := _style_of(tuple(lines))).layout
     if layout.doubt:
         warnings.warn(layout.doubt, stacklevel=6)
-    return layout, offsets[layout.start]
+    return style, offsets[layout.start]
+
+
+@lru_cache(1)  # Every piece of a file asks.
+def _style_of(lines: tuple[str, ...]) -> _Style:
+    layout = find_layout(list(lines))
+    rows = {index: cells for index, cells in layout.rows.items() if index >= layout.start}
+    mark = decimal_mark(chain.from_iterable(rows.values()), layout.separator)
+    body = (cells for index, cells in rows.items() if not is_footer(lines[index], True, layout))
+    columns = enumerate(zip(*body, strict=True))
+    return _Style(layout, mark, {i for i, cells in columns if mark != "," and are_floats(cells)})
 
 
 def _parse_rows(
     content: Content,
     start: int,
-    layout: Layout,
+    style: _Style,
     is_last: bool = True,
     *,
     bare: bool,
     named: bool,
-    as_text: Container[int] = (),
+    as_text: Collection[int] = (),
 ) -> Table:
+    layout, mark, floats = style
     separator, lines = layout.separator, layout.lines
     if separator != " " and all(f"{separator} " in lines[index] for index in layout.rows):
         # Arrow honours a quotation mark only right after a separator.
         spaced = re.escape(separator.encode()) + rb' +"(?=[^"\r\n])'
         content = content[:start] + re.sub(spaced, f'{separator}"'.encode(), content[start:])
 
-    stop = _end_of_rows(content, start, layout) if is_last else len(content)
+    stop = end_of_rows(content, start, layout) if is_last else len(content)
     labelled = separator != " " and not layout.numeric[0]
-    rows = split_rows(content, start, stop, separator, layout.width, labelled=labelled)
-    sample = (cells for index, cells in layout.rows.items() if index >= layout.start)
-    mark = decimal_mark(chain.from_iterable(sample), separator)
-    texts = _filled(rows).columns
-    columns = in_parallel(
-        lambda i: to_column(trimmed(texts[i]) if i in as_text else typed(texts[i], mark)),
-        range(len(texts)),
-    )
-    names = layout.names or [""] * layout.width
+    floats = floats.difference(as_text)
+    rows = split_rows(content, start, stop, separator, layout.width, floats, labelled=labelled)
+    found = _filled(rows).columns
+
+    def column(i: int) -> Column:
+        if (cells := found[i]).type != pa.string():
+            return to_column(cells)
+        return to_column(trimmed(cells) if i in as_text else typed(cells, mark))
+
+    columns = in_parallel(column, range(len(found)))
+    names, units = layout.names or [""] * layout.width, layout.units
     if not names[0] and layout.names and np.ma.getmaskarray(columns[0]).all():
-        columns, names, layout.units = columns[1:], names[1:], layout.units[1:]  # As in | a | b |
+        columns, names, units = columns[1:], names[1:], units[1:]  # As in | a | b |
     while not names[len(columns) - 1] and np.ma.getmaskarray(columns[-1]).all():
         columns.pop()
 
     if layout.names:
         table = Table(columns, names=_distinct(names[: len(columns)]), copy=False)
-        _set_units(table, layout)
+        _set_units(table, units, layout.is_ruled)
         return table
     table = Table(columns, names=[f"col{i + 1}" for i in range(len(columns))], copy=False)
     if bare and len(columns) >= LEAST_PIXELS and not named:
@@ -122,39 +144,6 @@ def _sample(content: Content) -> tuple[list[str], list[int]]:
     return lines, offsets
 
 
-def _end_of_rows(content: Content, start: int, layout: Layout) -> int:
-    """Leave out, with a warning, the notes and totals that people put under a table."""
-    stop = end = len(content)
-    while stop > start:
-        begin, line = _last_line(content, start, stop)
-        if not (is_empty(line) or is_comment(line)):
-            is_apart = begin > start and is_empty(_last_line(content, start, begin)[1])
-            if not _is_footer(line, is_apart, layout):
-                break
-            warnings.warn(f"left out the line below the table, {line[:60]!r}", stacklevel=6)
-            end = begin
-        elif is_rule(line):
-            end = begin
-        stop = begin
-    return end
-
-
-def _last_line(content: Content, start: int, stop: int) -> tuple[int, str]:
-    begin = max(start, content.rfind(b"\n", start, stop - 1) + 1)
-    return begin, content[begin:stop].decode().rstrip("\r\n")
-
-
-def _is_footer(line: str, is_apart: bool, layout: Layout) -> bool:
-    first, *others = cells = split_line(line, layout.separator)
-    if line.count('"') % 2 or not is_word(first) or not any(layout.numeric):
-        return False
-    if first.lower().rstrip(":") in _SUMMARIES:
-        return True
-    if len(cells) != layout.width or layout.numeric[0]:
-        return not any(map(is_figure, others))
-    return not any(others) and (is_apart or ": " in first)  # Or it is a name with no values.
-
-
 def _filled(rows: pa.Table) -> pa.Table:
     """Drop the rows of nothing but separators."""
     if rows.num_columns == 1 or not all(column.null_count for column in rows.columns):
@@ -172,10 +161,10 @@ def _distinct(names: list[str]) -> list[str]:
     return list(distinct)
 
 
-def _set_units(table: Table, layout: Layout) -> None:
-    for column, text in zip(table.itercols(), layout.units, strict=False):
+def _set_units(table: Table, units: list[str], is_ruled: bool) -> None:
+    for column, text in zip(table.itercols(), units, strict=False):
         # VizieR, which rules off its header, means a logarithm by brackets.
-        if not layout.is_ruled and text[:1] + text[-1:] in ("()", "[]"):
+        if not is_ruled and text[:1] + text[-1:] in ("()", "[]"):
             text = text[1:-1]
         if text.lower() not in MISSING_WORDS:
             column.unit = parse_unit(text)

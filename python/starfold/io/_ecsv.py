@@ -36,15 +36,17 @@ def _header(content: Content) -> tuple[int, dict[str, Any]]:
     head = re.match(rb"((?:#.*\n|[ \t\r]*\n)*).*", content)
     assert head
     lines = [line.removeprefix("#").removeprefix(" ") for line in head[1].decode().splitlines()]
-    described = (line for line in lines[1:] if not line.startswith("#"))
-    return head.end(), meta.get_header_from_yaml(described)
+    return head.end(), meta.get_header_from_yaml(line for line in lines[1:] if line[:1] != "#")
 
 
 def _parse_rows(content: Content, start: int, header: dict[str, Any]) -> Table:
     kinds = {entry["name"]: entry.get("subtype", entry["datatype"]) for entry in header["datatype"]}
     if not all(map(_PLAIN.fullmatch, kinds.values())):
         return Table.read(content[:].decode() + "\n", format="ascii.ecsv")
-    rows = split_rows(content, start, len(content), header.get("delimiter", " "), len(kinds))
+    floats = {index for index, kind in enumerate(kinds.values()) if kind == "float64"}
+    rows = split_rows(
+        content, start, len(content), header.get("delimiter", " "), len(kinds), floats
+    )
     columns = in_parallel(
         lambda pair: _typed(*pair), zip(rows.columns, kinds.values(), strict=True)
     )
@@ -60,7 +62,7 @@ def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
 
 
 def _typed(text: Cells, kind: str) -> Column:
-    if kind != "string":  # Gaia's bulk files write null for a blank.
+    if kind != "string" and text.type == pa.string():  # Gaia's bulk files write null for a blank.
         text = pc.if_else(pc.equal(text, "null"), None, pc.ascii_trim(text, " +"))
         text = text.cast(pa.from_numpy_dtype(np.dtype(kind)))
     return to_column(text)

@@ -14,7 +14,7 @@ from astropy.io.misc.hdf5 import meta_path, read_table_hdf5, write_table_hdf5
 from astropy.table import Table
 
 from starfold.io._arrays import side_by_side
-from starfold.io._cells import encoded, fix_text_widths, plain_columns, with_cells
+from starfold.io._cells import encoded, fix_text_widths, plain_columns, stacked, with_cells
 from starfold.io._options import Options, Span
 from starfold.io._spooling import lone, scratch_beside, spooled
 from starfold.io._units import parse_unit
@@ -63,7 +63,7 @@ def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
                 pattern.copy(meta_path("data"), file)
                 rows, start = file.create_dataset("data", spool.rows, pattern["data"].dtype), 0
             for part in spool.parts:
-                with library().File(_image(part)) as own:
+                with library().File(_image(stacked([spool.telling, part]))) as own:
                     cells = own["data"][len(spool.telling) :]
                 rows[start : start + len(cells)], start = cells, start + len(cells)
         scratch.seek(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +19,8 @@ _NUMBER = {
     ",": rf"^{_SIGN}(([1-9][0-9]{{0,2}}([.{_SPACES}][0-9]{{3}})+|[0-9]*)(,[0-9]*{_EXPONENT})?)$",
 }
 _GROUPING = {".": ",", ",": f"[.{_SPACES}]"}
+_PLAIN = re.compile(r"(-?[0-9]*\.?[0-9]*([eE][-+]?[0-9]+)?|nan)(?<![-.])", re.I)
+_FRACTION = re.compile(r"\.[0-9]*[1-9]")
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str:
@@ -34,6 +36,11 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
     # Beside 12.345, the cell 1,2 may be a list of references; but 1.234,5 settles it.
     with_points = [cell for cell in commas if "." in cell]
     return "," if not with_points or any("," in cell for cell in with_points) else "."
+
+
+def are_floats(cells: Sequence[str]) -> bool:
+    """Whether a column with this sample, if it is all plain numbers, is floats to `typed`."""
+    return any(map(_FRACTION.search, cells)) and all(map(_PLAIN.fullmatch, cells))
 
 
 def typed(text: Cells, mark: str = "") -> Cells:

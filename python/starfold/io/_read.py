@@ -19,6 +19,7 @@ from starfold.io._arrays import gather_pixels, parse_numpy
 from starfold.io._missing import Missing, declarations, mask_missing
 from starfold.io._sentinels import report
 from starfold.io._units import recognise_units
+from starfold.io.columns import split_names
 
 
 def read(
@@ -63,7 +64,7 @@ def read(
     path = Path(path).expanduser()
     with opened(path) as stream:
         table = parse(stream, images=images, named=names is not None)
-    table = label(table, path, split_names(names))
+    table = label(table, path, given_names(names))
     report(*mask_missing(table, declarations(table, missing)))
     return gather_pixels(table) if images else table
 
@@ -87,10 +88,8 @@ def opened(path: Path, line: int = 0) -> Iterator[BinaryIO]:
             raise ValueError(f"cannot read {path}{where}: {error}") from error
 
 
-def split_names(names: str | Sequence[str] | None) -> list[str] | None:
-    if isinstance(names, str):
-        return [name.strip() for name in names.split(",")]
-    return None if names is None else list(names)
+def given_names(names: str | Sequence[str] | None) -> list[str] | None:
+    return None if names is None else split_names("names", names)
 
 
 def label(table: Table, path: Path, names: list[str] | None) -> Table:

@@ -1,4 +1,4 @@
-"""Splitting the rows of a delimited table into columns of text, with Arrow."""
+"""Splitting the rows of a delimited table into columns, with Arrow."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from mmap import mmap
 from typing import NamedTuple, TypeAlias
 
@@ -34,10 +34,18 @@ _BLANKS = [" " * length for length in range(40)]
 
 
 def split_rows(
-    content: Content, start: int, stop: int, separator: str, width: int, *, labelled: bool = False
+    content: Content,
+    start: int,
+    stop: int,
+    separator: str,
+    width: int,
+    floats: Collection[int],
+    *,
+    labelled: bool = False,
 ) -> pa.Table:
     """Split `content[start:stop]`, passing over comments and empty lines. Blanks are nulls.
 
+    Cells are text, but those of the columns `floats` are parsed on the way if all of them can be.
     If the rows are `labelled` by their first cell, one that begins with # may be a row.
     """
     body: bytes | memoryview = memoryview(content)[start:stop]
@@ -45,15 +53,20 @@ def split_rows(
         body = _without_comments(bytes(body), separator, width, labelled)
     if separator == " ":
         body = _single_spaced(body)
-    schema = pa.schema((str(index), pa.string()) for index in range(width))
+    return _split(body, separator, width, floats, content.find(b'"', start, stop) >= 0)
+
+
+def _split(
+    body: bytes | memoryview, separator: str, width: int, floats: Collection[int], has_quotes: bool
+) -> pa.Table:
+    schema = pa.schema((str(i), pa.float64() if i in floats else pa.string()) for i in range(width))
     if not body:
         return schema.empty_table()
-    has_quotes = content.find(b'"', start, stop) >= 0
     try:
         rows = pyarrow.csv.read_csv(
             pa.BufferReader(body),
             # A block must hold many rows, however wide they are.
-            pyarrow.csv.ReadOptions(column_names=schema.names, block_size=max(2**22, width << 13)),
+            pyarrow.csv.ReadOptions(column_names=schema.names, block_size=max(2**20, width << 13)),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=has_quotes,
@@ -64,10 +77,12 @@ def split_rows(
             ),
         )
     except pa.ArrowInvalid:
+        if floats:
+            return _split(body, separator, width, (), has_quotes)
         _name_fault(body, separator, width)
         raise
     # Arrow lets a quotation that is never closed swallow the rest of the file.
-    if has_quotes and len(rows) and "\n" in (rows.columns[-1][-1].as_py() or ""):
+    if has_quotes and len(rows) and "\n" in str(rows.columns[-1][-1]):
         _name_fault(body, separator, width)
     return rows
 

@@ -20,7 +20,7 @@ class Spool(NamedTuple):
     #: The rows with each column's extremes, longest text and a gap, which decide its type.
     telling: Table
     rows: int
-    #: Each begins with the telling rows, so that it is stored as the whole would be.
+    #: Stacked under the telling rows, each is stored as it would be in the whole.
     parts: Iterator[Table]
 
 
@@ -39,11 +39,11 @@ def spooled(tables: Iterator[Table], output: IO[bytes]) -> Iterator[Spool]:
         found: list[Table] = []
         lengths = []
         for table in tables:
-            found = [_telling(stacked([*found, _telling(table)]))]
+            found = [telling_rows(stacked([*found, telling_rows(table)]))]
             lengths.append(len(table))
             pickle.dump(table, file, pickle.HIGHEST_PROTOCOL)
         file.seek(0)
-        yield Spool(found[0], sum(lengths), (stacked([*found, pickle.load(file)]) for _ in lengths))
+        yield Spool(found[0], sum(lengths), (pickle.load(file) for _ in lengths))
 
 
 def scratch_beside(output: IO[bytes]) -> IO[bytes]:
@@ -51,7 +51,7 @@ def scratch_beside(output: IO[bytes]) -> IO[bytes]:
     return tempfile.TemporaryFile(dir=Path(output.name).parent)
 
 
-def _telling(table: Table) -> Table:
+def telling_rows(table: Table) -> Table:
     columns = plain_columns(table, "biufSU") if len(table) else []
     signs = (sign for column in columns if column.size for sign in _signs(column))
     rows = [np.unravel_index(sign.argmax(), sign.shape)[0] for sign in signs]

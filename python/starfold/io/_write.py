@@ -16,13 +16,13 @@ from astropy.io.fits import VerifyError
 from astropy.table import Table
 
 from starfold._atomic import replacing
-from starfold.io import _ecsv, _fits, _hdf5, _parquet, _sidecar, _votable, _write_rows
+from starfold.io import _ecsv, _hdf5, _parquet, _sidecar, _votable, _write_fits, _write_rows
 from starfold.io._cells import fix_text_widths
 from starfold.io._formats import FORMATS, format_of
 from starfold.io._provenance import record
 
 _WRITERS: dict[str | None, Callable[[Iterator[Table], Any], None]] = {
-    "fits": _fits.serialise,
+    "fits": _write_fits.serialise,
     "votable": _votable.serialise,
     "ecsv": _ecsv.serialise,
     "csv": partial(_write_rows.serialise, separator=","),
