@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import starfold
 from starfold.cli import main
+from starfold.data import DEMO_PATH
 from starfold.io import read, write
 from starfold.workflows import cluster_catalog
 
@@ -232,3 +233,15 @@ def test_help_loads_no_numerical_library(arguments):
     assert "starfold" in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert not imported & {"numpy", "astropy", "sklearn", "matplotlib"}
+
+
+def test_a_command_leaves_unused_libraries_until_they_are_asked_for(tmp_path):
+    script = """if True:
+        import sys, starfold.cli
+        assert starfold.cli.main() == 0
+        assert not {"pandas", "scipy.stats", "matplotlib"} & sys.modules.keys()
+        import pandas, scipy.stats, sklearn.metrics
+        assert sklearn.metrics.r2_score(pandas.Series([1, 2]), [1, 2]) == 1
+        assert scipy.stats.norm.cdf(0) == 0.5"""
+    words = ["cluster", DEMO_PATH, "-o", tmp_path / "out.parquet"]
+    subprocess.run([sys.executable, "-c", script, *words], check=True, capture_output=True)

@@ -7,11 +7,8 @@ is its help. They import the numerical libraries inside functions, so that ``--h
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import io
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -20,6 +17,7 @@ from typing import NoReturn
 
 import starfold
 from starfold.cli import apply, cluster, compare, demo, embed, formula, info, outliers, search
+from starfold.cli._process import import_libraries, take_over
 
 _COMMANDS = {
     "demo": demo,
@@ -52,11 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     int
         The exit status: 0, or 2 after a mistake, or 130 after Ctrl-C.
     """
-    if argv is None:  # The process is ours, and most of its objects are the imported libraries'.
-        gc.set_threshold(500_000)
-        atexit.register(gc.freeze)
-        # A batch queue ends a job so, and an unfinished output must not stay behind.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if argv is None:
+        take_over()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A column may be named in Greek.
     try:
@@ -65,6 +60,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command is None:
             parser.print_help()
             return 0
+        if argv is None and arguments.command not in ("info", "search"):  # Dask wants pandas.
+            import_libraries()
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.simplefilter("ignore", DeprecationWarning)  # Some libraries' are both.

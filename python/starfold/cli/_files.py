@@ -33,8 +33,7 @@ def add_missing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--missing",
         type=_sentinels,
-        action="append",
-        default=[],
+        action="extend",
         metavar="[COLUMN=]A,B",
         help="values that stand for a missing one, such as --missing=-999 or --missing feh=9.99",
     )
@@ -102,8 +101,7 @@ class InputParts:
 
 
 def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
-    missing = [value for given in arguments.missing for value in given]
-    return {"missing": missing, "names": vars(arguments).get("names")}
+    return {"missing": arguments.missing, "names": vars(arguments).get("names")}
 
 
 def _as_input(table: Table, arguments: argparse.Namespace, offset: int = 0) -> Table:
@@ -117,7 +115,7 @@ def _as_input(table: Table, arguments: argparse.Namespace, offset: int = 0) -> T
         table.add_column(rows, index=0, name="index", rename_duplicate=True)
     if arguments.output and not offset:
         check_format(arguments.output, without_arrays(table))
-    record(table, input=arguments.file.name, missing=_reading(arguments)["missing"])
+    record(table, input=arguments.file.name, missing=arguments.missing or [])
     return table
 
 

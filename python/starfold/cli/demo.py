@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from starfold.data import DEMO_PATH
 
-    arguments.file, arguments.missing = DEMO_PATH, []
+    arguments.file, arguments.missing = DEMO_PATH, None
     stem = "starfold-demo" if arguments.overwrite else _free_stem()
     arguments.output = arguments.output or Path(f"{stem}.csv")
     arguments.plot = arguments.plot or Path(f"{stem}.png")

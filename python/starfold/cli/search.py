@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
         "columns": arguments.columns,
         "fdr": arguments.fdr,
         "tile_size": arguments.tile_size,
-        "missing": [value for given in arguments.missing for value in given],
+        "missing": arguments.missing,
         "client": arguments.scheduler,
         "workers": arguments.workers,
         "overwrite": arguments.overwrite,
