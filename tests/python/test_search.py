@@ -140,6 +140,17 @@ def test_a_killed_run_resumes(survey, client, tmp_path, capsys):
     assert not list(out.rglob("*.npy"))
 
 
+def test_a_run_that_was_stopped_among_its_input_resumes(field, client, monkeypatch):
+    def stop(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("starfold.distributed.search._sweep.unsettled", stop)
+    with pytest.raises(KeyboardInterrupt):
+        starfold.search_catalog(field.parent, field.parent / "found.fits")
+    monkeypatch.undo()
+    assert len(starfold.search_catalog(field.parent, field.parent / "found.fits").clusters) == 1
+
+
 def test_changes_are_noticed_and_nothing_else_is_lost(field, client):
     folder, out = field.parent, field.parent / "found.fits"
     first = starfold.search_catalog(folder, out)
@@ -150,6 +161,8 @@ def test_changes_are_noticed_and_nothing_else_is_lost(field, client):
 
     with pytest.raises(FileExistsError, match="changed in its parameters"):
         starfold.search_catalog(folder, out, min_cluster_size=30)
+    with pytest.raises(FileExistsError, match="changed in its missing"):
+        starfold.search_catalog(folder, out, missing=0)
     with pytest.raises(ValueError, match="is the input"):
         starfold.search_catalog(folder, field, overwrite=True)
     write(first.clusters["ra", "dec"], out, overwrite=True)

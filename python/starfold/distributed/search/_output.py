@@ -23,7 +23,7 @@ _DEFINITION, _RECEIPT = "search.json", "written.json"
 
 
 def input_files(catalog: Paths) -> list[Path]:
-    """The catalogue's files, without the tables that a search wrote among them."""
+    """The catalogue's files, without those that a search wrote among them."""
     if not isinstance(catalog, str | os.PathLike | list | tuple):
         raise TypeError(f"a search takes a folder or files, not a {type(catalog).__name__}")
     files = list(dict.fromkeys(list_files(catalog)))
@@ -130,6 +130,8 @@ def _read(path: Path) -> Any:
 
 def _is_result(file: Path) -> bool:
     """Only a file with the name or the company of one is opened."""
+    if file.suffix == ".npy":  # The sorted stars, which a search that was stopped leaves.
+        return (file.parent.parent / _DEFINITION).exists()
     company = member_file(file), _tiles_of(file)
     may_be = "members." in file.name or any(map(Path.exists, company))
     return may_be and provenance(Catalog(file).header).get("job") == "search"

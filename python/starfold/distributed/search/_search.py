@@ -109,11 +109,7 @@ def search_catalog(
         raise ValueError(f"fdr must be above 0 and at most 1, but is {fdr}")
     source = Source(input_files(catalog), columns, missing)
     finder = Finder(source.columns, source.astrometry, parameters, tile_size)
-    settings = {
-        "columns": source.columns,
-        "missing": missing or None,
-        "tile_size": finder.tile_size,
-    }
+    settings = {"columns": source.columns, "missing": missing, "tile_size": finder.tile_size}
     settings["parameters"] = finder.parameters
     with ExitStack() as opened:
         place = Path(output or opened.enter_context(tempfile.TemporaryDirectory()))
