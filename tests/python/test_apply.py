@@ -6,6 +6,7 @@ import pytest
 from astropy.table import Table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import starfold
 from starfold import apply_model
@@ -151,3 +152,9 @@ def test_the_fitted_sentinels_are_missing_in_a_later_file():
     assert read("out.fits")["outlier_score"].mask.tolist() == [True, True, True, False]
     assert apply_model("m", given := table[:4])["outlier_score"].mask.sum() == 3
     assert given["a"].tolist()[0] == 0
+
+
+def test_a_model_must_begin_with_one_of_ours():
+    rows = catalogue()["a", "c"].to_pandas()
+    with pytest.raises(TypeError, match="StandardScaler does not record"):
+        apply_model(make_pipeline(StandardScaler(), starfold.PCA(1)).fit(rows), rows)

@@ -97,10 +97,11 @@ Field::Subset Field::within(const Profile& profile, Reach reach) const {
     with_view(sky_dims_, reach.motion == any_motion ? sky_dims_ : dims(), [&](View& view) {
         for (auto& [leaf, inside] : found.leaves) {
             const double* columns = &leaves_[place(leaf * leaf_size, 0)];
-            inside = simd::first_bits(tree_->points_in(leaf)) & simd::mask_of_64<double>([&](int i) {
-                profile.see(columns + i, leaf_size, view);
-                return simd::at_most(view.sky2, sky) & simd::at_most(view.motion2, motion);
-            });
+            inside =
+                simd::first_bits(tree_->points_in(leaf)) & simd::mask_of_64<double>([&](int i) {
+                    profile.see(columns + i, leaf_size, view);
+                    return simd::at_most(view.sky2, sky) & simd::at_most(view.motion2, motion);
+                });
             found.size += simd::count(inside);
         }
     });

@@ -61,8 +61,8 @@ struct Fit {
         // The cluster's own tail would pass for the field, so the window widens until it holds
         // more field stars than there are members.
         const double shortfall = (simd::sum(members_here) + 3) / (field.here() + 1);
-        window =
-            std::clamp(window * std::min(step_growth, std::pow(shortfall, 0.15)), least_window, widest);
+        window = std::clamp(window * std::min(step_growth, std::pow(shortfall, 0.15)), least_window,
+                            widest);
         return true;
     }
 
@@ -125,11 +125,13 @@ std::unique_ptr<Candidate> grow(const Search& search, const Patch& seed,
         // Most seeds are noise, so look far only once there is promise.
         const double sky = evidence < 0.6 * needed ? 5 : member_reach.sky, before = fit.members;
         const double most = std::min(most_window, most_growth * fit.window);
-        const double widest = dominates ? most : widest_window(fit.profile, field, fit.members, most);
+        const double widest =
+            dominates ? most : widest_window(fit.profile, field, fit.members, most);
         Patch patch = field.near(fit.profile, {sky, 2.5 * std::min(widest, 1.5 * fit.window)});
         if (!ignored.empty()) {
             std::vector<Id> rows;
-            std::remove_copy_if(patch.rows.begin(), patch.rows.end(), back_inserter(rows), is_ignored);
+            std::remove_copy_if(patch.rows.begin(), patch.rows.end(), back_inserter(rows),
+                                is_ignored);
             patch = field.of(std::move(rows));
         }
         for (int step = 0; step < steps_per_round; ++step) {

@@ -12,7 +12,7 @@ from starfold._columns import Columns, read_new_points
 from starfold._execution import Execution
 from starfold._observations import Noise, Observations, with_errors
 from starfold._parameters import integer, seed
-from starfold._types import Data, Floats, Indices
+from starfold._types import Data, Floats, Indices, Points
 
 
 class Membership(NamedTuple):
@@ -78,7 +78,7 @@ def resample_membership(
     runs, random = integer("n_runs", n_runs, 1), np.random.default_rng(seed(random_state))
     points = read_new_points(X, model._columns, type(model).__name__)
     factors = _error_factors(with_errors(Observations(points), X, X_err, X_cov, model._columns))
-    fitted = _memberships(model, points)[0]
+    fitted = memberships(model, points, fitted=True)[0]
     if len(fitted) != len(points):
         raise ValueError(f"X has {len(points)} rows, but the model was fitted to {len(fitted)}")
     count = max(fitted.max() + 1, 1)
@@ -93,7 +93,11 @@ def resample_membership(
             moved = points + (
                 factors * draws if factors.ndim == 2 else np.einsum("nij,nj->ni", factors, draws)
             )
-            labels, strengths = _memberships(trial.fit(_as_fitted(moved, model._columns)), moved)
+            trial.fit(_as_fitted(moved, model._columns))
+            labels, strengths = memberships(trial, moved, fitted=True)
+            # HDBSCAN's strength is a probability only for star clusters.
+            if hasattr(trial, "position_columns") and trial.position_columns is None:
+                strengths = np.ones(len(labels))
             labels = _matched(labels, fitted, count)
             rows = np.flatnonzero(labels >= 0)
             found[labels[rows]] += 1
@@ -108,6 +112,19 @@ def resample_membership(
     )
     result.labels[rows], result.probabilities[rows] = clusters, votes[rising] / runs
     return result
+
+
+def memberships(model: Any, points: Points, fitted: bool, **noise: Data) -> tuple[Indices, Floats]:
+    """Each row's label, and its probability or strength, or 1. They may be the `fitted` rows."""
+    if fitted and hasattr(model, "labels_"):
+        labels, strengths = model.labels_, getattr(model, "probabilities_", None)
+    elif hasattr(model, "probabilities_"):
+        labels, strengths = model.predict(points, return_probability=True)
+    else:
+        labels, strengths = model.predict(points, **noise), None
+    if hasattr(model, "predict_proba"):
+        strengths = model.predict_proba(points, **noise).max(axis=1)
+    return labels, np.ones(len(labels)) if strengths is None else strengths
 
 
 def _as_fitted(points: Floats, columns: Columns) -> Data:
@@ -136,15 +153,6 @@ def _error_factors(rows: Observations) -> Floats:
     if bad := np.count_nonzero(values[:, 0] < -0.05):  # Catalogues round their correlations.
         raise ValueError(f"X_cov is not positive semi-definite in {bad} rows")
     return np.asarray(sigmas[:, :, None] * vectors * np.sqrt(values.clip(0))[:, None, :])
-
-
-def _memberships(model: Any, points: Data) -> tuple[Indices, Floats]:
-    """HDBSCAN's strength is a probability only for star clusters."""
-    labels = model.labels_ if hasattr(model, "labels_") else model.predict(points)
-    if hasattr(model, "predict_proba"):
-        return labels, model.predict_proba(points).max(axis=1)
-    is_calibrated = getattr(model, "position_columns", None) is not None
-    return labels, model.probabilities_ if is_calibrated else np.ones(len(labels))
 
 
 def _matched(labels: Indices, fitted: Indices, count: int) -> Indices:

@@ -11,6 +11,7 @@ from starfold._types import Floats
 from starfold.io._cells import numbers
 from starfold.io.columns import column_values
 from starfold.plot._style import COLORS, axis_label, bulk_range
+from starfold.workflows._axes import by_axis, comes_from
 
 _USUAL, _STRANGE = "0.75", COLORS[1]
 _MAX_POINTS = 30_000
@@ -77,8 +78,7 @@ def _draw_scores(ax: Axes, scores: Floats, threshold: float) -> None:
 
 def _blame(summary: Table) -> dict[str, Floats]:
     """Each axis's shares in the listed rows, a vector's added up, the most blamed first."""
-    axes, shares = summary.meta["axes"], np.asarray(summary["shares"])
-    blame = {name: shares[:, np.equal(axes, name)].sum(axis=1) for name in dict.fromkeys(axes)}
+    blame = by_axis(summary.meta["axes"], np.asarray(summary["shares"]))
     return dict(sorted(blame.items(), key=lambda item: -item[1].sum())[:_MAX_COLUMNS])
 
 
@@ -93,9 +93,7 @@ def _draw_shares(ax: Axes, summary: Table) -> None:
 
 def _draw_pairs(panels: list[Axes], table: Table, summary: Table) -> None:
     columns = summary.meta["columns"]
-    blamed = [
-        name for axis in _blame(summary) for name in columns if name in (axis, *axis.split("+"))
-    ]
+    blamed = [name for axis in _blame(summary) for name in columns if comes_from(axis, name)]
     names = list(dict.fromkeys(blamed + columns))[:4]
     values = column_values(table, names)
     values = {axis_label(name, table[name].unit): values[name] for name in names}

@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from starfold._estimator import Estimator
 from starfold._input import is_lazy, read_matrix
 from starfold._persistence import load
 from starfold._types import Data
@@ -104,6 +105,11 @@ def _as_recipe(model: Any, columns: Names) -> Recipe:
         raise TypeError(f"a {type(model).__name__} is not a model that can be applied")
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     steps = [step for step in steps if step not in (None, "passthrough")]
+    if not isinstance(steps[0], Estimator):
+        raise TypeError(
+            f"a {type(steps[0]).__name__} does not record its columns' units, so cannot be applied "
+            "to a table; begin with one of starfold's estimators, such as ColumnScaler"
+        )
     check_is_fitted(steps[-1])
     return Recipe(_AsFitted(steps, columns), steps[-1], "")
 
@@ -118,7 +124,7 @@ class _AsFitted(Preparation):
     sky_axes: list[int] = field(default_factory=list)
 
     def apply(self, table: Data) -> Prepared:
-        table, fitted = as_table(table), self.steps[0]._columns
+        table, fitted = as_table(table), self.steps[0]._fitted_columns()
         cells = [re.sub(r"\[\d+\]$", "", name) for name in fitted["names"] or ()]
         if not (wanted := self.columns or list(dict.fromkeys(cells)) or main_array(table)):
             raise ValueError("the model was fitted without column names; give them with --columns")

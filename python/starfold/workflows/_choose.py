@@ -8,8 +8,9 @@ import numpy as np
 from astropy.table import Column, Table
 
 from starfold._errors import ERROR_NAMES
-from starfold.io.columns import UNITS, find_astrometry
+from starfold.io.columns import UNITS, find_astrometry, select_columns
 from starfold.workflows._arrays import main_array
+from starfold.workflows._prepared import Names
 
 _IDENTIFIER = re.compile(
     r"(.*[\W_])?((obj|specobj|source|target|star)?_?id|name|designation)|.*(obj|object|source)id"
@@ -25,11 +26,13 @@ _NOT_MEASURED = re.compile(
 _MOST_CLASSES = 12
 
 
-def measured_columns(table: Table) -> list[str]:
-    """The spectra or images; or else the astrometry; or else every column of measurements.
+def measured_columns(table: Table, named: Names) -> list[str]:
+    """The named ones; or else the spectra or images, the astrometry, or all the measurements.
 
     Those are the numbers that are not positions, errors, identifiers, labels or mostly blank.
     """
+    if named is not None:
+        return select_columns(table, named)
     if array := main_array(table):
         return [array]
     astrometry = find_astrometry(table)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ from astropy.table import Table
 
 from starfold._parameters import integer
 from starfold._types import Data
-from starfold.cluster import resample_membership
+from starfold.cluster._resampling import memberships, resample_membership
 from starfold.io import record
 from starfold.io.columns import UNITS, find_astrometry
-from starfold.workflows._fit import find_method, fit_model, make_estimator
+from starfold.workflows._fit import find_method, fit_clusterer, make_clusterer
 from starfold.workflows._methods import METHODS
 from starfold.workflows._prepare import prepare_for, split_options
-from starfold.workflows._prepared import Names, Prepared, as_table
+from starfold.workflows._prepared import Names, Prepared, as_table, noise_for
 from starfold.workflows._results import Recipe, Result, Results, with_results
 from starfold.workflows._stars import star_settings
 from starfold.workflows._summary import summarize
@@ -92,7 +93,9 @@ def cluster_catalog(
     >>> labelled, summary, model = cluster_catalog(demo_sample(), min_cluster_size=30)
     """
     method, (steps, given) = find_method(METHODS, method), split_options(options)
-    model, parameters = make_estimator(METHODS, method, given, weighted="weights" in steps)
+    model, parameters = make_clusterer(method, given)
+    if "weights" in steps and "sample_weight" not in inspect.signature(model.fit).parameters:
+        raise ValueError(f"{method} takes no weights")
     table = as_table(table)
     if columns is None and "embed" not in steps and len(find_astrometry(table)) == len(UNITS):
         columns = list(find_astrometry(table).values())  # Even if the table holds spectra too.
@@ -104,17 +107,16 @@ def cluster_catalog(
     errors = steps.pop("errors", None) if runs and steps.get("scale") != "errors" else None
     prepared = prepare_for(METHODS, method, table, columns, steps)
     covariances = prepared.covariances(errors) if runs else None
-    if parameters.get("cluster_selection_method") == "significance":
-        model.set_params(**star_settings(prepared, parameters))
+    model.set_params(**star_settings(prepared, parameters))
 
     noise = _noise(method, prepared)
     per_row = noise if prepared.weights is None else noise | {"sample_weight": prepared.weights}
-    model, sweep = fit_model(model, METHODS[method].swept, parameters, prepared.points, per_row)
+    model, sweep = fit_clusterer(model, method, parameters, prepared.points, per_row)
     recipe = Recipe(prepared.preparation, model, method)
     results = cluster_results(recipe, prepared, fitted=True)
     per_cluster = {}
-    if hasattr(model, "cluster_significance_"):
-        per_cluster["significance"] = model.cluster_significance_
+    if (significance := getattr(model, "cluster_significance_", None)) is not None:
+        per_cluster["significance"] = significance
     if runs:
         again = resample_membership(
             model,
@@ -141,15 +143,8 @@ def cluster_catalog(
 
 def cluster_results(recipe: Recipe, prepared: Prepared, fitted: bool = False) -> Results:
     """Each row's label, and its probability or strength of membership; 0 in the field."""
-    model, points, noise = recipe.model, prepared.points, _noise(recipe.method, prepared)
-    if fitted and hasattr(model, "labels_"):
-        labels, strengths = model.labels_, getattr(model, "probabilities_", 1.0)
-    elif hasattr(model, "probabilities_"):
-        labels, strengths = model.predict(points, return_probability=True)
-    else:
-        labels, strengths = model.predict(points, **noise), 1.0
-    if hasattr(model, "predict_proba"):
-        strengths = model.predict_proba(points, **noise).max(axis=1)
+    noise = _noise(recipe.method, prepared)
+    labels, strengths = memberships(recipe.model, prepared.points, fitted, **noise)
     return {
         "cluster": (labels.astype(np.int64), "Cluster number; -1 for the field"),
         "probability": (np.where(labels >= 0, strengths, 0.0), "Strength of membership, 0 to 1"),
@@ -159,4 +154,4 @@ def cluster_results(recipe: Recipe, prepared: Prepared, fitted: bool = False) ->
 def _noise(method: str, prepared: Prepared) -> dict[str, Any]:
     if method == "xd":
         return {"X_cov": prepared.covariances()}
-    return prepared.noise if method in METHODS and METHODS[method].takes_errors else {}
+    return noise_for(METHODS, method, prepared)

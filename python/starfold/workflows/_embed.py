@@ -6,17 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from starfold._types import Data, Points
+from starfold._types import Data
 from starfold.io import record
-from starfold.manifold import trustworthiness
 from starfold.workflows._fit import find_method
-from starfold.workflows._latent import make_map, map_noise, place
+from starfold.workflows._latent import judge_map, make_map, place
 from starfold.workflows._methods import EMBEDDINGS
 from starfold.workflows._prepare import prepare_for, split_options
-from starfold.workflows._prepared import Names, Prepared
+from starfold.workflows._prepared import Names, Prepared, noise_for
 from starfold.workflows._results import Recipe, Result, Results, map_results, with_results
-
-_JUDGED_ROWS = 500
 
 
 class Embedding(Result[dict[str, Any]]):
@@ -78,7 +75,7 @@ def embed_catalog(
     if unused := {"weights", "embed"} & set(steps):
         raise ValueError(f"{method} takes no {unused.pop()}")
     prepared = prepare_for(EMBEDDINGS, method, table, columns, steps)
-    points, noise = prepared.points, map_noise(method, prepared)
+    points, noise = prepared.points, noise_for(EMBEDDINGS, method, prepared)
     model, parameters = make_map(method, given, len(points))
     places = model.fit_transform(points, **noise)
     table, names = with_results(prepared, map_results(places, f"by {method}"))
@@ -86,7 +83,7 @@ def embed_catalog(
     whole = np.where(gaps, model.inverse_transform(places), points) if gaps.any() else points
     summary: dict[str, Any] = {"columns": names, "method": method, "parameters": parameters}
     record(table, job="embed", **summary, preparation=steps)
-    summary |= {"features": points.shape[1], "trustworthiness": _judge(whole, places, model)}
+    summary |= {"features": points.shape[1], "trustworthiness": judge_map(model, whole, places)}
     return Embedding(table, summary, Recipe(prepared.preparation, model, method))
 
 
@@ -94,17 +91,4 @@ def embed_results(recipe: Recipe, prepared: Prepared) -> Results:
     return map_results(
         place(recipe.method, recipe.model, prepared),
         f"by {recipe.method or type(recipe.model).__name__}",
-    )
-
-
-def _judge(points: Points, places: Points, model: Any) -> float:
-    if len(points) <= 10:
-        return np.nan
-    return trustworthiness(
-        points,
-        places,
-        metric=getattr(model, "metric", "euclidean"),
-        sample_size=min(_JUDGED_ROWS, len(points)),
-        random_state=0,
-        n_jobs=model.n_jobs,
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import warnings
 from typing import Any
 
@@ -24,40 +23,43 @@ def find_method(methods: dict[str, Method], typed: str) -> str:
 
 
 def make_estimator(
-    methods: dict[str, Method], method: str, given: dict[str, Any], weighted: bool = False
+    methods: dict[str, Method], method: str, given: dict[str, Any]
 ) -> tuple[Any, dict[str, Any]]:
     """Return the estimator, and the parameters that were set on it."""
     model = getattr(starfold, methods[method].estimator)()
-    known, given = model.get_params(), dict(given)
-    if "n_clusters" in given and methods is METHODS:
-        if both := {"n_components", "shape"} & set(given) & set(known):
-            raise ValueError(f"set n_clusters or {both.pop()}, but not both")
-        if "n_components" in known:
-            given["n_components"] = given.pop("n_clusters")
-        elif "shape" in known:
-            given["shape"] = given.pop("n_clusters"), 1
-    if given.get("distance_threshold") is not None and "n_clusters" in known:
-        given.setdefault("n_clusters", None)
+    known = model.get_params()
     for name in given:
         if name not in known:
             raise ValueError(f"{method} has no parameter {name!r}; {suggest(name, known)}")
     if (metric := given.get("metric")) in ("haversine", "precomputed"):
         raise ValueError(f"metric {metric!r} does not apply to a catalogue's scaled columns")
-    if weighted and "sample_weight" not in inspect.signature(model.fit).parameters:
-        raise ValueError(f"{method} takes no weights")
     parameters = methods[method].defaults | given
     return model.set_params(**parameters), parameters
 
 
-def fit_model(
-    model: Any, count: str, parameters: dict[str, Any], points: Points, per_row: dict[str, Floats]
+def make_clusterer(method: str, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The same, where `n_clusters` stands for whichever parameter gives the method its count."""
+    given, count = dict(given), METHODS[method].count_name
+    if "n_clusters" in given and count not in ("", "n_clusters"):
+        if count in given:
+            raise ValueError(f"set n_clusters or {count}, but not both")
+        clusters = given.pop("n_clusters")
+        given[count] = (clusters, 1) if count == "shape" else clusters
+    if given.get("distance_threshold") is not None:
+        given.setdefault("n_clusters", None)
+    return make_estimator(METHODS, method, given)
+
+
+def fit_clusterer(
+    model: Any, method: str, parameters: dict[str, Any], points: Points, per_row: dict[str, Floats]
 ) -> tuple[Any, Table | None]:
-    """Fit the model, or if its `count` is not among the parameters, the best of a sweep.
+    """Fit a clusterer, or if it needs a count and the parameters have none, the best of a sweep.
 
     Returns the sweep's table too, and adds what it chose to the parameters.
     """
-    if isinstance(model, starfold.BayesianGaussianMixture) and "n_components" not in parameters:
-        model.n_components = parameters["n_components"] = min(12, len(points))  # An upper limit.
+    count = METHODS[method].count_name
+    if method == "bgmm" and count not in parameters:
+        model.n_components = parameters[count] = min(12, len(points))  # An upper limit.
     if not count or count in parameters:
         return model.fit(points, **per_row), None
     settings: dict[str, Any] = dict(per_row)

@@ -82,7 +82,7 @@ def find_formulas(
     """
     table = as_table(table)
     targets = [] if target is None else select_columns(table, [target])
-    chosen = measured_columns(table) if columns is None else select_columns(table, columns)
+    chosen = measured_columns(table, columns)
     names = [name for name in chosen if name not in targets]
     if len(names + targets) < 2:
         raise ValueError("a formula needs at least two columns; name them with --columns")

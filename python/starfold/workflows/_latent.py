@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 from starfold._state import Sizes, require
 from starfold._types import Data, Points
+from starfold.manifold import trustworthiness
 from starfold.preprocessing import ColumnScaler
 from starfold.workflows._fit import make_estimator
 from starfold.workflows._methods import EMBEDDINGS
-from starfold.workflows._prepared import Axes, Preparation, Prepared, Scaler, SkyAxes, takes_axes
+from starfold.workflows._prepared import (
+    Axes,
+    Preparation,
+    Prepared,
+    Scaler,
+    SkyAxes,
+    noise_for,
+    takes_axes,
+)
 
 _MANY_ROWS = 10_000
 _MOST_LATENT_AXES = 10
+_JUDGED_ROWS = 500
 
 
 @dataclass
@@ -48,8 +59,9 @@ def prepare_embedded(prepared: Prepared, method: str, parameters: dict[str, Any]
         count = min(max(2, width // 2), _MOST_LATENT_AXES, width, rows)
         parameters = {"n_components": count} | parameters
     model, _ = make_map(method, parameters, len(prepared.points))
+    model.fit(prepared.points, **noise_for(EMBEDDINGS, method, prepared))
     # Placed as later rows will be, so that the saved steps give these rows the same bits.
-    places = place(method, model.fit(prepared.points, **map_noise(method, prepared)), prepared)
+    places = place(method, model, prepared)
     axes = [f"embed_{axis + 1}" for axis in range(places.shape[1])]
     scaler = ColumnScaler(groups=[list(range(len(axes)))]).fit(places)
     steps = EmbeddedPreparation(prepared.preparation, method, model, scaler, axes, [])
@@ -66,10 +78,20 @@ def make_map(method: str, given: dict[str, Any], rows: int) -> tuple[Any, dict[s
     return model.set_params(**parameters), parameters
 
 
-def map_noise(method: str, prepared: Prepared) -> dict[str, Points]:
-    return prepared.noise if method in EMBEDDINGS and EMBEDDINGS[method].takes_errors else {}
-
-
 def place(method: str, model: Any, prepared: Prepared) -> Points:
-    places: Points = model.transform(prepared.points, **map_noise(method, prepared))
+    places: Points = model.transform(prepared.points, **noise_for(EMBEDDINGS, method, prepared))
     return places
+
+
+def judge_map(model: Any, points: Points, places: Points) -> float:
+    """The trustworthiness, from a sample of the rows; NaN if they are too few."""
+    if len(points) <= 10:
+        return math.nan
+    return trustworthiness(
+        points,
+        places,
+        metric=getattr(model, "metric", "euclidean"),
+        sample_size=min(_JUDGED_ROWS, len(points)),
+        random_state=0,
+        n_jobs=model.n_jobs,
+    )

@@ -12,8 +12,8 @@ class Method(NamedTuple):
     estimator: str
     #: Where its defaults for catalogues differ from the estimator's own.
     defaults: dict[str, Any]
-    #: The parameter for the number of clusters, which a sweep chooses if it is not given.
-    swept: str = ""
+    #: The parameter for the number of clusters, which a sweep chooses if it has no value.
+    count_name: str = ""
     #: Whether it takes errors and missing cells.
     takes_errors: bool = False
     #: For a quadratic method: the `n_landmarks` that it takes on many rows.
@@ -42,16 +42,13 @@ METHODS = {
     "minibatch": Method("MiniBatchKMeans", _SEEDED, "n_clusters"),
     "fuzzy": Method("FuzzyCMeans", _SEEDED, "n_clusters"),
     "gmm": Method("GaussianMixture", _SEEDED, "n_components"),
-    "bgmm": Method("BayesianGaussianMixture", {"max_iter": 2000} | _SEEDED),
+    "bgmm": Method("BayesianGaussianMixture", {"max_iter": 2000} | _SEEDED, "n_components"),
     "xd": Method(
-        "ExtremeDeconvolution",
-        {"covariance_type": "full"} | _SEEDED,
-        "n_components",
-        True,
+        "ExtremeDeconvolution", {"covariance_type": "full"} | _SEEDED, "n_components", True
     ),
     "agglomerative": Method("AgglomerativeClustering", {}, "n_clusters"),
     "divisive": Method("DivisiveClustering", _SEEDED, "n_clusters"),
-    "som": Method("SelfOrganizingMap", {"shape": (10, 10)} | _SEEDED, takes_errors=True),
+    "som": Method("SelfOrganizingMap", {"shape": (10, 10)} | _SEEDED, "shape", True),
 }
 _FLAT = {"n_components": 2}
 _LOCAL = _FLAT | {"n_neighbors": 12}  # Five neighbours leave most real data in pieces.

@@ -8,7 +8,7 @@ import numpy as np
 from astropy.table import Table
 
 from starfold._parameters import integer
-from starfold._types import Data, Floats, Indices, Points
+from starfold._types import Data, Floats, Indices
 from starfold.io import record
 from starfold.io._arrays import LEAST_PIXELS
 from starfold.io.columns import select_columns
@@ -20,7 +20,7 @@ from starfold.workflows._choose import identifier_column, measured_columns
 from starfold.workflows._fit import find_method, make_estimator
 from starfold.workflows._methods import OUTLIERS
 from starfold.workflows._prepare import prepare_for, split_options
-from starfold.workflows._prepared import Names, Prepared, as_table
+from starfold.workflows._prepared import Names, Prepared, as_table, noise_for
 from starfold.workflows._reasons import reasons
 from starfold.workflows._results import Recipe, Result, Results, with_results
 
@@ -87,7 +87,7 @@ def find_outliers(
     10
     """
     table, (steps, given), top = as_table(table), split_options(options), integer("top", top, 1)
-    names = measured_columns(table) if columns is None else select_columns(table, columns)
+    names = measured_columns(table, columns)
     identifier = select_columns(table, [identifier])[0] if identifier else identifier_column(table)
     # A narrow matrix is likelier to hold features in many units, which the forest does not mind.
     of_pixels = np.size(table[names[0]][0]) >= LEAST_PIXELS and "embed" not in steps
@@ -100,12 +100,12 @@ def find_outliers(
         method, method_params=make_estimator(OUTLIERS, method, given)[1], **own
     )
     prepared = prepare_for(OUTLIERS, method, table, names, steps)
-    scores = detector.fit(prepared.points, **_noise(method, prepared)).outlier_scores_
+    scores = detector.fit(prepared.points, **noise_for(OUTLIERS, method, prepared)).outlier_scores_
 
     scored, names = with_results(prepared, _results(scores, detector))
     about = {"columns": names, "method": method, "parameters": detector.method_params_ | own}
     record(scored, job="outliers", **about, preparation=steps)
-    strangest = np.argsort(-scores, kind="stable")[:top]
+    strangest = _highest(scores, top)
     source, shares = prepared.source or prepared, _shares(detector, prepared, strangest)
     rows = np.flatnonzero(prepared.used)[strangest]
     summary = Table({"row": rows + 1})
@@ -121,8 +121,8 @@ def find_outliers(
 def outlier_results(recipe: Recipe, prepared: Prepared) -> Results:
     if not hasattr(recipe.model, "score_samples"):
         raise ValueError("a LocalOutlierFactor scores new rows only if fitted with novelty=True")
-    scores = -recipe.model.score_samples(prepared.points, **_noise(recipe.method, prepared))
-    return _results(scores, recipe.model)
+    noise = noise_for(OUTLIERS, recipe.method, prepared)
+    return _results(-recipe.model.score_samples(prepared.points, **noise), recipe.model)
 
 
 def _results(scores: Floats, model: Any) -> Results:
@@ -132,13 +132,17 @@ def _results(scores: Floats, model: Any) -> Results:
     }
 
 
-def _noise(method: str, prepared: Prepared) -> dict[str, Points]:
-    return prepared.noise if method in OUTLIERS and OUTLIERS[method].takes_errors else {}
+def _highest(scores: Floats, count: int) -> Indices:
+    """The rows with the highest scores, in order, without sorting the others."""
+    last = min(count, len(scores)) - 1
+    rows = np.flatnonzero(~(-scores > np.partition(-scores, last)[last]))
+    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
 def _shares(detector: OutlierDetector, prepared: Prepared, rows: Indices) -> Floats:
     if prepared.source is None:
-        noise = {key: cells[rows] for key, cells in _noise(detector.method, prepared).items()}
+        noise = noise_for(OUTLIERS, detector.method, prepared)
+        noise = {key: cells[rows] for key, cells in noise.items()}
         return detector.attributions(prepared.points[rows], **noise)
     # A map's axes mean nothing to a reader, so compare each row with the usual ones nearest there.
     usual = np.flatnonzero(detector.outlier_scores_ <= np.median(detector.outlier_scores_))

@@ -18,6 +18,7 @@ from starfold._types import Data, Floats, Points
 from starfold.io.columns import weight_values
 from starfold.io.errors import first_of
 from starfold.preprocessing import ColumnScaler
+from starfold.workflows._methods import Method
 
 #: Column names, as a list or separated by commas.
 Names: TypeAlias = str | Sequence[str] | None
@@ -133,6 +134,11 @@ def as_table(data: Any) -> Table:
         if is_ragged and len(set(map(np.shape, column))) == 1:
             table[name] = Column(np.stack(list(column)), unit=column.unit)
     return table
+
+
+def noise_for(methods: dict[str, Method], method: str, prepared: Prepared) -> dict[str, Points]:
+    """The points' errors as keyword arguments, if the method is one that takes them."""
+    return prepared.noise if method in methods and methods[method].takes_errors else {}
 
 
 def full_enough(known: Mask, gaps: float) -> Mask:

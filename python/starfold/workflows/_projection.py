@@ -14,6 +14,7 @@ from starfold._state import Sizes, require
 from starfold._types import Floats
 
 _CENTERING_ROWS = 100_000  # More would hardly move the middle.
+_BLOCK_ROWS = 2**14  # Few enough for the temporaries to stay in the cache.
 _TURNED = ("ra", "dec", "pmra", "pmdec")
 
 
@@ -50,10 +51,14 @@ class Projection(Record):
 
     def __call__(self, values: dict[str, Floats]) -> Floats:
         """A row of coordinates for each row of values. Gaps stay NaN."""
-        blocks = {name: values[name] for name in self.names}
-        turned = self._turn(*(values[name] for name in self.turned.values()))
-        blocks |= zip(self.turned.values(), turned, strict=True)
-        return np.column_stack([block for block in blocks.values() if block.size])
+        points = np.empty((len(values[self.names[0]]), len(self.axes())))
+        for start in range(0, len(points), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            blocks = {name: values[name][rows] for name in self.names}
+            turned = self._turn(*(blocks[name] for name in self.turned.values()))
+            blocks |= zip(self.turned.values(), turned, strict=True)
+            points[rows] = np.column_stack([block for block in blocks.values() if block.size])
+        return points
 
     def axes(self) -> list[str]:
         """The column behind each coordinate; for a part of a vector, its pair of columns."""

@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from starfold._types import Floats, Indices
+from starfold.workflows._axes import by_axis
 from starfold.workflows._prepared import Prepared
 
 _MOST_NAMED = 3
@@ -18,7 +19,7 @@ def reasons(prepared: Prepared, rows: Indices, shares: Floats) -> list[str]:
     """For each row, its few most blamed columns or stretches of pixels, with their shares."""
     axes, texts = prepared.preparation.axes, []
     for row, own in zip(rows, shares, strict=True):
-        parts = _by_column(axes, own) if prepared.values else _by_stretch(axes, own)
+        parts = by_axis(axes, own) if prepared.values else _by_stretch(axes, own)
         named = sorted(parts, key=parts.__getitem__, reverse=True)[:_MOST_NAMED]
         texts.append(
             ", ".join(
@@ -36,10 +37,6 @@ def _value(values: dict[str, Floats], axis: str, row: int) -> str:
         return f"={values[axis][row]:.5g}"
     pairs = (pair for pair in permutations(values, 2) if "+".join(pair) == axis)
     return "".join(f"=({values[a][row]:.5g}, {values[b][row]:.5g})" for a, b in pairs)
-
-
-def _by_column(axes: list[str], shares: Floats) -> dict[str, float]:
-    return {name: shares[np.equal(axes, name)].sum() for name in dict.fromkeys(axes)}
 
 
 def _by_stretch(axes: list[str], shares: Floats) -> dict[str, float]:

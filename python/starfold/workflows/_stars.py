@@ -8,6 +8,7 @@ import numpy as np
 
 from starfold._types import Floats
 from starfold.io.columns import find_astrometry, select_columns
+from starfold.workflows._axes import comes_from
 from starfold.workflows._prepared import Prepared
 
 _GALACTIC = ({"l", "b"}, {"glon", "glat"})
@@ -15,7 +16,9 @@ _MOST_AXES = 16
 
 
 def star_settings(prepared: Prepared, parameters: dict[str, Any]) -> dict[str, Any]:
-    """HDBSCAN's parameters for star clusters, in terms of the prepared axes."""
+    """HDBSCAN's parameters for star clusters, in terms of the prepared axes, if it tests any."""
+    if parameters.get("cluster_selection_method") != "significance":
+        return {}
     if (sky := _position_axes(prepared, parameters)) is None:
         return {"position_columns": None}
     given = parameters.get("astrometry", _astrometry(prepared))
@@ -29,7 +32,7 @@ def _astrometry(prepared: Prepared) -> dict[str, Any]:
 
     def units(*quantities: str) -> Floats:
         names = [found[quantity] for quantity in quantities if quantity in found]
-        return np.where([any(_holds(axis, name) for name in names) for axis in axes], scales, 0)
+        return np.where([comes_from(axis, *names) for axis in axes], scales, 0)
 
     is_vector = len(prepared.preparation.sky_axes) == 3
     return {
@@ -47,9 +50,9 @@ def _position_axes(prepared: Prepared, parameters: dict[str, Any]) -> list[int] 
         if parameters["position_columns"] is None:
             return None
         names = select_columns(prepared.table, parameters["position_columns"])
-        if absent := [name for name in names if not any(_holds(axis, name) for axis in axes)]:
+        if absent := [name for name in names if not any(comes_from(axis, name) for axis in axes)]:
             raise ValueError(f"position_columns has {absent[0]!r}, which is not a column in use")
-        return [i for i, axis in enumerate(axes) if any(_holds(axis, name) for name in names)]
+        return [i for i, axis in enumerate(axes) if comes_from(axis, *names)]
     sky = prepared.preparation.sky_axes
     for pair in _GALACTIC:
         if not sky and pair <= {axis.lower() for axis in axes}:
@@ -60,7 +63,3 @@ def _position_axes(prepared: Prepared, parameters: dict[str, Any]) -> list[int] 
     )
     fits = is_plain and prepared.places is None and len(sky) < len(axes) <= _MOST_AXES
     return sky if fits and (has_motion or len(sky) > 1) else None
-
-
-def _holds(axis: str, name: str) -> bool:
-    return name == axis or name in axis.split("+")

@@ -18,8 +18,7 @@ from starfold.distributed.search._views import Look, View
 from starfold.io._sentinels import MASKED
 from starfold.io.columns import UNITS
 from starfold.workflows import cluster_catalog
-from starfold.workflows._fit import make_estimator
-from starfold.workflows._methods import METHODS
+from starfold.workflows._fit import make_clusterer
 
 #: In half-member radii. Plummer's profile has 94% of its stars within the first.
 _WHOLE, _ROOMY = 4, 6
@@ -35,7 +34,7 @@ class Finder:
         self, columns: list[str], astrometry: dict[str, int], given: dict[str, Any], tile_size: int
     ) -> None:
         self._columns, self._astrometry = columns, astrometry
-        self.parameters = parameters = make_estimator(METHODS, "hdbscan", given)[1]
+        self.parameters = parameters = make_clusterer("hdbscan", given)[1]
         parameters.pop("n_jobs", None)  # The workers are the threads.
         if parameters["cluster_selection_method"] != "significance":
             raise ValueError("a search needs cluster_selection_method=significance")

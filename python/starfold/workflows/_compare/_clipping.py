@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from astropy.table import Table
 
-from starfold.io.columns import select_columns
 from starfold.preprocessing import ColumnScaler
 from starfold.workflows._choose import measured_columns
 from starfold.workflows._methods import METHODS
@@ -29,7 +28,7 @@ def clip_and_scale(table: Table, columns: Names, given: dict[str, Any]) -> Clipp
     """By standard deviations: by quartiles, all groups beside a dominant one would be clipped."""
     if unused := {"errors", "weights"} & set(given):
         raise ValueError(f"compare takes no {unused.pop()}")
-    names = measured_columns(table) if columns is None else select_columns(table, columns)
+    names = measured_columns(table, columns)
     has_pixels = np.ndim(table[names[0]]) > 1
     steps: dict[str, Any] = {"scale": "none" if has_pixels else "zscore", "clip": 5}
     steps |= ({"embed": "pca"} if has_pixels or len(names) > _MOST_COLUMNS else {}) | given

@@ -19,8 +19,7 @@ from starfold.plot._views import PHOTOMETRY, View, catalog_views
 from starfold.workflows._compare._canvas import Stage, png
 from starfold.workflows._compare._findings import Findings
 from starfold.workflows._compare._runs import BY_DENSITY, CLUSTERS, MAP, OUTLIERS, Run
-from starfold.workflows._fit import make_estimator
-from starfold.workflows._methods import METHODS
+from starfold.workflows._fit import make_clusterer
 from starfold.workflows._prepared import Mask
 
 _ACROSS = 4
@@ -81,7 +80,7 @@ class Panels:
 
     def _som(self, run: Run, ax: Axes) -> None:
         settings = {"topology": "hexagonal", "n_jobs": run.model.n_jobs}
-        model, _ = make_estimator(METHODS, "som", settings)
+        model, _ = make_clusterer("som", settings)
         plot.som_map(model.fit(self.prepared.points[run.rows]), ax=ax)
 
     def _telling_views(self) -> list[View]:

@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from starfold._execution import Execution
 from starfold._types import Indices
-from starfold.manifold import trustworthiness
 from starfold.outlier import OutlierDetector
 from starfold.workflows._compare._agreement import numbered_like
-from starfold.workflows._fit import fit_model, make_estimator
-from starfold.workflows._latent import make_map
+from starfold.workflows._fit import fit_clusterer, make_clusterer
+from starfold.workflows._latent import judge_map, make_map
 from starfold.workflows._methods import METHODS
 from starfold.workflows._prepared import Mask, Prepared
 from starfold.workflows._stars import star_settings
@@ -110,14 +109,15 @@ class Runner:
 
     def _cluster(self, run: Run) -> Indices:
         points, is_dense = self.prepared.points, run.method in BY_DENSITY
-        sized = {"n_clusters", "n_components", "shape"} & set(run.parameters)
-        if self.shared["n_clusters"] and not (is_dense or sized):
-            run.parameters["n_clusters"] = self.shared["n_clusters"]
-        model, run.parameters = make_estimator(METHODS, run.method, run.parameters)
-        if run.parameters.get("cluster_selection_method") == "significance":
-            model.set_params(**star_settings(self.prepared, run.parameters))
-        sample, count = self._sample(run, clipped=is_dense), METHODS[run.method].swept
-        run.model, sweep = fit_model(model, count, run.parameters, sample, {})
+        if self.shared["n_clusters"] and METHODS[run.method].count_name not in (
+            "",
+            *run.parameters,
+        ):
+            run.parameters.setdefault("n_clusters", self.shared["n_clusters"])
+        model, run.parameters = make_clusterer(run.method, run.parameters)
+        model.set_params(**star_settings(self.prepared, run.parameters))
+        sample = self._sample(run, clipped=is_dense)
+        run.model, sweep = fit_clusterer(model, run.method, run.parameters, sample, {})
         if run.method == "gmm":
             self.sweep = sweep
             self.shared["n_clusters"] = self.shared["n_clusters"] or run.model.n_components
@@ -140,9 +140,7 @@ class Runner:
         own |= _QUICK_NONMETRIC if run.method == "mds" else {}
         run.model, run.parameters = make_map(run.method, own | run.parameters, len(sample))
         fitted = run.model.fit_transform(sample)
-        if len(sample) > 10:
-            judged = {"sample_size": min(len(sample), 500), "n_jobs": run.model.n_jobs}
-            run.trustworthiness = trustworthiness(sample, fitted, random_state=0, **judged)
+        run.trustworthiness = judge_map(run.model, sample, fitted)
         if run.method == "pca":
             return np.asarray(run.model.transform(points))
         places = np.full((len(points), fitted.shape[1]), np.nan)
