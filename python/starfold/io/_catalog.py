@@ -21,7 +21,7 @@ from starfold.io._options import Options
 from starfold.io._pieces import Piece, Schema, labelled, stamp_of
 from starfold.io._read import content_format, given_names, opened, read
 from starfold.io._sentinels import report
-from starfold.io._spans import spans_of, tables_of
+from starfold.io._spans import fits_in, spans_of, tables_of
 from starfold.io._survey import Survey
 from starfold.io.columns import select_columns
 
@@ -142,17 +142,16 @@ class Catalog:
 def in_parts(source: Paths, **how: Any) -> Catalog | list[Table]:
     """A lone file that is small, or that cannot be cut, is read once, as one table."""
     first, *others = list_files(source)
-    options = Options(_PIECE_BYTES, given_names(how.get("names")), how.get("images", False))
-    is_small = first.stat().st_size < _PIECE_BYTES // 16
-    if (
-        not others
-        and not Path(str(source)).is_dir()
-        and (is_small or spans_of(first, options, 1) == [None])
-    ):
+    options = Options(_PIECE_BYTES // 16, given_names(how.get("names")), how.get("images", False))
+    with opened(first) as stream:
+        kind = content_format(stream)
+        # Parquet packs its rows too tightly for its size to say much.
+        is_small = fits_in(first, stream, options.size if kind == "parquet" else _PIECE_BYTES)
+    is_lone = not others and not Path(str(source)).is_dir()
+    if is_lone and (is_small or spans_of(first, options, 1) == [None]):
         return [read(first, **how)]
     # A model's work takes memory by the row, while each piece takes time by the column.
-    with opened(first) as stream:
-        cell_bytes = 32 if content_format(stream) == "text" else 8
+    cell_bytes = 32 if kind == "text" else 8
     share = min(max(len(_header(first, None, options).columns), 4) * cell_bytes / 256, 1)
     return Catalog(source, **how, piece_size=int(share * _PIECE_BYTES))
 

@@ -27,13 +27,17 @@ def spans_of(path: Path, options: Options, most: int | None = None) -> list[Span
     """None stands for the whole of a file that is small, or of a kind that cannot be cut."""
     with opened(path) as stream:
         kind, is_compressed = content_format(stream), not isinstance(stream, io.BufferedReader)
-        is_small = path.stat().st_size * (10 if is_compressed else 1) <= options.size
-        if kind not in _CUTTERS or (is_small and kind != "parquet"):
+        if kind not in _CUTTERS or (kind != "parquet" and fits_in(path, stream, options.size)):
             return [None]
         spans = list(islice(_CUTTERS[kind][0](stream, options), most))
     if is_compressed and spans:  # To reach a later span, all before it must be unpacked.
         return [spans[0]._replace(stop=spans[-1].stop)]
     return [*spans] or [None]
+
+
+def fits_in(path: Path, stream: BinaryIO, size: int) -> bool:
+    """Whether the file that was opened as `stream` is likely to unpack to at most `size` bytes."""
+    return path.stat().st_size * (1 if isinstance(stream, io.BufferedReader) else 10) <= size
 
 
 def tables_of(path: Path, span: Span | None, options: Options) -> Generator[Table]:
