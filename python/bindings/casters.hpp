@@ -97,11 +97,15 @@ struct type_caster<std::vector<T, starfold::detail::BulkAllocator<T>>> {
     static handle cast(starfold::Array<T>&& source, return_value_policy, handle) {
         using Layout = ArrayLayout<T>;
         using Scalar = typename Layout::Scalar;
-        auto* const owned = new starfold::Array<T>(std::move(source));
-        const capsule owner(owned, [](void* p) { delete static_cast<starfold::Array<T>*>(p); });
-        std::vector<ssize_t> shape{static_cast<ssize_t>(owned->size())};
+        std::vector<ssize_t> shape{static_cast<ssize_t>(source.size())};
         if (Layout::is_merge) shape.push_back(Layout::width);
-        return array_t<Scalar>(shape, reinterpret_cast<Scalar*>(owned->data()), owner).release();
+        if (source.empty()) return array_t<Scalar>(shape).release();
+        // The capsule takes over the memory, from a vector that is never destroyed. At this file's
+        // level of optimisation, its destructor would step through every element.
+        const capsule owner(source.data(), [](void* p) { starfold::detail::deallocate(p); });
+        alignas(starfold::Array<T>) char place[sizeof source];
+        T* const data = (new (place) starfold::Array<T>(std::move(source)))->data();
+        return array_t<Scalar>(shape, reinterpret_cast<Scalar*>(data), owner).release();
     }
 };
 

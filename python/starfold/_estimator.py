@@ -110,8 +110,8 @@ class MetricEstimator(Estimator):
     _search: Annotated[Search, check_search]
 
     def _read_queries(self, X: Data) -> Points | Distances:
-        check_is_fitted(self)
-        return read_queries(X, self._search, self._columns, type(self).__name__)
+        columns = self._fitted_columns()
+        return read_queries(X, self._search, columns, type(self).__name__)
 
     def _index(self, points: Points, execution: Execution) -> _core.NeighborIndex:
         """The index of the model's own points, built on first use."""

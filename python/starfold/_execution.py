@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,12 +32,15 @@ def limited(threads: int) -> Iterator[None]:
 class Execution:
     """A context that the core reads its thread count from, and reports its progress to."""
 
+    _shown_from = math.inf
+    _bar: Any = None
+
     def __init__(self, n_jobs: int | None, verbose: bool = False) -> None:
         self.threads = 0 if n_jobs is None else _thread_count(integer("n_jobs", n_jobs))
         if limit := _LIMIT.get():
             self.threads, verbose = min(self.threads or limit, limit), False
-        self._shown_from = time.monotonic() + _QUIET_SECONDS if verbose else float("inf")
-        self._bar: Any = None
+        if verbose:
+            self._shown_from = time.monotonic() + _QUIET_SECONDS
 
     def report(self, stage: str, fraction: float) -> None:
         if time.monotonic() < self._shown_from:
@@ -57,7 +61,7 @@ class Execution:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if self._bar is not None:
             self._bar.close()
 

@@ -6,7 +6,7 @@ their libraries is imported.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from starfold._types import Data, Floats, Indices, Points
 
 NOT_FINITE = "missing (masked or NaN) or infinite"
+_CACHED_CELLS = 1 << 18
 _PRECISIONS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -63,26 +64,28 @@ def as_matrix(data: Data, gaps: bool = False, check: bool = True) -> Matrix:
     core to refuse, inside `naming_gaps`.
     """
     matrix = read_matrix(data)
-    if check and gaps:
-        _refuse_gaps(matrix, "infinite", np.isinf)
-    elif check:
-        _refuse_gaps(matrix, NOT_FINITE, lambda x: ~np.isfinite(x))
+    if check and not _is_finite(values := matrix.values):
+        bad = np.isinf(values) if gaps else ~np.isfinite(values)
+        refuse_cells(bad, "infinite" if gaps else NOT_FINITE, matrix.names)
     return matrix
 
 
-@contextmanager
-def naming_gaps(data: Data, gaps: bool = False) -> Iterator[None]:
+class naming_gaps:  # As a generator, it would cost a small call several times as much.
     """Count the gaps by column only if the core objects: that pass can outlast a whole predict."""
-    try:
-        yield
-    except ValueError:
-        if is_lazy(data):  # Its partitions have been checked.
-            raise
-        try:
-            as_matrix(data, gaps)
-        except ValueError as clearer:
-            raise clearer from None
-        raise
+
+    def __init__(self, data: Data, gaps: bool = False) -> None:
+        self._data, self._gaps = data, gaps
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        # The partitions of lazy rows have been checked.
+        if isinstance(error, ValueError) and not is_lazy(self._data):
+            try:
+                as_matrix(self._data, self._gaps)
+            except ValueError as clearer:
+                raise clearer from None
 
 
 @contextmanager
@@ -103,9 +106,11 @@ def refuse_tiny(points: Points, least: float = 1e-290) -> None:
 
     By default, so that their differences have reciprocals; 1e-150 gives them squares too.
     """
-    probes = range(0, points.size, points.size // 31 | 1)
-    if points.dtype == np.float32 or any(abs(points.item(i)) >= least for i in probes):
+    if points.itemsize == 4:
         return
+    for i in range(0, points.size, points.size // 31 | 1):
+        if abs(points.item(i)) >= least:
+            return
     low, high = np.fmin.reduce(points, axis=None), np.fmax.reduce(points, axis=None)
     if low < high and (largest := max(-low, high)) < least:
         raise ValueError(
@@ -116,9 +121,9 @@ def refuse_tiny(points: Points, least: float = 1e-290) -> None:
 def as_distances(data: Data, name: str = "X") -> Distances:
     """Read precomputed distances, in which infinity means that two objects are not linked."""
     if not _is_sparse(data):
-        matrix = read_matrix(data)
-        _refuse_gaps(matrix, "missing (masked or NaN)", np.isnan)
-        values = matrix.values
+        values, names, _ = read_matrix(data)
+        if not _is_finite(values):
+            refuse_cells(np.isnan(values), "missing (masked or NaN)", names)
         return Distances(values.reshape(-1), (values.shape[0], values.shape[1]))
     graph = data.tocsr()
     if not graph.has_canonical_format:
@@ -272,12 +277,12 @@ def _column_name(names: list[str] | None, i: int) -> str:
     return f"column {i}" if names is None else f"column {names[i]!r}"
 
 
-def _refuse_gaps(matrix: Matrix, kind: str, is_bad: Callable[[Points], NDArray[np.bool_]]) -> None:
-    values, names, _ = matrix
-    with np.errstate(all="ignore"):
-        if np.isfinite(values.sum()):  # The usual case needs no second array.
-            return
-    refuse_cells(is_bad(values), kind, names)
+def _is_finite(values: Points) -> bool:
+    if values.size <= _CACHED_CELLS:
+        return bool(np.count_nonzero(np.isfinite(values)) == values.size)
+    cells = values.reshape(-1)
+    starts = range(0, cells.size, _CACHED_CELLS)
+    return all(np.isfinite(cells[i : i + _CACHED_CELLS]).all() for i in starts)
 
 
 def refuse_cells(bad: NDArray[Any], kind: str, names: list[str] | None) -> None:

@@ -64,8 +64,10 @@ def make_search(
 ) -> Search:
     """Resolve scikit-learn's spellings, and refuse by name what the core does not do."""
     method = _ALGORITHMS[choice("algorithm", algorithm, _ALGORITHMS)]
-    if type(metric) is str and metric in _NORMS and boxsize is None and metric_params is None:
-        return {"metric": metric, "boxsize": [], "algorithm": method}
+    if type(metric) is str and boxsize is None and metric_params is None:
+        norm = _MINKOWSKI.get(p) if metric == "minkowski" and type(p) is int else metric
+        if norm in _NORMS:
+            return {"metric": norm, "boxsize": [], "algorithm": method}
     given = mapping("metric_params", metric_params)
     extra = {key: value for key, value in given.items() if value is not None}
     if not callable(metric):

@@ -10,11 +10,13 @@ import numpy as np
 
 _LARGEST = 2**62
 # The plain types come first, as testing for an abstract one is several times slower.
-_INTEGERS, _REALS, _FLAGS = (int, Integral), (float, int, Real), (bool, np.bool_)
+_REALS, _FLAGS = (float, int, Real), (bool, np.bool_)
 
 
 def integer(name: str, value: object, lowest: int = -_LARGEST) -> int:
-    if isinstance(value, bool) or not isinstance(value, _INTEGERS):
+    if type(value) is int and lowest <= value <= _LARGEST:
+        return value
+    if isinstance(value, bool) or not isinstance(value, Integral):
         raise ValueError(f"{name} must be an integer, but is {value!r}")
     if int(value) < lowest:
         raise ValueError(f"{name} must be at least {lowest}, but is {value}")
@@ -59,9 +61,11 @@ def listed(name: str, value: object) -> list[Any]:
 
 def mapping(name: str, value: object) -> dict[str, Any]:
     """A copy; None is an empty one."""
-    if not isinstance(value, Mapping | None):
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict or None, but is {value!r}")
-    return dict(value or {})
+    return dict(value)
 
 
 def seed(random_state: object) -> int:

@@ -50,7 +50,7 @@ def _read_condensed(y: Data) -> Pairs:
 
 def _is_vector(y: Data) -> bool:
     """A table has one dimension too, but it has named columns."""
-    if isinstance(y, list | tuple):
+    if isinstance(y, (list, tuple)):
         return len(y) > 0 and np.ndim(y[0]) == 0
     return getattr(y, "ndim", 0) == 1 and not getattr(y.dtype, "names", None)
 
@@ -107,7 +107,7 @@ def linkage(
     condensed = _is_vector(y)
     search = make_search("precomputed" if condensed else metric, boxsize, "auto")
     data = _read_condensed(y) if condensed else as_points_or_pairs(read_rows(y, search)[0])
-    if str(metric) != "precomputed" and _looks_like_distances(data):
+    if _looks_like_distances(data) and str(metric) != "precomputed":
         warnings.warn(
             'y looks like a matrix of distances, but is taken as rows; pass metric="precomputed"',
             stacklevel=2,

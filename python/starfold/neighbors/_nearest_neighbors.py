@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.utils.validation import check_is_fitted
 
 from starfold import _core
 from starfold._columns import read_rows
@@ -192,16 +191,16 @@ class NearestNeighbors(MetricEstimator):
         self, X: Data, execution: Execution
     ) -> tuple[_core.NeighborIndex | Distances, Points | Distances | None]:
         if X is None:
-            check_is_fitted(self)
+            self._fitted_columns()
         queries = None if X is None else self._read_queries(X)
         if isinstance(self._rows, Distances):
             return self._rows, queries
         return self._index(self._rows, execution), queries
 
     def _within(self, X: Data, radius: Data, sort: bool) -> tuple[Floats, Indices, Indices]:
-        check_is_fitted(self)
+        columns = self._fitted_columns()
         given = join_rows(self.radius if radius is None else radius)
-        radii = in_row_units("radius", given, self._columns, self._search)
+        radii = in_row_units("radius", given, columns, self._search)
         if not np.ndim(radii):
             radii = real("radius", radii)
         reach = as_column(radii, "radius", max(np.size(radii), 1))
