@@ -8,6 +8,13 @@
 
 using namespace starfold;
 
+void expect_sorted(Array<std::pair<double, int>> items, Job& job) {
+    auto expected = items;
+    std::sort(expected.begin(), expected.end());
+    radix_sort(items, [](const auto& item) { return sort_key(item.first); }, job);
+    EXPECT(items == expected);
+}
+
 int main() {
     const Execution execution{3};
     Job job(execution);
@@ -19,9 +26,14 @@ int main() {
             items.push_back(
                 {i % 3 ? std::ldexp(engine(), i % 200 - 100) : special[engine() % 5], i});
         }
-        auto expected = items;
-        std::sort(expected.begin(), expected.end());
-        radix_sort(items, [](const auto& item) { return sort_key(item.first); }, job);
-        EXPECT(items == expected);
+        expect_sorted(items, job);
+    }
+    // Runs, short and longer than a block, that only the lowest bits tell apart.
+    for (const int runs : {3, 1000, 30'000}) {
+        Array<std::pair<double, int>> items;
+        for (int i = 0; i < 60'000; ++i) {
+            items.push_back({std::sqrt(engine() % runs) * (1 + engine() % 5000 * 0x1p-52), i});
+        }
+        expect_sorted(items, job);
     }
 }
