@@ -40,6 +40,17 @@ def test_many_columns(shape, columns, algorithm):
     assert_nearest(knn(X, 9, algorithm=algorithm), pairwise(X), 9, skip_diagonal=True)
 
 
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_bounds_kept_for_the_way_back_hide_no_neighbour(n_jobs):
+    """In noise no box is out of reach. Twins and a far row take the other ways through a scan."""
+    X = np.random.default_rng(0).normal(size=(1500, 40))
+    X[:100], X[-1] = X[100:200], 1e30
+    distances = pairwise(X)
+    assert_nearest(knn(X, 5, n_jobs=n_jobs), distances, 5, skip_diagonal=True)
+    graph = NearestNeighbors(radius=7, n_jobs=n_jobs).fit(X).radius_neighbors_graph()
+    assert_array_equal(graph.toarray() + np.eye(len(X)), distances <= 7)
+
+
 @pytest.mark.parametrize("columns", [24, 129, 700])
 def test_differences_too_small_for_16_bits(columns):
     """Shells of nearly equal radius, with half the rows' lengths in a single column."""
@@ -79,6 +90,14 @@ def test_a_deep_tree_equals_scikit_learn():
     X = blobs(40_000, 4)
     expected = sklearn.neighbors.NearestNeighbors(n_neighbors=7).fit(X).kneighbors()
     assert_array_equal(knn(X, 7), expected)
+
+
+@pytest.mark.parametrize("odd", [-5, 5])
+def test_a_sample_that_misses_the_median_still_cuts_there(odd):
+    """The root samples every 32nd row. Repeated rows are found only if cuts keep them in order."""
+    X = lattice(2**16, 2).astype(float)
+    X[::32] += odd * np.ptp(X)
+    assert_array_equal(knn(X, 3, X[:200]), nearest(pairwise(X[:200], X), 3))
 
 
 @pytest.mark.parametrize("scale", [2.0**-960, 2.0**-300, 2.0**-56, 2.0**140, 2.0**480])

@@ -14,10 +14,6 @@ using simd::Mask;
 constexpr int pivot_count = 16;
 constexpr float none = std::numeric_limits<float>::infinity();
 
-Mask valid_lanes(Index remaining) {
-    return simd::first_bits(std::min<Index>(remaining, float_lanes));
-}
-
 /// The least pivot, one a lane, with at least k values at or below it; or infinity.
 float least_covering(const float* values, Index size, Index k) {
     float pivots[pivot_count];

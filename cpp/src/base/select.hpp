@@ -9,6 +9,11 @@ namespace starfold {
 
 inline constexpr int select_padding = 32;
 
+/// The lanes of a vector of floats that hold items, when so many remain.
+inline simd::Mask valid_lanes(Index remaining) {
+    return simd::first_bits(std::min<Index>(remaining, float_lanes));
+}
+
 /// A value with at least k of the `size` values at or below it: the least such among a few
 /// evenly spaced ones, so typically within size / 16 ranks of the k-th smallest.
 float bound_kth_smallest(const float* values, Index size, Index k);

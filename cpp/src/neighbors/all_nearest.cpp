@@ -63,7 +63,7 @@ double find_approximately(const Rows& points, Index k, const ApproximateOptions&
     const bool is_cheap = dims <= 5 || size < 2048 || size * size * dims < 5e9;
     // Means and variances say nothing round a periodic box.
     const bool exact = options.recall == 1 || !options.search.boxsize.empty() ||
-                       size <= RecallSample::size_for(k, options.recall) ||
+                       size <= 2048 + RecallSample::size_for(k, options.recall) ||
                        (only_if_faster && is_cheap);
     if (exact || (only_if_faster && dims <= 32)) {
         const KdTree tree(points, options.search, job);

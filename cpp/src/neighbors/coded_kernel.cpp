@@ -1,7 +1,6 @@
 // A block of queries against a leaf that is kept as 16-bit codes, a run of axes at a time.
 #include "base/pin.hpp"
 #include "linalg/products.hpp"
-#include "neighbors/codes.hpp"
 #include "neighbors/query_block.hpp"
 
 namespace starfold {
@@ -9,40 +8,12 @@ namespace {
 
 using simd::Floats;
 
-/// The queries' side of one run.
-struct alignas(64) QueryRun {
-    std::int32_t pairs[codes::run / 2][block_size];
-    float steps[block_size];
-    float lengths[block_size];  ///< Square, over all the runs so far.
-};
-
-/// The leaf's side.
+/// The leaf's side of one run.
 struct LeafRun {
     const std::int32_t* pairs;
     int pair_count;
     const float* steps;
 };
-
-template <class T>
-void encode_queries(const T* columns, const T* offsets, int axes, Mask lanes, QueryRun& run) {
-    for (int first = 0; first < block_size; first += float_lanes) {
-        if (!(lanes >> first & simd::first_bits(float_lanes))) continue;
-        const auto shifted = [&](int axis) {
-            const T* const column = columns + axis * block_size + first;
-            if constexpr (std::is_same_v<T, float>) {
-                return simd::load(column) - offsets[axis];
-            } else {
-                float values[float_lanes];
-                for (int i = 0; i < float_lanes; ++i) values[i] = column[i] - offsets[axis];
-                return simd::load(values);
-            }
-        };
-        const auto [squares, steps] =
-            codes::encode(shifted, axes, run.pairs[0] + first, block_size);
-        simd::store(run.steps + first, steps);
-        simd::store(run.lengths + first, simd::load(run.lengths + first) + squares);
-    }
-}
 
 /// Takes the lowest `Queries` of `lanes`. Calls sink(lane, point, terms) with the run's part of
 /// -2 q.x, in the query's steps, for the `tile_vectors` vectors that start at that point.
@@ -75,39 +46,67 @@ void multiply_run(const QueryRun& queries, const LeafRun& leaf, Mask& lanes, con
 
 }  // namespace
 
+/// Encodes a vector of lanes, and works out the terms that bound their error.
 template <class T>
-int QueryBlock::scan_codes(Id leaf, Mask lanes) {
-    const Frame<T>& queries = frame<T>();
+void QueryBlock::encode(const double* center, int first_lane) {
+    const Scaled<T>& queries = scaled<T>();
     const Tiles& tiles = tree_.tiles();
-    const int runs = codes::run_count(dims_);
+    Floats lengths{};
+    for (Index first = 0; first < dims_; first += codes::run) {
+        const int axes = std::min<Index>(codes::run, dims_ - first);
+        T offsets[codes::run];
+        for (int i = 0; i < axes; ++i) {
+            offsets[i] = (center[first + i] - queries.frame.origin[first + i]) * tiles.scale();
+        }
+        const T* const columns = &queries.columns[first * block_size + first_lane];
+        const auto shifted = [&](int axis) {
+            const T* const column = columns + axis * block_size;
+            if constexpr (std::is_same_v<T, float>) {
+                return simd::load(column) - offsets[axis];
+            } else {
+                float values[float_lanes];
+                for (int i = 0; i < float_lanes; ++i) values[i] = column[i] - offsets[axis];
+                return simd::load(values);
+            }
+        };
+        QueryRun& run = runs_[first / codes::run];
+        const auto [squares, steps] =
+            codes::encode(shifted, axes, run.pairs[0] + first_lane, block_size);
+        simd::store(run.steps + first_lane, steps);
+        lengths += squares;
+    }
+    simd::store(lengths_ + first_lane, lengths);
     const float error = tiles.error(), floor = tiles.length_floor();
-    const float* const squares = tiles.tile(leaf) + runs * leaf_size;
-    QueryRun run;
-    std::fill_n(run.lengths, block_size, 0);
-    std::fill_n(biases_, block_size, 0);
-    Mask near[block_size];
+    for (int lane = first_lane; lane < first_lane + float_lanes; ++lane) {
+        margins_[lane] = error * (lengths_[lane] + floor) + static_cast<float>(queries.blur[lane]);
+        biases_[lane] = lengths_[lane] - margins_[lane];
+    }
+    encoded_ |= simd::first_bits(float_lanes) << first_lane;
+}
 
+int QueryBlock::scan_codes(Id leaf, Mask lanes) {
+    const Tiles& tiles = tree_.tiles();
+    if (anchor_ != tiles.anchor(leaf)) anchor_ = tiles.anchor(leaf), encoded_ = 0;
+    while (const Mask missing = lanes & ~encoded_) {
+        const int first = simd::lowest(missing) / float_lanes * float_lanes;
+        in_doubles_ ? encode<double>(tiles.center(leaf), first)
+                    : encode<float>(tiles.center(leaf), first);
+    }
+
+    const int runs = runs_.size();
+    const float* const squares = tiles.tile(leaf) + runs * leaf_size;
+    Mask near[block_size];
     for (int number = 0; number < runs; ++number) {
         const int first = number * codes::run, axes = std::min<int>(codes::run, dims_ - first);
+        const QueryRun& run = runs_[number];
         const LeafRun points{tiles.pairs(leaf) + first / 2 * leaf_size, codes::pair_count(axes),
                              tiles.tile(leaf) + number * leaf_size};
         simd::prefetch(points.pairs, points.pair_count * leaf_size);
-        T offsets[codes::run];
-        for (int i = 0; i < axes; ++i) {
-            offsets[i] =
-                (tiles.center(leaf)[first + i] - queries.origin[first + i]) * tiles.scale();
-        }
-        encode_queries(&queries.columns[Index{first} * block_size], offsets, axes, lanes, run);
-        for (int lane = 0; lane < block_size && number == runs - 1; ++lane) {
-            margins_[lane] =
-                error * (run.lengths[lane] + floor) + static_cast<float>(queries.blur[lane]);
-            biases_[lane] = run.lengths[lane] - margins_[lane];
-        }
         const auto add = [&](int lane, int left, const Floats* terms) {
             float* const bounds = lower_bounds_[lane] + left;
             const float* const before = number == 0 ? squares + left : bounds;
             const Floats steps = simd::broadcast(run.steps[lane]),
-                         bias = simd::broadcast(biases_[lane]),
+                         bias = simd::broadcast(number == runs - 1 ? biases_[lane] : 0),
                          reach = simd::broadcast(fast_.reach[lane]);
             Mask within = 0;
             STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
@@ -130,7 +129,7 @@ int QueryBlock::scan_codes(Id leaf, Mask lanes) {
     Hit* end = hits_;
     simd::for_bits(lanes, [&](int lane) {
         *end = {lower_bounds_[lane], near[lane] & present, 6 * margins_[lane], lane};
-        if (!(run.lengths[lane] <= longest)) {
+        if (!(lengths_[lane] <= longest)) {
             std::fill_n(lower_bounds_[lane], leaf_size, -0x1p110f);
             *end = {lower_bounds_[lane], present, static_cast<float>(infinity), lane};
         }
@@ -138,8 +137,5 @@ int QueryBlock::scan_codes(Id leaf, Mask lanes) {
     });
     return end - hits_;
 }
-
-template int QueryBlock::scan_codes<float>(Id, Mask);
-template int QueryBlock::scan_codes<double>(Id, Mask);
 
 }  // namespace starfold

@@ -34,7 +34,7 @@ Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
     using Vector = simd::Vector<T>;
     constexpr int width = simd::lanes<T>, vectors = fan_size / width;
     constexpr int together = std::max(1, 4 / vectors);  // Queries whose sums overlap in time.
-    Frame<T>& queries = frame<T>();
+    Scaled<T>& queries = scaled<T>();
     const double scale = tree_.tiles().scale();
     const T shrink = std::is_same_v<T, float> ? static_cast<T>(1 - tree_.tiles().error()) : 1;
     const Index dims = dims_;
@@ -42,7 +42,7 @@ Reached QueryBlock::reach_in(Id fan, Mask lanes, Mask wanted) {
     const double* const limits = tree_.fans().boxes(fan);
     T* const boxes = queries.boxes.data();
     for (Index axis = 0; axis < dims; ++axis) {
-        const double origin = queries.origin[axis];
+        const double origin = queries.frame.origin[axis];
         for (Index i = 2 * fan_size * axis; i < 2 * fan_size * (axis + 1); ++i) {
             boxes[i] = static_cast<T>((limits[i] - origin) * scale);
         }

@@ -43,6 +43,11 @@ struct Geometry {
         return norm == Norm::euclidean ? simd::fma(gap, gap, total) : merge(total, gap);
     }
 
+    /// A step of the tiles in linalg/products.hpp, along axes that do not wrap.
+    static constexpr auto step = [](auto sum, auto a, auto b) {
+        return add_fused(sum, gap(a, b, 0));
+    };
+
     template <class V>
     static double merge_lanes(V parts) {
         return simd::fold<double>(parts, [](auto a, auto b) { return merge(a, b); });
@@ -52,27 +57,40 @@ struct Geometry {
     /// it is symmetric, and the same at every SIMD level.
     template <class A, class B>
     static double exact(const A* a, const B* b, const double* periods, int dims) {
-        constexpr int width = simd::lanes<double>, vectors = 8 / width;
-        double total = 0;
-        int axis = 0;
-        if (dims >= 8) {
-            simd::Doubles parts[vectors] = {};
-            for (; axis + 8 <= dims; axis += 8) {
-                for (int v = 0, i = axis; v < vectors; ++v, i += width) {
-                    parts[v] =
-                        add(parts[v], gap(simd::load_widened(a + i), simd::load_widened(b + i),
-                                          simd::load(periods + i)));
+        double total;
+        exact_to_each<1>(a, &b, periods, dims, &total);
+        return total;
+    }
+
+    /// The same to several points, whose sums and fetches overlap in time.
+    template <int Count, class A, class B>
+    static void exact_to_each(const A* a, const B* const* others, const double* periods, int dims,
+                              double* totals) {
+        constexpr int vectors = 8 / double_lanes;
+        simd::Doubles parts[Count][vectors] = {};
+        int whole = 0;
+        for (; whole + 8 <= dims; whole += 8) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
+                const int i = whole + v * double_lanes;
+                const simd::Doubles x = simd::load_widened(a + i), period = simd::load(periods + i);
+                STARFOLD_UNROLLED_FOR (int n = 0; n < Count; ++n) {
+                    parts[n][v] =
+                        add(parts[n][v], gap(x, simd::load_widened(others[n] + i), period));
                 }
             }
-            for (int half = vectors / 2; half > 0; half /= 2) {
-                for (int v = 0; v < half; ++v) parts[v] = merge(parts[v], parts[v + half]);
+        }
+        STARFOLD_UNROLLED_FOR (int n = 0; n < Count; ++n) {
+            STARFOLD_UNROLLED_FOR (int half = vectors / 2; half > 0; half /= 2) {
+                STARFOLD_UNROLLED_FOR (int v = 0; v < half; ++v) {
+                    parts[n][v] = merge(parts[n][v], parts[n][v + half]);
+                }
             }
-            total = merge_lanes(parts[0]);
+            double total = whole ? merge_lanes(parts[n][0]) : 0;
+            for (int axis = whole; axis < dims; ++axis) {
+                total = add(total, gap<double>(a[axis], others[n][axis], periods[axis]));
+            }
+            totals[n] = total;
         }
-        for (; axis < dims; ++axis) {
-            total = add(total, gap<double>(a[axis], b[axis], periods[axis]));
-        }
-        return total;
     }
 
     /// Takes the shorter way round the box, keeping the sign.
@@ -85,5 +103,13 @@ struct Geometry {
         return offset;
     }
 };
+
+/// Calls body(Geometry<norm, periodic>{}).
+template <bool periodic, class Body>
+auto with_norm(Norm norm, const Body& body) {
+    if (norm == Norm::euclidean) return body(Geometry<Norm::euclidean, periodic>{});
+    if (norm == Norm::manhattan) return body(Geometry<Norm::manhattan, periodic>{});
+    return body(Geometry<Norm::chebyshev, periodic>{});
+}
 
 }  // namespace starfold

@@ -1,6 +1,6 @@
 #include "neighbors/kd_split.hpp"
 
-#include "base/select.hpp"
+#include "neighbors/median_cut.hpp"
 #include "neighbors/oblique_keys.hpp"
 
 namespace starfold {
@@ -8,38 +8,74 @@ namespace {
 
 using Node = KdTree::Node;
 
-/// Only row numbers move, so the cost does not grow with the number of columns.
+template <class T>
+CutAxis most_varied_axis(MatrixView<T> points, const Id* rows, Index size) {
+    const int halvings = (size > 1024 ? 8 : 6) - 2 * (points.cols > 256), samples = 1 << halvings;
+    Index best = 0;
+    double most = 0;
+    for (Index first = 0; first < points.cols; first += double_lanes) {
+        const int axes = std::min<Index>(double_lanes, points.cols - first);
+        const auto point = [&](Index sample) {
+            return load_axes(points.row(rows[sample * size >> halvings]) + first, axes);
+        };
+        simd::Doubles origin = point(0), sums = {}, squares = {};
+        for (int i = 1; i < samples; ++i) {
+            const simd::Doubles offset = point(i) - origin;
+            sums += offset;
+            squares += offset * offset;
+        }
+        const simd::Doubles scatters = squares - sums * (sums / static_cast<double>(samples));
+        for (int i = 0; i < axes; ++i) {
+            if (scatters[i] > most) most = scatters[i], best = first + i;
+        }
+    }
+    return {int(best), points.row(rows[0])[best], most > 0 ? 1 / std::sqrt(most) : 1};
+}
+
 template <class T>
 class Splitter {
 public:
-    Splitter(MatrixView<T> points, Cuts cuts, Array<Node>& nodes, Array<Id>& rows)
-        : points_(points), cuts_(cuts), nodes_(nodes), rows_(rows) {}
+    Splitter(MatrixView<T> points, Cuts cuts, Array<Node>& nodes, Array<Id>& rows, Job& job)
+        : points_(points),
+          cuts_(cuts),
+          nodes_(nodes),
+          rows_(rows),
+          job_(job),
+          leaves_((points.rows + leaf_size - 1) / leaf_size),
+          cutter_(leaves_) {}
 
-    void run(Job& job) {
-        const Id leaves = (points_.rows + leaf_size - 1) / leaf_size;
-        nodes_.resize(2 * leaves - 1);
-        nodes_[0] = {0, leaves, 0, 0, false, 0};
-        rows_.resize(Index{leaves} * leaf_size);
-        job.for_each(rows_.size(), 4 * light_grain, [&](Index i) { rows_[i] = i; });
-        keys_.resize(leaves * room_per_leaf);
-        scratch_.resize(2 * keys_.size());
-        moved_.resize(2 * keys_.size());
+    void run() {
+        nodes_.resize(2 * leaves_ - 1);
+        nodes_[0] = {0, leaves_, 0, 0, false, 0};
+        rows_.resize(Index{leaves_} * leaf_size);
+        job_.for_each(rows_.size(), 4 * light_grain, [&](Index i) { rows_[i] = i; });
 
         // Level by level while nodes are large; then whole subtrees, which stay in cache.
-        const auto leaves_in = [&](Id node) {
-            return nodes_[node].end_leaf - nodes_[node].first_leaf;
-        };
+        const Index widths = 1 + points_.cols / 32;
+        const Id piece = cuts_ == Cuts::oblique ? 64 / widths + 4 : 128;
         std::vector<Id> level{0}, next;
-        for (; leaves_in(level[0]) > 128; level.swap(next)) {
-            job.run(level.size(), [&](Index i) { split(level[i], nodes_[level[i]].first_leaf); });
+        for (Id leaves = leaves_; leaves > 64 / widths + 1; leaves /= 2, level.swap(next)) {
+            if (const Id pieces = std::min<Id>(leaves / piece, 128 / level.size()); pieces >= 4) {
+                split_in_pieces(level, pieces);
+            } else {
+                job_.run(level.size(), [&](Index i) { split(level[i], room_of(level[i])); });
+            }
             next.clear();
             for (const Id node : level) next.insert(next.end(), {node + 1, nodes_[node].right});
         }
-        job.run(level.size(), [&](Index i) { split_down(level[i], nodes_[level[i]].first_leaf); });
+        job_.run(level.size(), [&](Index i) { split_down(level[i], room_of(level[i])); });
     }
 
 private:
-    static constexpr Index room_per_leaf = leaf_size + select_padding;
+    /// How a node is to be halved.
+    struct Plan {
+        Id* rows;
+        Index size, cut;
+        CutAxis axis;
+        ObliqueKeys oblique;
+    };
+
+    Id room_of(Id node) const { return nodes_[node].first_leaf; }
 
     void split_down(Id node, Id room) {
         if (nodes_[node].is_leaf()) return;
@@ -48,8 +84,12 @@ private:
         split_down(nodes_[node].right, room);
     }
 
-    /// Works in the scratch space from leaf number `room` on.
-    void split(Id number, Id room) {
+    void split(Id node, Id room) {
+        const Plan plan = add_children(node);
+        cut_between(plan, 0, plan.size, room);
+    }
+
+    Plan add_children(Id number) {
         Node& node = nodes_[number];
         const Id middle = (node.first_leaf + node.end_leaf) / 2;
         node.right = number + 2 * (middle - node.first_leaf);
@@ -58,129 +98,104 @@ private:
 
         const Index first = Index{node.first_leaf} * leaf_size;
         const Index size = std::min(points_.rows, Index{node.end_leaf} * leaf_size) - first;
-        Id* const rows = &rows_[first];
-        const Index cut = Index{middle} * leaf_size - first;
+        Plan plan{&rows_[first], size, Index{middle} * leaf_size - first, {}, {}};
         if (cuts_ == Cuts::oblique) {
-            oblique_keys(points_, rows, size, &keys_[room * room_per_leaf]);
-            return partition(rows, size, cut, {0, 0, 1}, room);
+            plan.oblique = ObliqueKeys(points_, plan.rows, size);
+        } else {
+            plan.axis = most_varied_axis(points_, plan.rows, size);
+            node.axis = plan.axis.number;
         }
-        const Axis axis = most_varied_axis(rows, size);
-        node.axis = axis.number;
-        axis_keys(axis, rows, size, room);
-        partition(rows, size, cut, axis, room);
+        return plan;
     }
 
-    /// An axis, and the map that brings its values into the range of a float.
-    struct Axis {
-        int number;
-        double origin, scale;
-    };
-
-    void axis_keys(Axis axis, const Id* rows, Index size, Id room) {
-        float* const keys = &keys_[room * room_per_leaf];
-        const T* const column = points_.data + axis.number;
-        const Index stride = points_.cols;
-        for (Index i = 0; i < size; ++i) {
-            keys[i] = static_cast<float>((column[rows[i] * stride] - axis.origin) * axis.scale);
-        }
+    void fill_keys(const Plan& plan, const Id* rows, Index size, Id room) {
+        if (cuts_ == Cuts::oblique)
+            return plan.oblique.fill(points_, rows, size, cutter_.keys(room));
+        plan.axis.fill_keys(points_, rows, size, cutter_.keys(room));
     }
 
-    Axis most_varied_axis(const Id* rows, Index size) const {
-        constexpr int width = simd::lanes<double>;
-        const int halvings = size > 1024 ? 8 : 6, samples = 1 << halvings;
-        Index best = 0;
-        double most = 0;
-        for (Index first = 0; first < points_.cols; first += width) {
-            const int axes = std::min<Index>(width, points_.cols - first);
-            const auto point = [&](Index sample) {
-                return load_axes(points_.row(rows[sample * size >> halvings]) + first, axes);
-            };
-            simd::Doubles origin = point(0), sums = {}, squares = {};
-            for (int i = 1; i < samples; ++i) {
-                const simd::Doubles offset = point(i) - origin;
-                sums += offset;
-                squares += offset * offset;
+    void cut_between(const Plan& plan, Index begin, Index end, Id room) {
+        fill_keys(plan, plan.rows + begin, end - begin, room);
+        cutter_.cut(points_, plan.rows + begin, end - begin, plan.cut - begin, plan.axis, room);
+    }
+
+    /// Two keys between which the one at the cut nearly always lies: three standard errors to
+    /// either side of it in a sample.
+    std::pair<float, float> bracket(const Plan& plan, Id room) {
+        Array<Id> sample(std::clamp<Index>(plan.size / 32, 64, 4096));
+        const Index count = sample.size(), margin = 1.5 * std::sqrt(count);
+        for (Index i = 0; i < count; ++i) sample[i] = plan.rows[i * plan.size / count];
+        fill_keys(plan, sample.data(), count, room);
+        const Index rank = plan.cut * count / plan.size;
+        return {cutter_.kth_key(room, count, rank - margin),
+                cutter_.kth_key(room, count, rank + margin)};
+    }
+
+    /// For levels with too few nodes to occupy the threads. The pieces of a node sort out the rows
+    /// below and above its bracket, which leaves few to be cut.
+    void split_in_pieces(const std::vector<Id>& level, Id pieces) {
+        const Index count = level.size();
+        std::vector<Plan> plans(count);
+        std::vector<std::pair<float, float>> brackets(count);
+        job_.run(count, [&](Index i) {
+            plans[i] = add_children(level[i]);
+            brackets[i] = bracket(plans[i], room_of(level[i]));
+        });
+        std::vector<CutSides> sides(count * pieces);
+        job_.run(sides.size(), [&](Index task) {
+            const Index i = task / pieces, piece = task % pieces;
+            const Id first = room_of(level[i]), leaves = nodes_[level[i]].end_leaf - first;
+            const Index room = first + piece * leaves / pieces,
+                        end = first + (piece + 1) * leaves / pieces;
+            const Index size = std::min(end * leaf_size, points_.rows) - room * leaf_size;
+            const Id* const rows = &rows_[room * leaf_size];
+            fill_keys(plans[i], rows, size, room);
+            sides[task] = cutter_.empty_sides(room, size);
+            sides[task].add(rows, cutter_.keys(room), size, brackets[i].first, brackets[i].second);
+        });
+        // The rows that the first so many pieces of a node have on each of the three sides.
+        const auto counts_in = [&](Index i, Index some) {
+            Index lower = 0, tied = 0, higher = 0;
+            for (const CutSides* part = &sides[i * pieces]; some--; ++part) {
+                lower += part->lower_count, tied += part->tied_count, higher += part->higher_count;
             }
-            const simd::Doubles scatters = squares - sums * (sums / static_cast<double>(samples));
-            for (int i = 0; i < axes; ++i) {
-                if (scatters[i] > most) most = scatters[i], best = first + i;
-            }
-        }
-        return {int(best), points_.row(rows[0])[best], most > 0 ? 1 / std::sqrt(most) : 1};
-    }
-
-    /// Rows on their way to either side of a cut. The lower ones go straight to their places.
-    struct Sides {
-        Id *lower, *tied, *higher;
-        Index lower_count = 0, tied_count = 0, higher_count = 0;
-    };
-
-    /// Moves the `cut` lowest rows to the front. Ties on the axis go by the other coordinates and
-    /// then by row, which keeps identical points together, in row order.
-    void partition(Id* rows, Index size, Index cut, Axis axis, Id room) {
-        Id* const moved = &moved_[2 * room * room_per_leaf];
-        Sides sides{rows, moved, moved + size + select_padding};
-        Id* const tied = sides.tied;
-        divide(rows, size, cut, room, sides);
-        // Rounded data have long runs of ties, so the first few columns are taken in vectors too.
-        for (int last = axis.number, next = 0; sides.tied_count > 24; last = next++) {
-            next += next == axis.number;
-            const T* const first = points_.row(tied[0]);
-            const auto differs = [&](Id row) { return points_.row(row)[last] != first[last]; };
-            if (next >= std::min<Index>(points_.cols, 4)) break;
-            if (std::any_of(tied, tied + sides.tied_count, differs)) break;
-            axis_keys({next, first[next], axis.scale}, tied, sides.tied_count, room);
-            divide(tied, std::exchange(sides.tied_count, 0), cut, room, sides);
-        }
-        const auto comes_first = [&](Id a, Id b) {
-            const T *p = points_.row(a), *q = points_.row(b);
-            if (p[axis.number] != q[axis.number]) return p[axis.number] < q[axis.number];
-            const auto [x, y] = std::mismatch(p, p + points_.cols, q);
-            return x == p + points_.cols ? a < b : *x < *y;
+            return std::array{lower, tied, higher};
         };
-        std::nth_element(tied, tied + (cut - sides.lower_count), tied + sides.tied_count,
-                         comes_first);
-        std::copy_n(sides.higher, sides.higher_count,
-                    std::copy_n(tied, sides.tied_count, rows + sides.lower_count));
-    }
-
-    /// Adds the rows to the sides, by how their keys compare with the one at the cut.
-    void divide(const Id* rows, Index size, Index cut, Id room, Sides& result) {
-        constexpr int width = simd::lanes<float>;
-        Sides sides = result;
-        const float* const keys = &keys_[room * room_per_leaf];
-        const auto median = simd::broadcast(
-            kth_smallest(keys, size, cut - sides.lower_count, &scratch_[2 * room * room_per_leaf]));
-        for (Index i = 0; i < size; i += width) {
-            const simd::Floats chunk = simd::load(keys + i);
-            const simd::Ints chunk_rows = simd::load(rows + i);
-            const simd::Mask valid = simd::first_bits(std::min<Index>(size - i, width));
-            const simd::Mask low = simd::at_most(chunk, median),
-                             high = simd::at_most(median, chunk);
-            const auto append = [&](Id* list, Index& count, simd::Mask mask) {
-                simd::store_packed(list + count, chunk_rows, mask & valid);
-                count += simd::count(mask & valid);
-            };
-            append(sides.lower, sides.lower_count, ~high);
-            append(sides.higher, sides.higher_count, ~low);
-            append(sides.tied, sides.tied_count, low & high);
-        }
-        result = sides;
+        job_.run(sides.size(), [&](Index task) {
+            const Index i = task / pieces;
+            const auto all = counts_in(i, pieces), before = counts_in(i, task % pieces);
+            const CutSides& part = sides[task];
+            std::copy_n(part.lower, part.lower_count, plans[i].rows + before[0]);
+            std::copy_n(part.tied, part.tied_count, plans[i].rows + all[0] + before[1]);
+            std::copy_n(part.higher, part.higher_count,
+                        plans[i].rows + all[0] + all[1] + before[2]);
+        });
+        job_.run(count, [&](Index i) {
+            const Plan& plan = plans[i];
+            const auto all = counts_in(i, pieces);
+            const Index begin = all[0] < plan.cut ? all[0] : 0,
+                        end = all[0] + all[1] > plan.cut ? all[0] + all[1] : plan.size;
+            // Whole leaves, since cutting writes whole vectors.
+            cut_between(plan, begin / leaf_size * leaf_size,
+                        std::min(plan.size, (end + leaf_size - 1) / leaf_size * leaf_size),
+                        room_of(level[i]));
+        });
     }
 
     MatrixView<T> points_;
     Cuts cuts_;
     Array<Node>& nodes_;
     Array<Id>& rows_;
-    Array<float> keys_, scratch_;
-    Array<Id> moved_;
+    Job& job_;
+    Id leaves_;
+    MedianCutter cutter_;
 };
 
 }  // namespace
 
 void split_into_leaves(const Rows& points, Array<Node>& nodes, Array<Id>& rows, Job& job,
                        Cuts cuts) {
-    std::visit([&](auto view) { Splitter(view, cuts, nodes, rows).run(job); }, points);
+    std::visit([&](auto view) { Splitter(view, cuts, nodes, rows, job).run(); }, points);
 }
 
 }  // namespace starfold

@@ -6,7 +6,6 @@ namespace starfold {
 namespace {
 
 using simd::Floats;
-static_assert(panel_rows == leaf_size);
 
 double mean_of(const float* values, int count) {
     double sum = 0;

@@ -35,10 +35,6 @@ public:
 private:
     static constexpr int width = simd::lanes<float>;
 
-    static simd::Mask valid_lanes(Index left) {
-        return simd::first_bits(std::min<Index>(left, width));
-    }
-
     struct Pool {
         explicit Pool(Index capacity) : keys(capacity + select_padding), leaves(keys.size()) {}
 

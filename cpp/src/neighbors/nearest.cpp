@@ -138,7 +138,7 @@ double NearestCandidates::kth_distance(int lane, Id* samples, int wanted, Id fil
     const float sure = static_cast<float>(tree.tiles().surely_within(kth, list.slack));
     Index inside = 0, doubtful = 0;
     for (Index i = 0; i < list.size; i += width) {
-        const Mask valid = simd::first_bits(std::min<Index>(list.size - i, width));
+        const Mask valid = valid_lanes(list.size - i);
         const Mask unsure = simd::at_most(simd::broadcast(sure), simd::load(list.lower_bounds + i));
         simd::store_packed(&order_[inside], simd::load(list.positions + i), valid & ~unsure);
         simd::store_packed(&rows_[doubtful], simd::load(list.positions + i), valid & unsure);

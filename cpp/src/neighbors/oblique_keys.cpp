@@ -10,19 +10,30 @@ namespace {
 using simd::Doubles;
 using simd::Floats;
 
-float inner(const float* a, const float* b, Index padded_size) {
-    Floats sums{};
-    for (Index j = 0; j < padded_size; j += simd::lanes<float>) {
-        sums = simd::fma(simd::load(a + j), simd::load(b + j), sums);
+/// The sum of step(sums, j) over whole vectors V, in several chains to hide their latency.
+template <class V, class Step>
+simd::Scalar<V> sum_in_chains(Index size, const Step& step) {
+    constexpr int width = simd::lanes<simd::Scalar<V>>;
+    V sums[4] = {};
+    Index j = 0;
+    for (; j + 4 * width <= size; j += 4 * width) {
+        STARFOLD_UNROLLED_FOR (int v = 0; v < 4; ++v) sums[v] = step(sums[v], j + v * width);
     }
-    return simd::sum(sums);
+    for (; j + width <= size; j += width) sums[0] = step(sums[0], j);
+    return simd::sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+float inner(const float* a, const float* b, Index padded_size) {
+    return sum_in_chains<Floats>(padded_size, [&](Floats sums, Index j) {
+        return simd::fma(simd::load(a + j), simd::load(b + j), sums);
+    });
 }
 
 /// Some of the rows, from their mean, and scaled to fit a float.
 struct Sample {
     template <class T>
     Sample(MatrixView<T> points, const Id* rows, Index size)
-        : offsets(std::min({size, 128 + size / 32, Index{1024}}), simd::padded<float>(points.cols)),
+        : offsets(std::min({size, 48 + size / 32, Index{1024}}), simd::padded<float>(points.cols)),
           center(offsets.cols, 0.0) {
         const Index count = offsets.rows, dims = points.cols;
         const auto point = [&](Index i) { return points.row(rows[i * size / count]); };
@@ -55,7 +66,7 @@ struct Sample {
 
 /// A few steps of the power method. Returns the variance along the axis.
 double find_principal_axis(const Dense<float>& offsets, std::vector<float>& axis) {
-    constexpr int steps = 6;
+    constexpr int steps = 3;
     std::vector<float> next(offsets.row(0), offsets.row(1));
     for (Index j = 0; j < offsets.cols; ++j) next[j] -= offsets.row(offsets.rows - 1)[j];
     for (int step = 0;; ++step) {
@@ -80,32 +91,42 @@ double variance_of_square_lengths(const Dense<float>& offsets) {
     return (squares - sum * sum / offsets.rows) / offsets.rows;
 }
 
-template <class T>
-void fill_keys(MatrixView<T> points, const Id* rows, Index size, float* keys) {
-    const Sample sample(points, rows, size);
-    std::vector<float> axis(sample.offsets.cols);
-    const double variance = find_principal_axis(sample.offsets, axis);
-    // In |q - x|^2 = |q|^2 - 2 q.x + |x|^2, a cut can narrow either of the last two terms.
-    // The factor is by trial, and matters little.
-    const bool by_radius = variance_of_square_lengths(sample.offsets) > 10 * variance * variance;
-    for (Index i = 0; i < size; ++i) {
-        if (i + 8 < size) simd::prefetch(points.row(rows[i + 8]), std::min<Index>(points.cols, 64));
-        Doubles sums{};
-        simd::for_vectors(points.row(rows[i]), sample.center.data(), points.cols,
-                          [&](Index j, Doubles x, Doubles center) {
-                              const Doubles factor =
-                                  by_radius ? x - center : simd::load_widened(&axis[j]);
-                              sums = simd::fma(x - center, factor, sums);
-                          });
-        const double key = by_radius ? std::sqrt(simd::sum(sums)) : simd::sum(sums);
-        keys[i] = std::clamp(key / sample.extent, -1e30, 1e30);
-    }
-}
-
 }  // namespace
 
-void oblique_keys(const Rows& points, const Id* rows, Index size, float* keys) {
-    std::visit([&](auto view) { fill_keys(view, rows, size, keys); }, points);
+ObliqueKeys::ObliqueKeys(const Rows& points, const Id* rows, Index size) {
+    Sample sample = std::visit([&](auto view) { return Sample(view, rows, size); }, points);
+    center_ = std::move(sample.center);
+    extent_ = sample.extent;
+    std::vector<float> axis(sample.offsets.cols);
+    const double variance = find_principal_axis(sample.offsets, axis);
+    axis_.assign(axis.begin(), axis.end());
+    // In |q - x|^2 = |q|^2 - 2 q.x + |x|^2, a cut can narrow either of the last two terms.
+    // The factor is by trial, and matters little.
+    by_radius_ = variance_of_square_lengths(sample.offsets) > 10 * variance * variance;
+}
+
+void ObliqueKeys::fill(const Rows& points, const Id* rows, Index size, float* keys) const {
+    const double *const center = center_.data(), *const axis = axis_.data();
+    const auto fill_from = [&](auto view) {
+        const Index dims = view.cols, whole = dims / double_lanes * double_lanes;
+        for (Index i = 0; i < size; ++i) {
+            const auto *const point = view.row(rows[i]),
+                              *const later = view.row(rows[std::min(i + 2 + 256 / dims, size - 1)]);
+            const auto add = [&](Doubles sums, Doubles x, Index j) {
+                x -= simd::load(center + j);
+                return simd::fma(x, by_radius_ ? x : simd::load(axis + j), sums);
+            };
+            double sum = sum_in_chains<Doubles>(dims, [&](Doubles sums, Index j) {
+                __builtin_prefetch(later + j);
+                return add(sums, simd::load_widened(point + j), j);
+            });
+            if (whole < dims)
+                sum +=
+                    simd::sum(add(Doubles{}, simd::load_first(point + whole, dims - whole), whole));
+            keys[i] = std::clamp((by_radius_ ? std::sqrt(sum) : sum) / extent_, -1e30, 1e30);
+        }
+    };
+    std::visit(fill_from, points);
 }
 
 }  // namespace starfold

@@ -28,14 +28,6 @@ Array<float> to_floats(const Array<double>& values, double unit) {
     return floats;
 }
 
-/// Calls body(Geometry<norm, false>{}).
-template <class Body>
-void with_norm(Norm norm, const Body& body) {
-    if (norm == Norm::euclidean) return body(Geometry<Norm::euclidean, false>{});
-    if (norm == Norm::manhattan) return body(Geometry<Norm::manhattan, false>{});
-    body(Geometry<Norm::chebyshev, false>{});
-}
-
 }  // namespace
 
 PairTable::PairTable(const Rows& queries, const Rows& references, Frame frame,
@@ -52,8 +44,7 @@ PairTable::PairTable(const Rows& queries, const Rows& references, const Space& s
     : PairTable(queries, references, Frame{std::vector<double>(space.dims())}, space.norm(), {},
                 job) {
     minkowski_ = space.minkowski();
-    if (space.with_measure([](auto geometry) { return geometry.periodic; }))
-        periods_ = space.periods();
+    if (!space.is_tiled()) periods_ = space.periods();
     if (!reduced)
         finish_ = [&space](double* sums, Index count) { space.to_distances(sums, count, sums); };
 }
@@ -138,12 +129,10 @@ void PairTable::Strip::measure(Index left, Index width, double* target, Index st
                              });
     };
     if (!table_.norm_) return add_up(add_product, std::plus{});
-    with_norm(*table_.norm_, [&](auto geometry) {
+    with_norm<false>(*table_.norm_, [&](auto geometry) {
         using G = decltype(geometry);
         if (!table_.periods_) {
-            return add_up(
-                [](auto sum, auto a, auto b) { return G::add_fused(sum, G::gap(a, b, 0)); },
-                [](auto a, auto b) { return G::merge(a, b); });
+            return add_up(G::step, [](auto a, auto b) { return G::merge(a, b); });
         }
         for (Index i = 0; i < height; ++i) {
             for (Index j = 0; j < width; j += double_lanes) {

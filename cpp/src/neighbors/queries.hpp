@@ -19,6 +19,8 @@ public:
 
     const Rows& points() const { return points_.rows; }
     Index size() const { return size_; }
+    /// Whether they are all the tree's points, so that each block of them is a leaf.
+    bool are_all_own() const { return outside_.empty() && positions_.empty() && size_ > 0; }
     Id number(Index i) const {
         return !outside_.empty() ? outside_[i].row : positions_.empty() ? i : positions_[i];
     }

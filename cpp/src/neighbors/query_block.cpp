@@ -1,16 +1,17 @@
 #include "neighbors/query_block.hpp"
 
+#include "linalg/panel.hpp"
+
 namespace starfold {
 
 QueryBlock::QueryBlock(const KdTree& tree)
     : tree_(tree),
       dims_(tree.dims()),
-      points_(block_size * dims_),
-
-      fast_{Array<double>(dims_), Array<float>(points_.size()), Array<float>(2 * fan_size * dims_)},
-      precise_{Array<double>(dims_, 0.0), Array<double>(points_.size()),
-               Array<double>(2 * fan_size * dims_)},
-      shifted_(tree.tiles().is_coded() ? 0 : points_.size()) {}
+      points_((block_size + double_lanes) * dims_),  // Panels are read in whole vectors.
+      fast_(dims_, tree.tiles().scale()),
+      precise_(dims_, tree.tiles().scale()),
+      shifted_(tree.tiles().is_coded() ? 0 : block_size * dims_),
+      runs_(tree.tiles().is_coded() ? codes::run_count(dims_) : 0) {}
 
 void QueryBlock::load(const Rows& source, const Id* queries, int count) {
     size_ = count;
@@ -26,7 +27,7 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
         },
         source);
     for (Index axis = 0; axis < dims_; ++axis) {
-        fast_.origin[axis] =
+        fast_.frame.origin[axis] =
             simd::median(point(0)[axis], point(count / 2)[axis], point(count - 1)[axis]);
     }
     std::fill_n(fast_.reach, block_size, infinity);
@@ -37,7 +38,6 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
         std::fill_n(fast_.blur, block_size, 0.0f);
         for (Index axis = 0; axis < dims_; ++axis) {
             const float* const column = &fast_.columns[axis * block_size];
-
             for (int first = 0; first < count; first += simd::lanes<float>) {
                 const simd::Floats x = simd::load(column + first);
                 simd::store(fast_.blur + first,
@@ -61,17 +61,9 @@ void QueryBlock::load(const Rows& source, const Id* queries, int count) {
 }
 
 template <class T>
-void QueryBlock::fill(Frame<T>& frame) {
-    const double scale = tree_.tiles().scale();
-    const int size = size_, padded_size = simd::padded<T>(size);
-    for (Index axis = 0; axis < dims_; ++axis) {
-        T* const column = &frame.columns[axis * block_size];
-        const double origin = frame.origin[axis];
-        for (int lane = 0; lane < size; ++lane) {
-            column[lane] = static_cast<T>((point(lane)[axis] - origin) * scale);
-        }
-        std::fill(column + size, column + padded_size, 0);
-    }
+void QueryBlock::fill(Scaled<T>& queries) {
+    const MatrixView<double> points{points_.data(), block_size + double_lanes, dims_};
+    load_panel(points, 0, size_, queries.frame, queries.columns.data());
 }
 
 void QueryBlock::use_doubles() {

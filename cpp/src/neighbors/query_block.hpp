@@ -1,5 +1,6 @@
 #pragma once
 
+#include "neighbors/codes.hpp"
 #include "neighbors/kd_tree.hpp"
 
 namespace starfold {
@@ -21,6 +22,12 @@ struct Reached {
     int count;
     int places[fan_size];  ///< In the fan.
     Mask lanes[fan_size];
+};
+
+/// A block's queries in one run of axes; see codes.hpp.
+struct alignas(64) QueryRun {
+    std::int32_t pairs[codes::run / 2][block_size];
+    float steps[block_size];
 };
 
 /// Nearby queries that walk the tree together, one a lane, each with its own reach.
@@ -66,14 +73,28 @@ public:
     /// Bounds the distances from `lanes` to a leaf. The hits last until the next scan.
     VectorView<Hit> scan(Id leaf, Mask lanes) { return {hits_, (this->*scan_)(leaf, lanes)}; }
 
+    /// Of the last scan, for a lane that was in it.
+    const float* lower_bounds(int lane) const { return lower_bounds_[lane]; }
+    /// The lanes whose reach is at least their value in `bounds`.
+    Mask reaching(const float* bounds) const {
+        return simd::mask_of_64<float>([&](int i) {
+            return simd::at_most(simd::load(bounds + i), simd::load(fast_.reach + i));
+        });
+    }
+
     /// Those of `candidates`, among a hit's points, that are truly within the reduced `limit`.
     Mask confirm(Id leaf, const Hit& hit, Mask candidates, double limit) const;
 
 private:
     /// The queries in the tiles' scale, in one precision.
     template <class T>
-    struct Frame {
-        Array<double> origin;
+    struct Scaled {
+        Scaled(Index dims, double scale)
+            : frame{std::vector<double>(dims), scale},
+              columns(block_size * dims),
+              boxes(2 * fan_size * dims) {}
+
+        Frame frame;
         Array<T> columns;  ///< block_size values an axis.
         Array<T> boxes;    ///< Those of the current fan.
         alignas(64) T reach[block_size] = {};
@@ -82,7 +103,7 @@ private:
     };
 
     template <class T>
-    Frame<T>& frame() {
+    Scaled<T>& scaled() {
         if constexpr (std::is_same_v<T, float>) {
             return fast_;
         } else {
@@ -90,9 +111,10 @@ private:
         }
     }
     template <class T>
-    void fill(Frame<T>& frame);
+    void fill(Scaled<T>& queries);
     void use_doubles();
     void choose_kernels() {
+        encoded_ = 0;
         choose_fan_kernel();
         choose_tile_kernel();
     }
@@ -114,6 +136,7 @@ private:
 
     // In coded_kernel.cpp.
     template <class T>
+    void encode(const double* center, int first_lane);
     int scan_codes(Id leaf, Mask lanes);
 
     const KdTree& tree_;
@@ -127,12 +150,15 @@ private:
 
     Id queries_[block_size];
     Array<double> points_;
-    Frame<float> fast_;
-    Frame<double> precise_;
+    Scaled<float> fast_;
+    Scaled<double> precise_;
 
     // Of the current scan: the queries from the leaf's centre, by column, and what came of them.
     Array<float> shifted_;
-    alignas(64) float biases_[block_size], margins_[block_size];
+    Array<QueryRun> runs_;  // In its place, if the leaves are coded: the lanes `encoded_` from
+    Mask encoded_ = 0;      // the centre of `anchor_`.
+    Id anchor_ = 0;
+    alignas(64) float lengths_[block_size], biases_[block_size], margins_[block_size];
     alignas(64) float lower_bounds_[block_size][leaf_size];
     Hit hits_[block_size + 1];
 };

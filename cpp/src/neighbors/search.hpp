@@ -2,8 +2,8 @@
 // their visitor: what they skip, and what they do with a hit.
 #pragma once
 
+#include "neighbors/mirror.hpp"
 #include "neighbors/queries.hpp"
-#include "neighbors/query_block.hpp"
 
 namespace starfold {
 
@@ -30,8 +30,12 @@ struct Visitor {
 template <class V>
 class Walk {
 public:
-    Walk(V& visitor, Job& job)
-        : visitor_(visitor), block_(visitor.block), tree_(visitor.tree), job_(job) {}
+    Walk(V& visitor, Mirror* mirror, Job& job)
+        : visitor_(visitor),
+          block_(visitor.block),
+          tree_(visitor.tree),
+          mirror_(mirror),
+          job_(job) {}
 
     void from(Id home) { visit_from(home, 0, block_.active()); }
 
@@ -87,7 +91,13 @@ private:
     void scan(const KdTree::Node& node, Mask lanes) {
         const Id end = std::min(node.end_leaf, node.first_leaf + visitor_.leaves_per_pile());
         for (Id leaf = node.first_leaf; leaf < end && (lanes &= block_.active()); ++leaf) {
-            for (const Hit& hit : block_.scan(leaf, lanes)) visitor_.take(leaf, hit);
+            const Mask near = mirror_ ? mirror_->narrow(block_, leaf, lanes) : lanes;
+            if (!near) continue;
+            const bool is_mirrored = mirror_ && mirror_->wants(block_, leaf, near);
+            for (const Hit& hit : block_.scan(leaf, is_mirrored ? ~Mask{0} : near)) {
+                if (near & simd::bit(hit.lane)) visitor_.take(leaf, hit);
+            }
+            if (is_mirrored) mirror_->keep(block_, leaf);
             visitor_.leave(leaf);
             if (++scans_ % 512 == 0) job_.checkpoint();
         }
@@ -96,6 +106,7 @@ private:
     V& visitor_;
     QueryBlock& block_;
     const KdTree& tree_;
+    Mirror* mirror_;
     Job& job_;
     unsigned scans_ = 0;
 };
@@ -106,10 +117,12 @@ void search(const KdTree& tree, const Queries& queries, Job& job, Arguments&&...
     // Queries far apart share few leaves, unless there are too many axes for boxes to matter.
     const Id leaves_per_block = 1 << std::clamp(tree.dims() - 6, 2, 30);
     const Index grain = block_size * std::clamp<Index>(queries.size() / (block_size * 256), 1, 32);
+    std::optional<Mirror> mirror;
+    if (queries.are_all_own() && Mirror::suits(tree)) mirror.emplace(tree.leaf_count());
     job.for_blocks(queries.size(), grain, [&](Index next, Index end) {
         QueryBlock block(tree);
         V visitor(block, arguments...);
-        Walk walk(visitor, job);
+        Walk walk(visitor, mirror ? &*mirror : nullptr, job);
         while (next < end) {
             const Index first = next;
             Id numbers[block_size];

@@ -34,18 +34,15 @@ public:
     /// Under a Minkowski metric, this norm only bounds the distances from below.
     Norm norm() const { return norm_; }
     const std::optional<Minkowski>& minkowski() const { return minkowski_; }
+    /// Whether Geometry::step adds up its distances: it neither wraps nor is Minkowski's.
+    bool is_tiled() const { return !periodic_ && !minkowski_; }
     /// One an axis, infinite if it does not wrap; padded to whole vectors.
     const double* periods() const { return periods_.data(); }
 
     /// Calls body(Geometry<...>{}).
     template <class Body>
     auto with_geometry(const Body& body) const {
-        const auto with_norm = [&](auto periodic) {
-            if (norm_ == Norm::euclidean) return body(Geometry<Norm::euclidean, periodic>{});
-            if (norm_ == Norm::manhattan) return body(Geometry<Norm::manhattan, periodic>{});
-            return body(Geometry<Norm::chebyshev, periodic>{});
-        };
-        return periodic_ ? with_norm(std::true_type{}) : with_norm(std::false_type{});
+        return periodic_ ? with_norm<true>(norm_, body) : with_norm<false>(norm_, body);
     }
 
     /// Calls body(measure) with one whose `exact` is the reduced distance, under any metric.
@@ -74,6 +71,8 @@ public:
     double limit_of(double distance) const;
 
 private:
+    static constexpr double pi = 3.14159265358979323846;
+
     /// Checks the transform, and returns the most that it can enlarge a value.
     double set_transform(const std::vector<double>& transform);
     void transform_row(const double* point, double* result, Index row) const;

@@ -24,7 +24,7 @@ template <class G, class T>
 void QueryBlock::shift_to(Id leaf, Mask lanes) {
     using Vector = simd::Vector<T>;
     constexpr int width = simd::lanes<T>;
-    const Frame<T>& queries = frame<T>();
+    const Scaled<T>& queries = scaled<T>();
     const Tiles& tiles = tree_.tiles();
     const double *const center = tiles.center(leaf), scale = tiles.scale();
     const T error = static_cast<T>(tiles.error()), floor = static_cast<T>(tiles.length_floor());
@@ -34,7 +34,7 @@ void QueryBlock::shift_to(Id leaf, Mask lanes) {
     for_lane_groups<T>(size_, [&](int first, auto vectors) {
         Vector lengths[vectors] = {};
         for (Index axis = 0; axis < dims_; ++axis) {
-            const auto offset = static_cast<T>((center[axis] - queries.origin[axis]) * scale);
+            const auto offset = static_cast<T>((center[axis] - queries.frame.origin[axis]) * scale);
             const auto period =
                 simd::broadcast(static_cast<T>(tree_.space().periods()[axis] * scale));
             for (int v = 0; v < vectors; ++v) {
@@ -170,7 +170,7 @@ Mask QueryBlock::confirm(Id leaf, const Hit& hit, Mask candidates, double limit)
 
 void QueryBlock::choose_tile_kernel() {
     if (tree_.tiles().is_coded()) {
-        scan_ = in_doubles_ ? &QueryBlock::scan_codes<double> : &QueryBlock::scan_codes<float>;
+        scan_ = &QueryBlock::scan_codes;
         return;
     }
     tree_.space().with_geometry([&](auto geometry) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "linalg/frame.hpp"
 #include "neighbors/space.hpp"
 
 namespace starfold {
@@ -8,7 +9,7 @@ inline constexpr int leaf_size = 64;  // One bit of a Mask a point.
 
 /// A float32 or 16-bit copy of each leaf, by column, for bounding distances many at a time.
 ///
-/// Coordinates are taken from the leaf's own centre and scaled to about 1, so neither an offset
+/// Coordinates are taken from a centre near the leaf and scaled to about 1, so neither an offset
 /// nor the units cost precision. In the tiles' unit, the true reduced distance between a query q
 /// and a point x, both from that centre, is within e (|q| + |x|) of the computed one, where |.| is
 /// the reduced length and e is error(). Searches keep whatever these bounds cannot rule out, and
@@ -35,7 +36,10 @@ public:
         if (is_coded()) simd::prefetch(pairs(leaf), pairs_size_);
     }
 
-    const double* center(Id leaf) const { return &centers_[Index{leaf} * dims_]; }
+    /// The leaf whose centre this one uses. Coded leaves share one wherever that costs little
+    /// precision, so that queries are encoded once for all of them.
+    Id anchor(Id leaf) const { return is_coded() ? anchors_[leaf] : leaf; }
+    const double* center(Id leaf) const { return &centers_[Index{anchor(leaf)} * dims_]; }
     bool is_too_wide(Id leaf) const { return too_wide_[leaf]; }
     const float* periods() const { return periods_.data(); }
 
@@ -52,8 +56,12 @@ public:
     double surely_within(double limit, double slack) const { return limit / widening_ - slack; }
 
 private:
+    template <class T>
+    void find_center(Id leaf, MatrixView<T> points);
+    template <class T>
+    void choose_anchors(MatrixView<T> points, const double* periods, Job& job);
     template <class G, class T>
-    void fill(Id leaf, MatrixView<T> points, const double* periods, float* tile);
+    void fill(Id leaf, MatrixView<T> points, const double* periods, Frame& frame, float* tile);
     void encode(Id leaf, const float* tile);
 
     int dims_ = 0;
@@ -62,6 +70,7 @@ private:
     Array<float> values_, periods_;
     Array<std::int32_t> pairs_;
     Array<double> centers_;
+    Array<Id> anchors_;
     Array<char> too_wide_;
 };
 
