@@ -29,20 +29,31 @@ def test_equals_prim(shape, min_samples, columns):
 
 
 @pytest.mark.parametrize("name", METRICS)
-@pytest.mark.parametrize("min_samples", [1, 20])
-def test_metrics(name, min_samples):
+@pytest.mark.parametrize(("rows", "min_samples"), [(1500, 1), (1500, 20), (150, 5)])
+def test_metrics(name, rows, min_samples):
     options, sample = METRICS[name]
-    X = sample(1500)
+    X = sample(rows)
     reach = mutual_reachability(pairwise(X, **options), min_samples)
     assert_minimal(minimum_spanning_tree(X, min_samples, **options), reach)
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 12, 64, 65])
-def test_few_rows(rows):
+@pytest.mark.parametrize("algorithm", ["auto", "kd_tree"])
+def test_few_rows(rows, algorithm):
     X = blobs(rows, 2)
     for min_samples in {1, rows}:
         reach = mutual_reachability(pairwise(X), min_samples)
-        assert_minimal(minimum_spanning_tree(X, min_samples), reach)
+        assert_minimal(minimum_spanning_tree(X, min_samples, algorithm=algorithm), reach)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("min_samples", [1, 4, 5, 16])
+def test_the_table_of_few_rows_gives_the_kd_trees_bits(shape, min_samples):
+    X = shape(203, 7)
+    tree = minimum_spanning_tree(X, min_samples)
+    assert_minimal(tree, mutual_reachability(pairwise(X), min_samples))
+    searched = minimum_spanning_tree(X, min_samples, algorithm="kd_tree")
+    assert_array_equal(tree.weights, searched.weights)
 
 
 @pytest.mark.parametrize("min_samples", [1, 7])

@@ -40,13 +40,13 @@ public:
     void take(Id leaf, const Hit& hit) {
         const Id first = leaf * leaf_size, query = block.query(hit.lane);
         const Id component = components_[hit.lane];
-        const Mask foreign = hit.points & ~tree.twins(leaf) &
-                             ~simd::matches_of_64(&forest_.components[first], component);
+        Mask foreign = hit.points & ~tree.twins(leaf) &
+                       ~simd::matches_of_64(&forest_.components[first], component);
         if (!foreign || !(block.active() & simd::bit(hit.lane))) return;
 
         const double bound = bounds_[hit.lane];
+        foreign &= ~at_least(&forest_.cores[first], bound);
         simd::for_bits(foreign, [&](int i) {
-            if (forest_.cores[first + i] >= bounds_[hit.lane]) return;
             if (hit.lower_bounds[i] > block.tile_reach(hit.lane)) return;
             const double reduced = tree.measure(block.point(hit.lane), first + i);
             const double weight =
@@ -73,6 +73,11 @@ public:
     }
 
 private:
+    static Mask at_least(const double* values, double bound) {
+        return simd::mask_of_64<double>(
+            [&](int i) { return simd::at_most(simd::broadcast(bound), simd::load(values + i)); });
+    }
+
     void lower_bound_to(int lane, double weight) {
         bounds_[lane] = weight;
         block.set_reach(lane, tree.space().reach_of(weight * forest_.alpha));

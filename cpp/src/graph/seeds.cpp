@@ -12,7 +12,9 @@ Seeds::Seeds(const KdTree& tree, Index min_samples, Forest& forest, Job& job)
       seeds_(Index{tree.size()} * count_) {
     job.stage("Core distances");
     Forest& f = forest_;
-    for (auto* values : {&f.cores, &f.floors, &f.offers}) values->resize(tree.size());
+    f.cores.resize(Index{tree.leaf_count()} * leaf_size);  // They are read a leaf at a time.
+    std::fill(f.cores.begin() + tree.size(), f.cores.end(), infinity);
+    for (auto* values : {&f.floors, &f.offers}) values->resize(tree.size());
     f.targets.resize(tree.size());
     const auto seeds_of = [&](Id point) { return seeds_.data() + Index{point} * count_; };
     const auto set_core = [&](Id point, double core) {

@@ -2,6 +2,7 @@
 
 #include "base/instantiate.hpp"
 #include "graph/boruvka.hpp"
+#include "graph/few_points.hpp"
 #include "graph/precomputed_tree.hpp"
 
 namespace starfold {
@@ -37,6 +38,7 @@ SpanningTree minimum_spanning_tree(MatrixView<T> points, const SpanningTreeOptio
                                    const Execution& execution) {
     Job job(execution);
     check_options(options, points.rows);
+    if (are_few(points, options)) return sorted(tree_of_few(points, options, job), job);
     // Two statements, so that the kd-tree is freed before the sort takes its memory.
     UnsortedTree tree =
         boruvka(KdTree(points, options.search, job), options.min_samples, options.alpha, job);
