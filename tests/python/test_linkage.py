@@ -40,6 +40,11 @@ def chain(rows, columns):
     return np.outer(np.arange(rows) ** 2, np.ones(columns))
 
 
+def closing_chain(rows, columns):
+    """Ever narrower gaps, so that the nearest of the nearest lead through all the rows."""
+    return chain(rows, columns)[::-1]
+
+
 def hub(rows, columns):
     """Every row's nearest is the last."""
     return np.eye(rows, rows - 1)
@@ -64,9 +69,10 @@ class TestEachMethod:
         assert_same_tree(linkage(distances, method), expected)
         assert_same_tree(linkage(squareform(distances), method, "precomputed"), expected)
 
-    @pytest.mark.parametrize("sample", [*samples.SHAPES, chain, hub])
-    def test_hard_samples_follow_the_definition(self, method, sample):
-        rows = sample(200, 2)
+    @pytest.mark.parametrize("sample", [*samples.SHAPES, chain, closing_chain, hub])
+    @pytest.mark.parametrize("columns", [1, 2, 12])
+    def test_hard_samples_follow_the_definition(self, method, sample, columns):
+        rows = sample(200, columns)
         rtol = 1e-2 if sample is samples.far_clumps else 1e-9  # A centre rounds as a row does.
         assert_always_merges_the_nearest(linkage(rows, method), pairwise(rows), method, rtol)
         assert_always_merges_the_nearest(linkage(pdist(rows), method), pairwise(rows), method)
@@ -96,6 +102,20 @@ def test_metrics(method, metric):
     rows = sample(150)
     merges = linkage(rows, method, **options)
     assert_always_merges_the_nearest(merges, pairwise(rows, **options), method)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e3), (1e-30, 0), (1e30, 0)])
+def test_wards_float32_screen_hides_no_group(scale, offset):
+    rows = blobs(1300, 16)
+    rows[::3] = rows[::3] * scale + offset
+    assert_same_tree(linkage(rows, "ward"), scipy_hierarchy.linkage(rows, "ward"))
+
+
+@pytest.mark.parametrize("method", ["complete", "average"])
+def test_rows_too_wide_for_the_chain_match_scipy(method):
+    rows = blobs(700, 200)
+    assert_same_tree(linkage(rows, method), scipy_hierarchy.linkage(rows, method))
 
 
 def test_updates_shared_between_tasks_match_scipy():

@@ -7,6 +7,14 @@
 namespace starfold {
 namespace {
 
+/// Those of the groups that satisfy `keep`, in order.
+template <class Keep>
+Array<Id> those_of(const Array<Id>& items, Job& job, const Keep& keep) {
+    Array<Id> kept = job.filter<Id>(items.size(), [&](Index i) { return keep(items[i]); });
+    job.for_each(kept.size(), light_grain, [&](Index i) { kept[i] = items[kept[i]]; });
+    return kept;
+}
+
 class CenterMerger {
 public:
     CenterMerger(const Rows& points, const Frame& frame, Linkage method, Job& job)
@@ -27,7 +35,7 @@ public:
             regrow_if_sparse();
             fill_queue();
             Id group = take_cheapest();
-            if (is_current(group)) group = merge(group, links_[group].cost);
+            if (is_current(group)) group = tree_.merge(record(group, links_[group].cost));
             link(group, tree_.nearest(group, job_));
             enqueue(group);
         }
@@ -53,7 +61,7 @@ public:
                 merge_mutual(chosen);
                 for (const Id group : chosen) enqueue(group);
             }
-            budget = std::max(budget / 2, 16 * (before - groups())) + 4;
+            budget = std::max(budget / 2, 8 * (before - groups())) + 4;
         }
         sort_by_weight(edges_, job_);
         return std::move(edges_);
@@ -82,31 +90,31 @@ private:
 
     void renew(const Array<Id>& outdated) {
         const auto found = tree_.nearest(outdated, job_);
-        for (std::size_t i = 0; i < found.size(); ++i) {
+        job_.for_each(found.size(), light_grain / 4, [&](Index i) {
             // Rounding must not put a merge below those that made its halves.
             link(outdated[i],
                  {std::max(found[i].cost, links_[outdated[i]].cost), found[i].position});
-        }
+        });
     }
 
-    /// Merges a group with its partner, and returns their position.
-    Id merge(Id a, double cost) {
+    /// Lists the merge of a group with its partner, which the tree has still to make.
+    CenterTree::Pair record(Id a, double cost) {
         const Id b = links_[a].partner;
         edges_.push_back({cost, tree_.row(a), tree_.row(b)});
         links_[a] = links_[b] = {cost, -1, now(), now()};
-        return tree_.merge(a, b);
+        return {a, b};
     }
 
     void merge_mutual(const Array<Id>& chosen) {
-        Array<Id> outdated;
-        std::copy_if(chosen.begin(), chosen.end(), std::back_inserter(outdated),
-                     [&](Id group) { return !is_current(group); });
-        renew(outdated);
-        for (const Id group : chosen) {
-            if (!is_current(group)) continue;
-            const double partners = links_[links_[group].partner].cost;  // Its entry stays valid.
-            if (links_[group].cost <= partners) merge(group, partners);
+        renew(those_of(chosen, job_, [&](Id group) { return !is_current(group); }));
+        const auto partners_cost = [&](Id group) { return links_[links_[group].partner].cost; };
+        const auto is_mutual = [&](Id group) { return links_[group].cost <= partners_cost(group); };
+        std::vector<CenterTree::Pair> pairs;
+        for (const Id group : those_of(chosen, job_, is_mutual)) {
+            // At the partner's cost, its entry in the queue stays valid.
+            if (is_current(group)) pairs.push_back(record(group, partners_cost(group)));
         }
+        tree_.merge(std::move(pairs), job_);
     }
 
     void enqueue(Id group) {

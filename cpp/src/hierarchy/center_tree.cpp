@@ -16,6 +16,7 @@ Array<Id> CenterTree::grow(Array<double> centers, const Array<double>& sizes, Jo
     leaves_.resize(tree.leaf_count() * (dims_ + 1) * leaf_size);
     sizes_.resize(count);
     living_.resize(tree.leaf_count());
+    if (dims_ >= CenterScreen::least_dims) screen_.emplace(tree);
     job.for_each(tree.leaf_count(), grain_for(leaf_size * dims_), [&](Id leaf) {
         living_[leaf] = simd::first_bits(tree.points_in(leaf));
         for (Id i = leaf * leaf_size; i < (leaf + 1) * leaf_size; ++i) {
@@ -24,6 +25,8 @@ Array<Id> CenterTree::grow(Array<double> centers, const Array<double>& sizes, Jo
             }
             if (i < count) order[i] = tree.row(i), sizes_[i] = sizes[order[i]];
             leaves_[at(i, dims_)] = lightness(method_, sizes_[std::min<Index>(i, count - 1)]);
+            if (screen_) screen_->place(i, &leaves_[at(i, 0)]);
+            if (screen_ && i >= count) screen_->remove(i);
         }
     });
     link_fans(tree);
@@ -57,25 +60,49 @@ void CenterTree::link_fans(const KdTree& tree) {
     }
 }
 
-Id CenterTree::merge(Id a, Id b) {
+bool CenterTree::blend(Pair& pair) {
+    auto& [a, b] = pair;
     if (sizes_[a] < sizes_[b]) std::swap(a, b);  // The larger half moves less.
     const MergeRule rule{method_, sizes_[a], sizes_[b], 0};
+    bool has_left = false;
     for (Index axis = 0; axis < dims_; ++axis) {
         double& x = leaves_[at(a, axis)];
         x = rule.mean(x, leaves_[at(b, axis)]);
-        for (Place place = leaf_places_[a / leaf_size]; place >= 0;) {
-            const Id fan = place / fan_size;
-            double* const limits = &boxes_[(fan * dims_ + axis) * 2 * fan_size + place % fan_size];
-            if (x >= limits[0] && x <= limits[fan_size]) break;
-            limits[x < limits[0] ? 0 : fan_size] = x;
-            place = fans_[fan].parent;
-        }
+        const double* const limits = limits_of(leaf_places_[a / leaf_size], axis);
+        has_left |= (x < limits[0]) | (x > limits[fan_size]);
     }
     sizes_[a] += sizes_[b];
     leaves_[at(a, dims_)] = lightness(method_, sizes_[a]);
     leaves_[at(b, 0)] = infinity;
+    if (screen_) screen_->place(a, &leaves_[at(a, 0)]), screen_->remove(b);
+    return has_left;
+}
+
+void CenterTree::settle(Pair pair, bool has_left) {
+    const auto [a, b] = pair;
     living_[b / leaf_size] &= ~simd::bit(b % leaf_size);
-    return a;
+    for (Index axis = 0; axis < dims_ && has_left; ++axis) {
+        const double x = leaves_[at(a, axis)];
+        for (Place place = leaf_places_[a / leaf_size]; place >= 0;) {
+            double* const limits = limits_of(place, axis);
+            if (x >= limits[0] && x <= limits[fan_size]) break;
+            limits[x < limits[0] ? 0 : fan_size] = x;
+            place = fans_[place / fan_size].parent;
+        }
+    }
+}
+
+Id CenterTree::merge(Pair pair) {
+    const bool has_left = blend(pair);
+    settle(pair, has_left);
+    return pair.first;
+}
+
+void CenterTree::merge(std::vector<Pair> pairs, Job& job) {
+    Array<char> have_left(pairs.size());
+    job.for_each(pairs.size(), grain_for(16 * dims_),
+                 [&](Index i) { have_left[i] = blend(pairs[i]); });
+    for (std::size_t i = 0; i < pairs.size(); ++i) settle(pairs[i], have_left[i]);
 }
 
 Array<Id> CenterTree::regrow(Job& job) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "graph/edges.hpp"
+#include "hierarchy/center_screen.hpp"
 #include "hierarchy/rules.hpp"
-#include "neighbors/kd_tree.hpp"
 
 namespace starfold {
 
@@ -34,8 +34,11 @@ public:
     Array<Nearest> nearest(const Array<Id>& queries, Job& job) const;
     Nearest nearest(Id query, Job& job) const;
 
+    using Pair = std::pair<Id, Id>;
     /// Returns the position of the merged group.
-    Id merge(Id a, Id b);
+    Id merge(Pair pair);
+    /// No two of the pairs may share a group.
+    void merge(std::vector<Pair> pairs, Job& job);
 
     /// Builds the tree afresh, and returns the former position of each group.
     Array<Id> regrow(Job& job);
@@ -50,6 +53,15 @@ private:
     Array<Id> grow(Array<double> centers, const Array<double>& sizes, Job& job);
     void link_fans(const KdTree& tree);
 
+    /// The part of a merge that threads can share. It puts the merged group first in the pair, and
+    /// returns whether that has left its leaf's box.
+    bool blend(Pair& pair);
+    void settle(Pair pair, bool has_left);
+
+    /// The lower one; the upper is `fan_size` further on.
+    double* limits_of(Place place, Index axis) {
+        return &boxes_[(place / fan_size * dims_ + axis) * 2 * fan_size + place % fan_size];
+    }
     /// A leaf holds leaf_size values an axis, and then its groups' lightnesses.
     Index at(Id position, Index axis) const {
         return (position / leaf_size * (dims_ + 1) + axis) * leaf_size + position % leaf_size;
@@ -64,6 +76,7 @@ private:
     Linkage method_;
     Index dims_;
     Array<double> leaves_, sizes_;
+    std::optional<CenterScreen> screen_;
     Array<Id> rows_;
     Array<simd::Mask> living_;
     Array<Place> leaf_places_;

@@ -24,6 +24,10 @@ public:
                 points_[q * (dims_ + 1) + axis] = tree_.leaves_[tree_.at(queries[q], axis)];
             }
         }
+        rough_.resize(tree_.screen_ ? count * (dims_ + 2) : 0);
+        for (int q = 0; q < count && tree_.screen_; ++q) {
+            tree_.screen_->copy(queries[q], &rough_[q * (dims_ + 2)]);
+        }
         for (int q = 0; q < count;) {  // Their own leaves give them a short reach to start with.
             const Id leaf = home(q);
             Mask lanes = 0;
@@ -99,13 +103,36 @@ private:
                 if (!tree_.living_[leaf]) continue;
                 const Mask near = in_reach(leaf);
                 if (!near && (left == 1 || !in_reach(-1))) break;
-                scan(leaf, near);
+                scan(leaf, tree_.screen_ ? screened(leaf, near) : near);
             }
         }
     }
 
     static Mask below(Doubles a, Doubles b) {
         return simd::at_most(b, a) ^ simd::first_bits(width);
+    }
+
+    /// Those of `lanes` that the screen cannot rule out.
+    Mask screened(Id leaf, Mask lanes) const {
+        Mask passed = 0;
+        while (simd::count(lanes) >= 4) passed |= screen_lowest<6>(leaf, lanes);
+        while (lanes) passed |= screen_lowest<1>(leaf, lanes);
+        return passed;
+    }
+
+    template <int Queries>
+    Mask screen_lowest(Id leaf, Mask& lanes) const {
+        const auto lane = simd::take_bits<Queries>(lanes);
+        const float* points[Queries];
+        double costs[Queries];
+        for (int q = 0; q < Queries; ++q) {
+            points[q] = &rough_[lane[q] * (dims_ + 2)];
+            costs[q] = nearest_[lane[q]].cost;
+        }
+        Mask passed = 0;
+        simd::for_bits(tree_.screen_->passes(points, costs, leaf),
+                       [&](int q) { passed |= simd::bit(lane[q]); });
+        return passed;
     }
 
     void scan(Id leaf, Mask lanes) {
@@ -164,7 +191,8 @@ private:
     Index dims_;
     const Id* queries_ = nullptr;
     CenterTree::Nearest* nearest_ = nullptr;
-    std::vector<double> points_;
+    Array<double> points_;
+    Array<float> rough_;
     unsigned scans_ = 0;
 };
 

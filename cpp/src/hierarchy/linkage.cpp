@@ -4,6 +4,7 @@
 #include "hierarchy/center_tree.hpp"
 #include "hierarchy/constrained.hpp"
 #include "hierarchy/distance_merging.hpp"
+#include "hierarchy/nearest_chain.hpp"
 #include "neighbors/kd_split.hpp"
 
 namespace starfold {
@@ -28,41 +29,59 @@ bool table_pays(Index rows, Index dims, Linkage method) {
     return dims >= 48 && Triangle::bytes(rows) <= allowed;
 }
 
-/// Merges by a table in which the rows come in a kd-tree's order. Groups that merge then have few
-/// others between them, whose distances would have to be read down a column.
-template <class Geometry>
-Array<Edge> merge_by_table(const Rows& points, const Geometry& geometry, Linkage method, Job& job) {
+/// The chain reads all the points for each, on one thread: they must be narrow, or fit its cache.
+bool chain_pays(Index rows, Index dims) { return dims <= 16 || rows * dims <= 1 << 17; }
+
+/// Calls merge(rows) with the rows in a kd-tree's order. Groups that merge are then close in every
+/// row of distances, and have few others between them, whose distances lie down a column.
+template <class MergeRows>
+Array<Edge> in_tree_order(const Rows& points, Job& job, const MergeRows& merge) {
+    if (row_count(points) <= 4 * leaf_size) return merge(points);
     Triangle::require_room(row_count(points));
     Array<KdTree::Node> nodes;
     Array<Id> order;
     split_into_leaves(points, nodes, order, job);
-    const auto tabulate = [&](auto view) {
+    const auto merge_moved = [&](auto view) {
         Array<std::decay_t<decltype(*view.data)>> moved(view.rows * view.cols);
         job.for_each(view.rows, grain_for(view.cols), [&](Index i) {
             std::copy_n(view.row(order[i]), view.cols, &moved[i * view.cols]);
         });
         view.data = moved.data();
-        return Triangle(view, geometry, job);
+        return merge(view);
     };
-    Array<Edge> edges = merge_by_distances(std::visit(tabulate, points), method, job);
+    Array<Edge> edges = std::visit(merge_moved, points);
     for (Edge& edge : edges) edge = {edge.weight, order[edge.a], order[edge.b]};
     return edges;
+}
+
+template <class Geometry>
+Array<Edge> merge_pairwise(const Rows& points, const Geometry& geometry, Linkage method,
+                           bool by_chain, Job& job) {
+    return in_tree_order(points, job, [&](const Rows& rows) {
+        return by_chain ? merge_by_chain(rows, geometry, method, job)
+                        : merge_by_distances({rows, geometry, job}, method, job);
+    });
 }
 
 Array<Merge> link_centers(const Rows& points, const LinkageOptions& options, Job& job) {
     const Linkage method = options.method;
     const Frame frame = frame_for_centers(points, options.search, job);
-    if (table_pays(row_count(points), frame.dims(), method)) {
-        return from_squares(merge_by_table(points, frame, method, job), frame.scale, job);
-    }
-    return from_squares(merge_by_centers(points, frame, method, job), frame.scale, job);
+    const Index rows = row_count(points), dims = frame.dims();
+    const bool by_chain = method == Linkage::ward && chain_pays(rows, dims) &&
+                          rows <= std::min<Index>(120 * dims, 1000);
+    return from_squares(by_chain || table_pays(rows, dims, method)
+                            ? merge_pairwise(points, frame, method, by_chain, job)
+                            : merge_by_centers(points, frame, method, job),
+                        frame.scale, job);
 }
 
 Array<Merge> link_rows(const Rows& points, const LinkageOptions& options, Job& job) {
     if (has_centers(options.method)) return link_centers(points, options, job);
     const Space space(points, options.search, job);
-    return merge_along(merge_by_table(space.embed(points, job).rows, space, options.method, job),
-                       job);
+    const bool is_cheap = space.is_tiled() && options.search.metric != Metric::haversine;
+    const bool by_chain = is_cheap && chain_pays(row_count(points), space.dims());
+    return merge_along(
+        merge_pairwise(space.embed(points, job).rows, space, options.method, by_chain, job), job);
 }
 
 Array<Merge> link_pairs(const Pairs& pairs, Linkage method, Job& job) {

@@ -9,16 +9,20 @@ Frame exact_frame(const Rows& rows, Job& job) {
     const double scale = scale_for_squares(checked_magnitude(rows, max_magnitude, job));
     const Index dims = column_count(rows);
     std::vector<double> low(dims, infinity), high(dims, -infinity), point(dims);
-    for (Index row = 0; row < row_count(rows); ++row) {
+    const auto is_wide = [&](Index axis) {
+        return high[axis] > 2 * low[axis] && low[axis] < 2 * high[axis];
+    };
+    for (Index row = 0, wide = 0; row < row_count(rows) && wide < dims; ++row) {
         if (row % 1024 == 0) job.checkpoint();
         copy_row(rows, row, point.data());
         for (Index axis = 0; axis < dims; ++axis) {
             low[axis] = simd::min(low[axis], point[axis]);
             high[axis] = simd::max(high[axis], point[axis]);
         }
+        while (wide < dims && is_wide(wide)) ++wide;
     }
     for (Index axis = 0; axis < dims; ++axis) {
-        if (high[axis] > 2 * low[axis] && low[axis] < 2 * high[axis]) low[axis] = 0;
+        if (is_wide(axis)) low[axis] = 0;
     }
     return {low, scale};
 }

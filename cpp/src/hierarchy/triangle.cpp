@@ -72,10 +72,7 @@ Triangle::Triangle(const Rows& coordinates, const Space& space, Job& job)
     space.with_measure([&](auto geometry) {
         using G = decltype(geometry);
         if constexpr (!G::periodic) {
-            const auto step = [](auto sum, auto a, auto b) {
-                return G::add_fused(sum, G::gap(a, b, 0));
-            };
-            measure(coordinates, Frame{std::vector<double>(space.dims())}, step, finish, job);
+            measure(coordinates, Frame{std::vector<double>(space.dims())}, G::step, finish, job);
         } else {
             job.stage("Distances");
             job.for_each(size(), 1, [&](Index i) {
