@@ -9,7 +9,8 @@ namespace starfold {
 namespace {
 
 /// Columns in a block of work on that many pairs of rows.
-Index grain_of(Index pairs) { return std::max<Index>((1 << 17) / (pairs + 1) / 512, 2) * 512; }
+/// Less work than this does not repay the moving of the rows from one core's cache to another's.
+Index grain_of(Index pairs) { return std::max<Index>((1 << 20) / (pairs + 1) / 512, 2) * 512; }
 
 }  // namespace
 

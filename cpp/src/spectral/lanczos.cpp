@@ -86,6 +86,11 @@ Eigenpairs solve(const SymmetricOperator& matrix, const LanczosOptions& options,
     LanczosSolver inner(filtered, nullptr, job);
     LanczosOptions rest = options;
     rest.which = options.which == Spectrum::largest_magnitude ? options.which : Spectrum::largest;
+    // Sums of the vectors found so far keep what has been gained on each.
+    for (Index i = block * size; i < count * size; i += size) {
+        double* const sum = &pairs.vectors[i % (block * size)];
+        std::transform(sum, sum + size, &pairs.vectors[i], sum, std::plus{});
+    }
     rest.start = pairs.vectors, rest.start.size = std::min(block, count) * size;
     // A tolerance carries over only where the wanted values are sure to be large.
     const bool outwards = merit(options.which, pairs.values.back()) > 0;

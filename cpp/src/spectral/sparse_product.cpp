@@ -6,6 +6,8 @@ namespace starfold {
 namespace {
 
 constexpr Index slice_rows = 4, window = 512;
+/// Up to here, handing the vectors from core to core at each sweep costs more than sharing saves.
+constexpr std::size_t cached_entries = 1 << 18;
 
 }  // namespace
 
@@ -46,7 +48,9 @@ void SparseProduct::sweep(const Pair* last, double factor, Pair* next) const {
     const Slices& own = *slices_;
     const Index count = own.starts.size() - 1;
     job_.for_blocks(
-        count, grain_for(3 * own.values.size() / count + 32), [&](Index begin, Index end) {
+        count,
+        own.values.size() < cached_entries ? count : grain_for(own.values.size() / count + 32),
+        [&](Index begin, Index end) {
             const Id* const columns = own.columns.data();
             const double *const values = own.values.data(), middle = polynomial.middle,
                                 scale = factor;
@@ -72,12 +76,12 @@ void SparseProduct::operator()(const double* vectors, Index count, double* produ
     for (Index v = 0; v < count; v += 2) {
         const Index first = v * size, second = std::min(v + 1, count - 1) * size;
         Pair *last = slices_->terms[0].data(), *next = slices_->terms[1].data();
-        job_.for_each(size, light_grain / 2, [&](Index i) {
+        job_.for_each(size, light_grain, [&](Index i) {
             last[i] = Pair{vectors[first + rows[i]], vectors[second + rows[i]]}, next[i] = Pair{};
         });
         for (int i = 0; i < polynomial.degree; ++i, std::swap(last, next))
             sweep(last, (i ? 2 : 1) / polynomial.half_width, next);
-        job_.for_each(size, light_grain / 2, [&](Index i) {
+        job_.for_each(size, light_grain, [&](Index i) {
             products[first + i] = last[numbers[i]][0], products[second + i] = last[numbers[i]][1];
         });
     }
