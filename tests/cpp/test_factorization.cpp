@@ -64,13 +64,14 @@ void check(const Graph& graph, double shift, bool as_dense = false) {
     std::vector<double> vectors(count * size), cells(as_dense ? size * size : 0);
     for (Index i = 0; i < count * size; ++i) vectors[i] = Random(1).normal(i);
     if (as_dense)
-        for_lower_entries(matrix, [&](Index i, Index j, double v) { cells[i * size + j] = v; });
+        for_stored(matrix, Part::lower,
+                   [&](Index i, Index j, double v) { cells[i * size + j] = v; });
     const auto solve = [&](int threads) {
         const Execution execution{threads};
         Job job(execution);
-        const auto factor = as_dense ? SymmetricFactorization(
-                                           MatrixView<double>{cells.data(), size, size}, shift, job)
-                                     : SymmetricFactorization(matrix, shift, job);
+        const auto factor =
+            as_dense ? Factorization(MatrixView<double>{cells.data(), size, size}, shift, job)
+                     : Factorization(matrix, shift, job);
         std::vector<double> solutions = vectors;
         factor.solve(solutions.data(), count, solutions.data(), job);
         return solutions;
@@ -93,6 +94,29 @@ void check(const Graph& graph, double shift, bool as_dense = false) {
     }
 }
 
+/// Weighs each entry anew, leaves some without a mirror image, and solves both ways round.
+void check_unsymmetric(Graph graph) {
+    const Index size = graph.view().size, count = 3;
+    for (std::size_t e = 0; e < graph.values.size(); ++e) {
+        const bool is_diagonal = graph.values[e] > 0;
+        graph.values[e] *= is_diagonal ? (graph.columns[e] % 3 ? 2 : -2) : Random(2).uniform(e);
+        if (!is_diagonal && e % 5 == 0) graph.columns[e] = graph.columns[e - (e > 0)];
+    }
+    const Execution execution{3};
+    Job job(execution);
+    const Factorization factor(graph.view(), FrontTree::of(graph.view(), job, Part::whole), 0, job);
+    for (const bool transposed : {false, true}) {
+        std::vector<double> misses(count * size), x(count * size);
+        for (Index i = 0; i < count * size; ++i) misses[i] = Random(1).normal(i);
+        factor.solve(misses.data(), count, x.data(), job, transposed);
+        for_stored(graph.view(), Part::whole, [&](Index i, Index j, double value) {
+            if (transposed) std::swap(i, j);
+            for (Index v = 0; v < count; ++v) misses[v * size + i] -= value * x[v * size + j];
+        });
+        for (const double miss : misses) EXPECT(std::abs(miss) < 1e-9);
+    }
+}
+
 }  // namespace
 
 int main() {
@@ -106,6 +130,11 @@ int main() {
                 check(tangle(size, density, false), 0.01, as_dense);
             }
         }
+    }
+
+    check_unsymmetric(cube(14, true));
+    for (const Index size : {9, 70, 300}) {
+        for (const double density : {0.01, 1.0}) check_unsymmetric(tangle(size, density, true));
     }
 
     // In the order of its rows, the factor of this cube would take 2.6e10 operations.

@@ -16,6 +16,7 @@ METHODS = ["standard", "modified", "ltsa", "hessian"]
 SHEET, ANGLE = make_s_curve(500, noise=0.01, random_state=0)
 CUBE = np.random.default_rng(0).random((300, 5))
 WIDE = np.sin(CUBE[:, :3] @ np.random.default_rng(1).normal(size=(3, 70)))
+WIDER = np.sin(CUBE[:, :3] @ np.random.default_rng(1).normal(size=(3, 301)))
 
 
 def ours(**settings):
@@ -42,6 +43,7 @@ def peak_share(embedding):
         pytest.param(SHEET, {"n_neighbors": 12}, marks=pytest.mark.kernels, id="sheet"),
         pytest.param(CUBE, {"n_neighbors": 21, "n_components": 3, "reg": 0.02}, id="cube"),
         pytest.param(WIDE, {"n_neighbors": 17}, id="wide"),
+        pytest.param(WIDER, {"n_neighbors": 17}, marks=pytest.mark.kernels, id="wider"),
     ],
 )
 def test_equals_scikit_learn(X, settings, method):

@@ -47,7 +47,7 @@ void write_row(const Penalty& penalty, Index size, Index slot, std::vector<doubl
 
 }  // namespace
 
-Alignment Alignment::of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job) {
+SparseRows alignment_of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job) {
     const Index size = patches.size(), grain = std::max<Index>(size / 64, 256);
     const Lists<Role> roles = Lists<Role>::collect(size, [&](const auto& add) {
         for (Id owner = 0; owner < size; ++owner) {
@@ -57,7 +57,7 @@ Alignment Alignment::of(const Patches& patches, const std::vector<Penalty>& pena
         }
     });
     job.stage("Aligning neighbourhoods");
-    Alignment matrix{Array<Index>(size + 1, 0), {}, {}};
+    SparseRows matrix{Array<Index>(size + 1, 0), {}, {}};
     std::vector<RowBuilder> blocks((size + grain - 1) / grain);
     job.for_blocks(size, grain, [&](Id begin, Id end) {
         RowBuilder block;
@@ -89,10 +89,10 @@ Alignment Alignment::of(const Patches& patches, const std::vector<Penalty>& pena
     return matrix;
 }
 
-Alignment Alignment::mirrored() const {
+SparseRows mirrored(const SparseRows& lower) {
     const auto gather = [&](auto pick) {
-        return Lists<decltype(pick(0, 0.0))>::collect(size(), [&](const auto& add) {
-            for_lower_entries(view(), [&](Index row, Index column, double value) {
+        return Lists<decltype(pick(0, 0.0))>::collect(lower.size(), [&](const auto& add) {
+            for_stored(lower.view(), Part::lower, [&](Index row, Index column, double value) {
                 add(row, pick(column, value));
                 if (column != row) add(column, pick(row, value));
             });
@@ -101,6 +101,19 @@ Alignment Alignment::mirrored() const {
     Lists<Index> pattern = gather([](Index column, double) { return column; });
     return {std::move(pattern.starts), std::move(pattern.items),
             gather([](Index, double value) { return value; }).items};
+}
+
+SparseRows residuals_of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job) {
+    const Index size = patches.size(), entries = patches.items.size() + size;
+    SparseRows matrix{Array<Index>(size + 1), Array<Index>(entries), Array<double>(entries)};
+    matrix.offsets[size] = entries;
+    job.for_each(size, grain_for(4 * entries / size), [&](Index point) {
+        const Index first = matrix.offsets[point] = patches.starts[point] + point;
+        const std::vector<double>& weights = penalties[point].residual;
+        *std::copy(patches[point].begin(), patches[point].end(), &matrix.columns[first]) = point;
+        std::transform(weights.begin(), weights.end(), &matrix.values[first], std::negate{});
+    });
+    return matrix;
 }
 
 }  // namespace starfold

@@ -1,28 +1,26 @@
-// The alignment matrix, which is the sum of all penalties, and the maps that cost least under it.
+// The alignment matrix, which is the sum of all penalties.
 #pragma once
 
 #include "lle/penalties.hpp"
-#include "starfold/eigsh.hpp"
 
 namespace starfold {
 
-/// In compressed sparse rows.
-struct Alignment {
+struct SparseRows {
     Array<Index> offsets, columns;
     Array<double> values;
-
-    /// The lower triangle only.
-    static Alignment of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job);
-
-    /// With both triangles.
-    Alignment mirrored() const;
 
     Index size() const { return offsets.size() - 1; }
     SparseView view() const { return {values.data(), size(), offsets.data(), columns.data()}; }
 };
 
-/// The `count` lowest eigenpairs after the constant's, lowest first.
-Eigenpairs cheapest_maps(const Alignment& alignment, Index count, const LleOptions& options,
-                         Job& job);
+/// The lower triangle only.
+SparseRows alignment_of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job);
+
+/// Both triangles, from the lower one.
+SparseRows mirrored(const SparseRows& lower);
+
+/// For penalties that are one residual each, the R that makes R'R the alignment matrix: each point
+/// less its rebuilding from its patch.
+SparseRows residuals_of(const Patches& patches, const std::vector<Penalty>& penalties, Job& job);
 
 }  // namespace starfold

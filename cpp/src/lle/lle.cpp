@@ -1,7 +1,7 @@
 #include "starfold/lle.hpp"
 
 #include "base/instantiate.hpp"
-#include "lle/alignment.hpp"
+#include "lle/cheapest_maps.hpp"
 #include "lle/local_geometry.hpp"
 #include "neighbors/kd_tree.hpp"
 
@@ -33,15 +33,15 @@ void check(const LleOptions& options, const Rows& rows) {
             "n_components=", d, ", but is ", k);
 }
 
-Alignment align(const Rows& rows, const Neighborhood& neighborhood, const LleOptions& options,
-                Job& job) {
+Eigenpairs find_maps(const Rows& rows, const Neighborhood& neighborhood, Index count,
+                     const LleOptions& options, Job& job) {
     const double size = neighborhood.distinct.size(), k = neighborhood.graph.offsets[1];
     require_memory(size * k * (options.method == LleMethod::modified ? 64 + 4 * k : 64),
                    "the neighbourhoods' weights", "take fewer neighbours");
-    const Coordinates points = neighborhood.distinct.select(rows, job);
     Patches patches = patches_of(neighborhood);
-    const std::vector<Penalty> penalties = penalties_of(points.rows, patches, options, job);
-    return Alignment::of(patches, penalties, job);
+    std::vector<Penalty> penalties =
+        penalties_of(neighborhood.distinct.select(rows, job).rows, patches, options, job);
+    return cheapest_maps(patches, std::move(penalties), count, options, job);
 }
 
 LleResult embed(const Rows& rows, const LleOptions& options, const Execution& execution) {
@@ -51,8 +51,7 @@ LleResult embed(const Rows& rows, const LleOptions& options, const Execution& ex
     const Index size = neighborhood.distinct.size(), width = options.n_components;
     const Index count = std::min(width, size - 1);
     const Eigenpairs maps =
-        count ? cheapest_maps(align(rows, neighborhood, options, job), count, options, job)
-              : Eigenpairs{};
+        count ? find_maps(rows, neighborhood, count, options, job) : Eigenpairs{};
     require(maps.converged, "the eigenvectors did not reach tol=", options.tolerance,
             " in max_iter=", options.max_restarts, " restarts; raise either, or n_neighbors");
     Array<double> positions(size * width, 0.0);

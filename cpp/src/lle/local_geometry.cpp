@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "linalg/vectors.hpp"
+
 namespace starfold {
 namespace {
 
@@ -12,29 +14,48 @@ constexpr double rounding = 1e-13;
 }  // namespace
 
 void LocalGeometry::measure(VectorView<Id> patch, const Rows& rows, Index origin) {
-    const Index columns = origin_.size(), width = simd::padded<double>(columns);
     size_ = patch.size, stride_ = simd::padded<double>(size_);
-    offsets_.resize(size_ * width);
-    products_.resize(size_ * stride_);
     copy_row(rows, origin, origin_.data());
-    simd::Doubles most{};
-    const auto subtract_origin = [&](auto points) {
+    const auto multiply_in = [&](double unit) {
+        std::visit([&](auto points) { multiply_offsets(points, patch, unit); }, points_);
+        return trace();
+    };
+    double total = multiply_in(1);
+    if (total < 1e-200) total = multiply_in(0x1p700);  // Clear of underflow.
+    const double scale = total > 0 ? 1 / total : 0;
+    for (double& product : products_) product *= scale;
+}
+
+template <class T>
+void LocalGeometry::multiply_offsets(MatrixView<T> points, VectorView<Id> patch, double unit) {
+    constexpr Index run = 248;  // Columns whose offsets stay in the first cache.
+    const Index width = std::min(simd::padded<double>(points.cols), run);
+    const bool is_wide = points.cols >= 16 * double_lanes;
+    offsets_.resize(size_ * width);
+    products_.assign(size_ * stride_, 0.0);
+    const Slab<double> products{products_.data(), size_, size_, stride_};
+    for (Index left = 0; left < points.cols; left += run) {
+        const Slab<double> offsets{offsets_.data(), size_, std::min(run, points.cols - left),
+                                   width};
         for (Index i = 0; i < size_; ++i) {
-            double* const offset = &offsets_[i * width];
-            simd::for_vectors(points.row(patch[i]), origin_.data(), columns,
-                              [&](Index j, simd::Doubles point, simd::Doubles from) {
-                                  simd::store(offset + j, point - from);
-                                  most = simd::max(most, simd::abs(point - from));
+            const T* const point = points.row(patch[i]) + left;
+            double* const offset = &offsets(i, 0);
+            simd::for_vectors(point, &origin_[left], offsets.cols,
+                              [=](Index j, simd::Doubles to, simd::Doubles from) {
+                                  __builtin_prefetch(point + j + run, 0, 2);
+                                  simd::store(offset + j, (to - from) * unit);
                               });
         }
-    };
-    std::visit(subtract_origin, points_);
-    const double unit = 1 / std::max(simd::sum(most), 1e-300);
-    for (double& offset : offsets_) offset *= unit;
-    const Slab<const double> offsets{offsets_.data(), size_, columns, width};
-    std::fill(products_.begin(), products_.end(), 0.0);
-    multiply({products_.data(), size_, size_, stride_}, Update::assign, offsets,
-             offsets.transposed());
+        if (!is_wide) return multiply(products, Update::assign, offsets, offsets.transposed());
+        for (Index top = 0; top < size_; top += 4) {
+            const Index height = std::min<Index>(4, size_ - top);
+            add_dots(products.some_rows(top, height), offsets.some_rows(top, height),
+                     offsets.some_rows(0, top + height));
+        }
+    }
+    for (Index i = 0; i < size_; ++i) {
+        for (Index j = 0; j < i; ++j) products(j, i) = products(i, j);
+    }
 }
 
 void LocalGeometry::center() {

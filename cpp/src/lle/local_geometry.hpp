@@ -29,6 +29,9 @@ public:
     Eigenpairs axes(Index count, Job& job) const;
 
 private:
+    template <class T>
+    void multiply_offsets(MatrixView<T> points, VectorView<Id> patch, double unit);
+
     double* row(Index i) { return products_.data() + i * stride_; }
     const double* row(Index i) const { return products_.data() + i * stride_; }
 

@@ -115,6 +115,7 @@ void open_closed_groups(Patches& patches) {
         if (!searched.has[point]) searched.add_upstream(last = point, holders);
         if (holders[point].size > holders[most_held].size) most_held = point;
     }
+    if (last == 0) return;
     leading.add_upstream(last, holders);
     if (!leading.is_everything()) lead_to(most_held, patches, holders);
 }

@@ -30,6 +30,7 @@ double size_of(double value) { return std::isnan(value) ? infinity : std::abs(va
 
 struct Entry {
     Id column;
+    bool is_above;  ///< Whether its place is the mirror image of this one.
     double value;
 };
 
@@ -39,14 +40,14 @@ public:
     Assembly(SparseView matrix, const FrontTree& tree, double shift, std::vector<Front>& fronts)
         : tree_(tree), shift_(shift), fronts_(fronts), updates_(fronts.size()) {
         rows_ = Lists<Entry>::collect(matrix.size, [&](const auto& add) {
-            for_lower_entries(matrix, [&](Index row, Index column, double value) {
+            for_stored(matrix, tree.part, [&](Index row, Index column, double value) {
                 const Id a = tree.number_of[row], b = tree.number_of[column];
-                add(std::max(a, b), Entry{std::min(a, b), value});
+                add(std::max(a, b), Entry{std::min(a, b), a < b && !is_symmetric(), value});
             });
         });
         Array<double> sizes(matrix.size, 0.0);
         for (Index row = 0; row < matrix.size; ++row) {
-            for (const auto [column, value] : rows_[row]) {
+            for (const auto [column, is_above, value] : rows_[row]) {
                 sizes[row] = std::max(sizes[row], size_of(value));
                 sizes[column] = std::max(sizes[column], size_of(value));
             }
@@ -69,12 +70,18 @@ public:
         };
         locate_children();
         Dense<double> cells = add_up(f, place_of, job);
-        front.eliminate(cells.all(), noise_.data(), job);
-        locate_children();  // Pivoting has moved the variables.
+        if (is_symmetric()) {
+            front.eliminate(cells.all(), noise_.data(), job);
+            locate_children();  // Pivoting has moved the variables.
+        } else {
+            front.eliminate_unsymmetric(cells.all(), noise_.data(), job);
+        }
         if (front.border > 0) updates_[f] = std::move(cells);
     }
 
 private:
+    bool is_symmetric() const { return tree_.part == Part::lower; }
+
     /// The border, ascending; the front's own variables; and those that its children put off.
     /// Each child's border is in the same order, so its lower triangle falls in the front's.
     void list_variables(Id f, Array<Id>& place_of) {
@@ -104,25 +111,27 @@ private:
         const Front& front = fronts_[f];
         Dense<double> cells = Front::square(front.size());
         job.for_blocks(front.size(), 128, [&](Id top, Id bottom) {
-            for (Id i = top; i < bottom; ++i) {
-                double* const row = cells.row(i);
-                std::fill_n(row, std::min<Index>(i + 16, cells.cols), 0.0);
-                if (i < front.border || i >= front.border + tree_.nodes[f].pivots) continue;
-                for (const auto [column, value] : rows_[front.variables[i]])
-                    row[place_of[column]] += value;
-                row[i] -= shift_;
-            }
+            for (Id i = top; i < bottom; ++i)
+                std::fill_n(cells.row(i),
+                            is_symmetric() ? std::min<Index>(i + 16, cells.cols) : cells.cols, 0.0);
             tree_.for_children(f, [&](Id c) {
                 const std::vector<Id>& places = fronts_[c].places;
                 Id i = std::lower_bound(places.begin(), places.end(), top) - places.begin();
                 for (; i < fronts_[c].border && places[i] < bottom; ++i) {
                     double* const row = cells.row(places[i]);
                     const double* const update = updates_[c].row(i);
-                    for (Id j = 0; j <= i; ++j) row[places[j]] += update[j];
+                    const Id length = is_symmetric() ? i + 1 : fronts_[c].border;
+                    for (Id j = 0; j < length; ++j) row[places[j]] += update[j];
                 }
             });
         });
         tree_.for_children(f, [&](Id c) { updates_[c] = {}; });
+        for (Id i = front.border; i < front.border + tree_.nodes[f].pivots; ++i) {
+            for (const auto [column, is_above, value] : rows_[front.variables[i]])
+                (is_above ? cells.row(place_of[column])[i] : cells.row(i)[place_of[column]]) +=
+                    value;
+            cells.row(i)[i] -= shift_;
+        }
         return cells;
     }
 
@@ -136,8 +145,7 @@ private:
 
 }  // namespace
 
-SymmetricFactorization::SymmetricFactorization(SparseView matrix, FrontTree tree, double shift,
-                                               Job& job)
+Factorization::Factorization(SparseView matrix, FrontTree tree, double shift, Job& job)
     : tree_(std::move(tree)), fronts_(tree_.nodes.size()) {
     require_room(tree_.bytes);
     Assembly assembly(matrix, tree_, shift, fronts_);
@@ -156,8 +164,7 @@ SymmetricFactorization::SymmetricFactorization(SparseView matrix, FrontTree tree
     }
 }
 
-SymmetricFactorization::SymmetricFactorization(MatrixView<double> matrix, double shift, Job& job)
-    : fronts_(1) {
+Factorization::Factorization(MatrixView<double> matrix, double shift, Job& job) : fronts_(1) {
     require_rows(matrix.rows);
     require_size("each row of the matrix", matrix.cols, matrix.rows);
     tree_ = FrontTree::single(matrix.rows);

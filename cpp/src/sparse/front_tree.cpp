@@ -15,7 +15,8 @@ double entries_of(const EliminationStep& step) {
 /// front of its own does. The costs are roughly in nanoseconds.
 bool is_worth_merging(const EliminationStep& step, const EliminationStep& parent) {
     const double zeros = step.pivots * (width_of(parent) - step.border);
-    return zeros * (16 + width_of(parent) / 32) < 1000 + 0.75 * step.border * step.border;
+    const double per_cell = step.border > 1000 ? 3 : 0.75;  // A large front takes fresh pages.
+    return zeros * (16 + width_of(parent) / 32) < 1000 + per_cell * step.border * step.border;
 }
 
 /// Merges steps into their parents, and numbers the remaining ones depth first.
@@ -101,10 +102,13 @@ FrontTree tree_of(EliminationOrder order) {
 
 }  // namespace
 
-FrontTree FrontTree::of(SparseView matrix, Job& job) {
+FrontTree FrontTree::of(SparseView matrix, Job& job, Part part) {
     require_rows(matrix.size);
     job.stage("Ordering");
-    return tree_of(minimum_fill_order(matrix, job));
+    FrontTree tree = tree_of(minimum_fill_order(matrix, part, job));
+    tree.part = part;
+    if (part == Part::whole) tree.operations *= 2, tree.bytes *= 2;
+    return tree;
 }
 
 FrontTree FrontTree::single(Id size) {

@@ -3,6 +3,7 @@
 
 #include "base/check.hpp"
 #include "base/parallel.hpp"
+#include "linalg/products.hpp"
 #include "starfold/views.hpp"
 
 namespace starfold {
@@ -28,8 +29,10 @@ struct FrontTree {
     /// The cost of factorising, if no pivot has to be put off.
     double operations = 0, bytes = 0;
 
-    /// Reads the pattern of the lower triangle.
-    static FrontTree of(SparseView matrix, Job& job);
+    /// What is read of the matrix: the lower triangle of a symmetric one, or all of any other.
+    Part part = Part::lower;
+
+    static FrontTree of(SparseView matrix, Job& job, Part part = Part::lower);
 
     /// One front, for a dense matrix.
     static FrontTree single(Id size);

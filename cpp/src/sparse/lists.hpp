@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "linalg/products.hpp"
 #include "starfold/views.hpp"
 
 namespace starfold {
@@ -31,12 +32,13 @@ struct Lists {
     }
 };
 
-/// Calls visit(row, column, value) on the stored entries of the lower triangle.
+/// Calls visit(row, column, value) on the stored entries of that part.
 template <class Visit>
-void for_lower_entries(SparseView matrix, const Visit& visit) {
+void for_stored(SparseView matrix, Part part, const Visit& visit) {
     for (Index row = 0; row < matrix.size; ++row) {
         for (Index e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
-            if (matrix.columns[e] <= row) visit(row, matrix.columns[e], matrix.values[e]);
+            if (part == Part::whole || matrix.columns[e] <= row)
+                visit(row, matrix.columns[e], matrix.values[e]);
         }
     }
 }

@@ -13,7 +13,7 @@ namespace {
 /// neighbours are merged into one, whose weight counts them.
 class QuotientGraph {
 public:
-    explicit QuotientGraph(SparseView matrix)
+    QuotientGraph(SparseView matrix, Part part)
         : size_(matrix.size),
           variables_(size_),
           weights_(size_, 1),
@@ -21,15 +21,18 @@ public:
           queue_(size_),
           order_{{}, Array<Id>(size_, -1)} {
         Lists<Id> edges = Lists<Id>::collect(size_, [&](const auto& add) {
-            for_lower_entries(matrix, [&](Id row, Id column, double) {
+            for_stored(matrix, part, [&](Id row, Id column, double) {
                 if (row != column) add(row, column), add(column, row);
             });
         });
         // Hubs would be visited at every step, and come last anyway.
         const double hub_degree = 16 + 10 * std::sqrt(size_);
+        Array<Id> listed_by(size_, -1);
         for (Id v = 0; v < size_; ++v) {
-            const Id degree = edges[v].size;
-            variables_[v] = {edges.items.data() + edges.starts[v], 0, degree, degree, 0};
+            Id *const links = edges.items.data() + edges.starts[v], degree = 0;
+            for (const Id other : edges[v])
+                links[degree] = other, degree += std::exchange(listed_by[other], v) != v;
+            variables_[v] = {links, 0, degree, degree, 0};
             weights_[v] = degree <= hub_degree;
             left_ += weights_[v];
             if (weights_[v]) queue_.push(v, degree);
@@ -243,8 +246,8 @@ private:
 
 }  // namespace
 
-EliminationOrder minimum_fill_order(SparseView matrix, Job& job) {
-    return QuotientGraph(matrix).eliminate(job);
+EliminationOrder minimum_fill_order(SparseView matrix, Part part, Job& job) {
+    return QuotientGraph(matrix, part).eliminate(job);
 }
 
 }  // namespace starfold

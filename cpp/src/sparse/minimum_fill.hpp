@@ -3,6 +3,7 @@
 
 #include "base/check.hpp"
 #include "base/parallel.hpp"
+#include "linalg/products.hpp"
 #include "starfold/views.hpp"
 
 namespace starfold {
@@ -21,7 +22,8 @@ struct EliminationOrder {
 };
 
 /// Each step is the one that adds the fewest entries a pivot (Rothberg & Eisenstat 1998), judged by
-/// approximate degrees (Amestoy, Davis & Duff 1996). Reads the pattern of the lower triangle.
-EliminationOrder minimum_fill_order(SparseView matrix, Job& job);
+/// approximate degrees (Amestoy, Davis & Duff 1996). Reads the pattern of that part, and
+/// adds its mirror image.
+EliminationOrder minimum_fill_order(SparseView matrix, Part part, Job& job);
 
 }  // namespace starfold

@@ -1,4 +1,5 @@
 // Solving with a factor, which takes about as long as reading it twice.
+#include "linalg/vectors.hpp"
 #include "sparse/factorization.hpp"
 
 namespace starfold {
@@ -7,6 +8,15 @@ namespace {
 /// Vectors that share one reading of the factor.
 constexpr Index most_vectors = 8;
 
+/// The hardware does not foresee the order in which short rows are read, so they are fetched this
+/// many cells ahead.
+constexpr Index fetched_ahead = 1024;
+
+void prefetch_cells(const double* first, Index count) {
+    for (Index i = 0; i < std::min(count, 2 * fetched_ahead); i += 8)
+        simd::prefetch_line(first + i);
+}
+
 /// Zeros for a front's part of each vector.
 Slab<double> cleared(Array<double>& scratch, Index count, const Front& front) {
     const Index length = simd::padded<double>(front.size());
@@ -14,12 +24,36 @@ Slab<double> cleared(Array<double>& scratch, Index count, const Front& front) {
     return {scratch.data(), count, length, length};
 }
 
+/// Pivots whose multipliers are padded to one length, and so make a matrix. Only its columns from
+/// `corner` on, one vector's worth, link these pivots with each other.
+struct PivotGroup {
+    PivotGroup(const Front& front, Id member)
+        : length(simd::padded<double>(member)),
+          corner(length - double_lanes),
+          first(std::max(corner + 1, front.border)),
+          count(std::min(length + 1, front.size()) - first) {}
+
+    Index cells() const { return Index{count} * length; }
+
+    /// From the first pivot on, given the place where the last one's row starts.
+    Slab<const double> rows(const double* start) const {
+        return {start + (count - 1) * length, count, corner, -length};
+    }
+
+    const Id length, corner, first, count;
+};
+
 /// One block of vectors on its way up the tree and down again. A front hands its border's values
 /// to its parent, so that branches never write to the same place.
 class Substitution {
 public:
-    Substitution(const FrontTree& tree, const std::vector<Front>& fronts, Slab<double> values)
-        : tree_(tree), fronts_(fronts), values_(values), starts_(fronts.size() + 1, 0) {
+    Substitution(const FrontTree& tree, const std::vector<Front>& fronts, Slab<double> values,
+                 bool transposed)
+        : tree_(tree),
+          fronts_(fronts),
+          values_(values),
+          transposed_(transposed),
+          starts_(fronts.size() + 1, 0) {
         for (std::size_t f = 0; f < fronts.size(); ++f)
             starts_[f + 1] = starts_[f] + values.rows * fronts[f].border;
         handed_.resize(starts_.back());
@@ -67,7 +101,7 @@ private:
                 for (const Id place : fronts_[c].places) local(v, place) += *value++;
             }
         });
-        front.forward(local);
+        front.forward(local, transposed_);
         scatter_pivots(front, local);
         for (Index v = 0; v < local.rows; ++v)
             std::copy_n(&local(v, 0), front.border, handed(f, v));
@@ -76,28 +110,39 @@ private:
     void down(Id f, Array<double>& scratch) const {
         const Slab<double> local = cleared(scratch, values_.rows, fronts_[f]);
         gather(fronts_[f], 0, local);
-        fronts_[f].backward(local);
+        fronts_[f].backward(local, transposed_);
         scatter_pivots(fronts_[f], local);
     }
 
     const FrontTree& tree_;
     const std::vector<Front>& fronts_;
     Slab<double> values_;
+    bool transposed_;
     std::vector<Index> starts_;
     Array<double> handed_;
 };
 
 }  // namespace
 
-void Front::forward(Slab<double> vectors) const {
-    const double* row = multipliers.data();
-    for (Id pivot = size() - 1; pivot >= border; row += simd::padded<double>(pivot--)) {
+void Front::forward(Slab<double> vectors, bool transposed) const {
+    const double* row = side(transposed).data();
+    prefetch_cells(row, std::min<Index>(fetched_ahead, multipliers.size()));
+    for (Id last = size() - 1; last >= std::max(border, 1);) {
+        const PivotGroup group(*this, last);
+        const Slab<const double> rows = group.rows(row);
+        prefetch_cells(row + fetched_ahead, group.cells());
         for (Index v = 0; v < vectors.rows; ++v) {
-            double* const x = &vectors(v, 0);
-            const simd::Doubles factor = simd::broadcast(-x[pivot]);
-            for (Id i = simd::padded<double>(pivot) - double_lanes; i >= 0; i -= double_lanes)
-                simd::store(x + i, simd::fma(factor, simd::load(row + i), simd::load(x + i)));
+            double* const x = &vectors(v, group.corner);
+            simd::Doubles near = simd::load(x);
+            for (Id i = group.count - 1; i >= 0; --i) {
+                near = simd::fma(simd::broadcast(-vectors(v, group.first + i)),
+                                 simd::load(&rows(i, group.corner)), near);
+                simd::store(x, near);
+            }
         }
+        subtract_rows(vectors.some_cols(0, group.corner),
+                      vectors.some_cols(group.first, group.count), rows);
+        row += group.cells(), last -= group.count;
     }
     for (Index v = 0; v < vectors.rows; ++v) {
         double* x = &vectors(v, size());
@@ -110,29 +155,39 @@ void Front::forward(Slab<double> vectors) const {
     }
 }
 
-void Front::backward(Slab<double> vectors) const {
-    const double* row = multipliers.data() + multipliers.size();
-    for (Id pivot = border; pivot < size(); ++pivot) {
-        row -= simd::padded<double>(pivot);
-        for (Index v = 0; v < vectors.rows; ++v) {
-            double* const x = &vectors(v, 0);
-            simd::Doubles sum{};
-            for (Id i = 0; i < pivot; i += double_lanes)
-                sum += simd::load(row + i) * simd::load(x + i);
-            x[pivot] -= simd::sum(sum);
+void Front::backward(Slab<double> vectors, bool transposed) const {
+    const double* row = side(!transposed).data() + multipliers.size();
+    const Index ahead = std::min<Index>(fetched_ahead, multipliers.size());
+    prefetch_cells(row - ahead, ahead);
+    for (Id first = std::max(border, 1); first < size();) {
+        const PivotGroup group(*this, first);
+        const Slab<const double> rows = group.rows(row -= group.cells());
+        prefetch_cells(row - fetched_ahead, group.cells());
+        double sums[most_vectors * double_lanes];
+        std::fill_n(sums, vectors.rows * double_lanes, 0.0);
+        add_dots({sums, vectors.rows, group.count, double_lanes},
+                 vectors.some_cols(0, group.corner), rows);
+        for (Id i = 0; i < group.count; ++i, ++first) {
+            for (Index v = 0; v < vectors.rows; ++v) {
+                double* const x = vectors.data + v * vectors.row_step;
+                double sum = sums[v * double_lanes + i];
+                for (Id j = group.corner; j < first; ++j)
+                    sum += rows.data[j - i * group.length] * x[j];
+                x[first] -= sum;
+            }
         }
     }
 }
 
-void SymmetricFactorization::solve(const double* vectors, Index count, double* solutions,
-                                   Job& job) const {
+void Factorization::solve(const double* vectors, Index count, double* solutions, Job& job,
+                          bool transposed) const {
     for (Index first = 0; first < count; first += most_vectors) {
         Dense<double> values(std::min(most_vectors, count - first), size());
         job.for_each(values.rows, grain_for(size()), [&](Index v) {
             const double* vector = vectors + (first + v) * size();
             for (const Id variable : tree_.number_of) values.row(v)[variable] = *vector++;
         });
-        Substitution(tree_, fronts_, values.all()).run(job);
+        Substitution(tree_, fronts_, values.all(), transposed).run(job);
         job.for_each(values.rows, grain_for(size()), [&](Index v) {
             double* solution = solutions + (first + v) * size();
             for (const Id variable : tree_.number_of) *solution++ = values.row(v)[variable];

@@ -33,8 +33,8 @@ void for_cells(const SymmetricMatrix& matrix, Index row, const Visit& visit) {
     }
 }
 
-SymmetricFactorization factorize(const SymmetricMatrix& matrix, double shift,
-                                 const SymmetricMatrix* mass, Index size, Job& job) {
+Factorization factorize(const SymmetricMatrix& matrix, double shift, const SymmetricMatrix* mass,
+                        Index size, Job& job) {
     const auto* const sparse = std::get_if<SparseView>(&matrix);
     if (matrix.index() == 0 && !mass) return {std::get<0>(matrix), shift, job};
     const auto for_terms = [&](Index row, const auto& add) {
@@ -134,7 +134,7 @@ SymmetricOperator shifted_inverse(const SymmetricMatrix& matrix, double shift,
         !(mass && std::holds_alternative<SymmetricOperator>(*mass))) {
         job.stage("Factorising");
         const auto factor =
-            std::make_shared<SymmetricFactorization>(factorize(matrix, shift, mass, size, job));
+            std::make_shared<Factorization>(factorize(matrix, shift, mass, size, job));
         return {size,
                 [factor, &job](const double* sides, Index count, double* solutions) {
                     factor->solve(sides, count, solutions, job);
