@@ -96,6 +96,18 @@ def test_wide_float32_rows(kernel, gap):
     assert_close(single.transform(rows), expected, 1e-5)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("gamma", [1e-9, 1e-5, 2e-4])
+@pytest.mark.parametrize("kernel", [rbf_kernel, laplacian_kernel])
+def test_wide_float64_rows(kernel, gamma):
+    rows = blobs(300, 530)
+    name = kernel.__name__.removesuffix("_kernel")
+    model, peer = KernelPCA(3, kernel=name, gamma=gamma), Peer(3, kernel="precomputed")
+    expected = peer.fit_transform(kernel(rows, gamma=gamma))
+    assert_close(model.fit_transform(rows + 1e6), expected, 1e-6)
+    assert_close(model.transform(rows + 1e6), expected, 1e-6)
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("settings", [{}, {"n_components": 2}, {"n_landmarks": 3}])
 @pytest.mark.parametrize("size", [1, 99])

@@ -39,6 +39,19 @@ def test_takes_scikit_learns_steps(metric_mds, rows, components):
     assert_follows_the_peer(model, points, pairwise(points), start)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "cosine"])
+@pytest.mark.parametrize("stray", [0, 1e30])
+def test_many_columns_are_measured_well_enough(metric, stray):
+    rows = blobs(130, 300) + (0 if metric == "cosine" else 1e6)
+    rows[-1, 0] += stray
+    found = MDS(max_iter=5, metric=metric).fit(rows, init=START[:130, :2])
+    expected = MDS(max_iter=5, metric="precomputed")
+    expected.fit(pairwise(rows, metric=metric), init=START[:130, :2])
+    assert found.stress_ == pytest.approx(expected.stress_, rel=1e-5)
+    assert_allclose(found.embedding_, expected.embedding_, atol=1e-5 * found.embedding_.max())
+
+
 @BOTH
 def test_stops_where_scikit_learn_does(metric_mds):
     model = MDS(metric_mds=metric_mds, eps=1e-4)

@@ -18,7 +18,6 @@ struct WantedComponents {
     double least_share;  ///< Of the largest eigenvalue; below it, one is zero to rounding.
     double tolerance;
     Index max_restarts;
-    bool of_floats = false;  ///< Whether the rows were given in float32.
 
     /// How many of these eigenvalues, largest first, are above that share and above `noise`.
     Index positive(const Array<double>& values, double noise = 0) const {
@@ -29,8 +28,8 @@ struct WantedComponents {
     bool is_most_of(Index size) const { return 12 * count > size; }
 };
 
-/// From the kernel of every pair of `size` rows. kernel(true) is only to be stored in floats.
-KernelComponents components_of_matrix(Index size, const std::function<PairTable(bool)>& kernel,
+/// From the kernel of every pair of rows.
+KernelComponents components_of_matrix(const KernelMap& map, const Rows& rows,
                                       const WantedComponents& wanted, Job& job);
 
 /// The scatter matrix of a table's rows about their means, which are also set.

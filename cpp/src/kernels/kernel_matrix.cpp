@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/quantile.hpp"
 #include "kernels/kernel_table.hpp"
 
 namespace starfold {
@@ -51,14 +52,17 @@ void multiply_tile(const T* tile, const T* row_inputs, const T* column_inputs, d
 }  // namespace
 
 template <class T>
-KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
-    : size_(table.rows()), tiles_(size_), job_(job), means_(table.stride()) {
-    Array<double> sample(table.stride());
-    PairTable::Strip(table, size_ / 2, 1).fill(0, table.stride(), sample.data(), 0);
+KernelMatrix<T>::KernelMatrix(const TileSource& table, Job& job)
+    : size_(table.size), tiles_(size_), job_(job), means_(tiles_.panels() * panel_rows) {
+    Array<double> sample(means_.size());
+    const TileSource::Filler fill_row = table.strip(tiles_.panels() / 2 * panel_rows, 1);
+    job.for_each(tiles_.panels(), 8,
+                 [&](Index i) { fill_row(i * panel_rows, &sample[i * panel_rows]); });
     require_finite_kernel(mean_of(sample.data(), size_));
-    std::sort(sample.begin(), sample.begin() + size_);
-    shift_ = sample[size_ / 2];
-    if (const double range = sample[size_ - 1] - sample[0]; range > 1e-300)
+    sample.resize(size_);
+    shift_ = quantile(sample, 0.5);
+    const auto [least, most] = std::minmax_element(sample.begin(), sample.end());
+    if (const double range = *most - *least; range > 1e-300)
         scale_ = std::ldexp(1.0, -std::ilogb(range));
 
     job.stage("Kernel");
@@ -70,12 +74,12 @@ KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
     job.run(tiles_.panels(), [&](Index task) {
         const Index down = tiles_.panels() - 1 - task;  // The longest first.
         const Index top = down * panel_rows, count = std::min<Index>(panel_rows, size_ - top);
-        const PairTable::Strip strip(table, top, count);
+        const TileSource::Filler fill = table.strip(top, count);
         const double shift = shift_, scale = scale_;
         alignas(64) double values[tile_cells];
         for (Index across = 0; across <= down; ++across) {
             if (across % 16 == 15) job.checkpoint();
-            strip.fill(across * panel_rows, panel_rows, values, panel_rows);
+            fill(across * panel_rows, values);
             std::fill(values + count * panel_rows, values + tile_cells, shift);
             // A cell counts for its row and its column, so those on the diagonal are halved.
             for (Index i = 0; i < count && across == down; ++i) {

@@ -1,20 +1,18 @@
 #pragma once
 
-#include "linalg/dense.hpp"
-#include "linalg/symmetric_tiles.hpp"
-#include "neighbors/pair_table.hpp"
+#include "kernels/tile_source.hpp"
 
 namespace starfold {
 
-/// A centred kernel matrix, H K H, where H takes away the mean. Each pair is computed once, in
-/// double, and stored as a T, less a typical value that H removes anyway.
+/// A centred kernel matrix, H K H, where H takes away the mean. Each pair is computed once,
+/// and stored as a T, less a typical value that H removes anyway.
 template <class T>
 class KernelMatrix {
 public:
     /// The vectors that one pass over the matrix multiplies.
     static constexpr int block = simd::lanes<T>;
 
-    KernelMatrix(const PairTable& table, Job& job);
+    KernelMatrix(const TileSource& table, Job& job);
 
     /// Of K's columns.
     const std::vector<double>& means() const { return means_; }

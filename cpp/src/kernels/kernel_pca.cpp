@@ -54,7 +54,7 @@ Array<double> as_columns(const Dense<double>& rows, Index width, const Source& s
 /// A map with its origin and unit set.
 KernelMap framed_map(const Rows& rows, const Kernel& kernel, Job& job) {
     KernelMap map{kernel, std::vector<double>(column_count(rows)), 1, {}, {}};
-    const bool by_distance = kernel.kind == KernelKind::rbf || kernel.kind == KernelKind::laplacian;
+    const bool by_distance = norm_of(kernel.kind).has_value();
     const bool by_product =
         kernel.kind == KernelKind::polynomial || kernel.kind == KernelKind::sigmoid;
     if (!kernel.gamma && (by_distance || by_product))
@@ -73,7 +73,7 @@ KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options,
     const bool is_single = std::holds_alternative<MatrixView<float>>(given);
     const WantedComponents wanted{
         options.components ? std::min(options.components, size) : size, is_single ? 2e-7 : 1e-12,
-        std::max(options.tolerance, is_single ? 1e-7 : 1e-12), options.max_restarts, is_single};
+        std::max(options.tolerance, is_single ? 1e-7 : 1e-12), options.max_restarts};
     KernelPcaResult result;
     auto& [map, basis, weights] = result.forward;
     map = framed_map(rows, options.kernel, job);
@@ -90,13 +90,7 @@ KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options,
     } else if (by_columns) {
         found = components_of_columns(rows, wanted, execution, job);
     } else {
-        const auto kernel = [&](bool in_floats) {
-            if (kind == KernelKind::precomputed) return PairTable(rows);
-            // Products of doubles may be large beside what is left of them after centring.
-            const bool rough = is_single || (in_floats && kind == KernelKind::rbf);
-            return kernel_table(result.forward.map, rows, rows, job, rough);
-        };
-        found = components_of_matrix(size, kernel, wanted, job);
+        found = components_of_matrix(map, rows, wanted, job);
     }
 
     const Index count =
@@ -109,7 +103,7 @@ KernelPcaResult fit_forward(const Rows& given, const KernelPcaOptions& options,
     if (by_columns || by_landmarks) {
         result.eigenvectors = as_columns(found.vectors, count, itself, job);
     } else {  // An eigensolver leaves identical rows a rounding apart.
-        const DistinctRows distinct = DistinctRows::of(rows, {}, job);
+        const DistinctRows distinct = DistinctRows::of(rows, job);
         const auto first_twin = [&](Index i) { return distinct.first_rows[distinct.points[i]]; };
         result.eigenvectors = as_columns(found.vectors, count, first_twin, job);
     }

@@ -1,7 +1,10 @@
 #include "kernels/kernel_table.hpp"
 
+#include <numeric>
+
 #include "base/exp_log.hpp"
 #include "base/instantiate.hpp"
+#include "kernels/float_distances.hpp"
 #include "linalg/vectors.hpp"
 
 namespace starfold {
@@ -68,7 +71,28 @@ PairTable::Finish finish_of(const Kernel& kernel, double gamma) {
     }
 }
 
+/// Nothing, if the rows lie so many of the kernel's widths from the origin that floats would blur
+/// it.
+std::optional<TileSource> float_tiles(const KernelMap& map, const Rows& rows, Norm norm, Job& job) {
+    const double gamma = map.kernel.gamma.value_or(1.0 / column_count(rows));
+    // In this frame the kernel is 1 wide.
+    const double scale = (norm == Norm::euclidean ? std::sqrt(gamma) : gamma) / map.unit;
+    if (!(scale > 1e-150 && scale < 1e150)) return {};
+    FloatDistances distances(rows, {map.origin, scale}, norm, job);
+    const Array<float>& squares = distances.squares();
+    const double mean = std::accumulate(squares.begin(), squares.end(), 0.0) / squares.size();
+    if (!(mean > 1e-20 && mean < 256)) return {};
+    const double most = std::holds_alternative<MatrixView<float>>(rows) ? 256 : 8;
+    if (*std::max_element(squares.begin(), squares.end()) < most) distances.use_products();
+    return std::move(distances).tiles(finish_of(map.kernel, 1));
+}
+
 }  // namespace
+
+std::optional<Norm> norm_of(KernelKind kind) {
+    if (kind == KernelKind::rbf) return Norm::euclidean;
+    return kind == KernelKind::laplacian ? std::optional(Norm::manhattan) : std::nullopt;
+}
 
 void check_kernel(const Kernel& kernel) {
     const double gamma = kernel.gamma.value_or(1);
@@ -97,15 +121,23 @@ KernelRows::KernelRows(KernelKind kind, const Rows& given, Job& job) : rows(give
 PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
                        bool rough) {
     if (row_count(basis) == 0) return PairTable(queries);
-    std::optional<Norm> norm;
-    if (map.kernel.kind == KernelKind::rbf) norm = Norm::euclidean;
-    if (map.kernel.kind == KernelKind::laplacian) norm = Norm::manhattan;
     const Kernel& kernel = map.kernel;
     const double gamma = kernel.gamma.value_or(1.0 / column_count(basis));
-    PairTable table(queries, basis, Frame{map.origin, 1 / map.unit}, norm, finish_of(kernel, gamma),
-                    job);
+    PairTable table(queries, basis, Frame{map.origin, 1 / map.unit}, norm_of(kernel.kind),
+                    finish_of(kernel, gamma), job);
     table.favor_speed(rough, 1 / gamma);
     return table;
+}
+
+TileSource kernel_tiles(const KernelMap& map, const Rows& rows, bool in_floats, Job& job) {
+    if (map.kernel.kind == KernelKind::precomputed) return TileSource::of(PairTable(rows));
+    const std::optional<Norm> norm = norm_of(map.kernel.kind);
+    if (in_floats && norm && column_count(rows) >= 32) {
+        if (auto tiles = float_tiles(map, rows, *norm, job)) return *tiles;
+    }
+    // Products of doubles may be large beside what is left of them after centring.
+    return TileSource::of(
+        kernel_table(map, rows, rows, job, std::holds_alternative<MatrixView<float>>(rows)));
 }
 
 Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "linalg/dense.hpp"
-#include "neighbors/pair_table.hpp"
+#include "kernels/tile_source.hpp"
 #include "starfold/kernel_pca.hpp"
 
 namespace starfold {
+
+/// Of the distance that the kernel depends on, if it does on one.
+std::optional<Norm> norm_of(KernelKind kind);
 
 /// Throws for a parameter that is out of range.
 void check_kernel(const Kernel& kernel);
@@ -28,6 +30,9 @@ private:
 /// A `rough` table need be no better than float32.
 PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
                        bool rough = false);
+
+/// The same among the rows themselves. With `in_floats`, it is to be stored as such.
+TileSource kernel_tiles(const KernelMap& map, const Rows& rows, bool in_floats, Job& job);
 
 /// The outputs of a map whose k(x) is in `table`.
 Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,

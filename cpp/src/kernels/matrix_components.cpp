@@ -45,21 +45,24 @@ KernelComponents from_eigenpairs(const Eigenpairs& pairs, const std::vector<doub
 
 }  // namespace
 
-KernelComponents components_of_matrix(Index size, const std::function<PairTable(bool)>& kernel,
+KernelComponents components_of_matrix(const KernelMap& map, const Rows& rows,
                                       const WantedComponents& wanted, Job& job) {
+    const Index size = row_count(rows);
     const bool whole = wanted.is_most_of(size);
     const auto reserve = [&](double bytes) {
         require_memory(bytes + 48.0 * size * wanted.count,
                        message("kernel PCA of ", size, " rows with ", wanted.count, " components"),
                        "set n_landmarks, or lower n_components");
     };
-    // From this size on, reading the matrix is most of the work, and floats halve it. They are kept
-    // only if their noise is below this share of the last eigenvalue. Rows in float32 have as much.
-    const Index least_for_floats = wanted.of_floats ? 1024 : 4096;
-    const double float_accuracy = wanted.of_floats ? 1e-4 : 1e-6;
-    if (!whole && size >= least_for_floats) {
+    // With many rows most of the work is reading the matrix, and with many columns computing it.
+    // Floats halve both. They are kept only if their noise is below this share of the last
+    // eigenvalue. Rows in float32 have as much.
+    const bool of_floats = std::holds_alternative<MatrixView<float>>(rows);
+    const double float_accuracy = of_floats ? 1e-4 : 1e-6;
+    const bool is_wide = norm_of(map.kernel.kind) && size >= 256 && column_count(rows) >= 512;
+    if (!whole && (is_wide || size >= (of_floats ? 1024 : 4096))) {
         reserve(SymmetricTiles<float>::bytes(size));
-        KernelMatrix<float> matrix(kernel(true), job);
+        KernelMatrix<float> matrix(kernel_tiles(map, rows, true, job), job);
         if (matrix.noise() < infinity) {
             const Eigenpairs pairs = iterate(matrix, size, wanted, job);
             if (matrix.noise() <= float_accuracy * pairs.values.back())
@@ -67,7 +70,7 @@ KernelComponents components_of_matrix(Index size, const std::function<PairTable(
         }
     }
     reserve(SymmetricTiles<double>::bytes(size) * (whole ? 5 : 1));
-    KernelMatrix<double> matrix(kernel(false), job);
+    KernelMatrix<double> matrix(kernel_tiles(map, rows, false, job), job);
     job.stage("Eigenvectors");
     const Eigenpairs pairs =
         whole ? dense_eigenpairs(matrix.written_out(), 0, wanted.count, job, wanted.least_share)

@@ -45,9 +45,12 @@ DistinctRows::DistinctRows(Array<Id> lowest_twins) : points(std::move(lowest_twi
 }
 
 DistinctRows DistinctRows::of(const Rows& rows, const SearchOptions& search, Job& job) {
-    const Coordinates coordinates = Space(rows, search, job).embed(rows, job);
+    return of(Space(rows, search, job).embed(rows, job).rows, job);
+}
+
+DistinctRows DistinctRows::of(const Rows& coordinates, Job& job) {
     return DistinctRows(
-        std::visit([&](auto view) { return find_lowest_twins(view, job); }, coordinates.rows));
+        std::visit([&](auto view) { return find_lowest_twins(view, job); }, coordinates));
 }
 
 Coordinates DistinctRows::select(const Rows& rows, Job& job) const {

@@ -15,6 +15,9 @@ struct DistinctRows {
     /// Checks the rows and the options.
     static DistinctRows of(const Rows& rows, const SearchOptions& search, Job& job);
 
+    /// For coordinates that have been checked.
+    static DistinctRows of(const Rows& coordinates, Job& job);
+
     Index size() const { return first_rows.size(); }
     Index row_count() const { return points.size(); }
 

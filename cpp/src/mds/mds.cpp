@@ -2,6 +2,7 @@
 
 #include "base/instantiate.hpp"
 #include "base/random.hpp"
+#include "kernels/float_distances.hpp"
 #include "linalg/symmetry.hpp"
 #include "manifold/distinct.hpp"
 #include "mds/dissimilarities.hpp"
@@ -23,7 +24,8 @@ void check_options(const MdsOptions& options, Index rows, Job& job) {
         require_shape(options.start);
         checked_magnitude(options.start, max_magnitude, job);
     }
-    const double per_pair = !options.metric ? 40 : options.classical_start ? 16 : 8;
+    const bool has_table = options.classical_start && !options.search.is_plain();
+    const double per_pair = !options.metric ? 40 : has_table ? 16 : 8;
     require_memory(rows * (0.5 * per_pair * rows + 40.0 * options.components),
                    message("MDS of ", rows, " rows"),
                    "fit a sample and transform the rest, or use Isomap with n_landmarks");
@@ -39,10 +41,32 @@ Dense<double> as_map(VectorView<double> values, Index rows, Index components) {
     return map;
 }
 
+/// With so many columns, measuring in double would take longer than many steps do, and those stop
+/// far short of float32's precision.
+std::optional<TileSource> float_distances(const Rows& rows, const Space& space, Job& job) {
+    if (space.dims() < 256 || space.with_measure([](auto measure) { return measure.periodic; }))
+        return {};
+    FloatDistances distances(rows, rough_frame(rows, job), space.norm(), job);
+    const float largest = *std::max_element(distances.squares().begin(), distances.squares().end());
+    if (!(largest > 1e-6 && largest < 1e24)) return {};
+    const double unit = 1 / distances.frame().scale,
+                 more = space.norm() == Norm::euclidean ? unit : 1;
+    return std::move(distances).tiles([=, &space](double* sums, Index count) {
+        for (Index i = 0; i < count; ++i) sums[i] = sums[i] * unit * more;
+        space.to_distances(sums, count, sums);
+    });
+}
+
+std::unique_ptr<Stress> stress_of(PairTable table, const MdsOptions& options, Job& job) {
+    return options.metric ? metric_stress(TileSource::of(std::move(table)), job)
+                          : ordinal_stress(table, job);
+}
+
 /// `scale_classically` gives the positions of classical scaling.
-MdsResult best_map(const PairTable& table, const DistinctRows& distinct, const MdsOptions& options,
+MdsResult best_map(const std::function<std::unique_ptr<Stress>()>& make_stress,
+                   const DistinctRows& distinct, const MdsOptions& options,
                    const std::function<Array<double>()>& scale_classically, Job& job) {
-    const Index rows = table.rows();
+    const Index rows = distinct.row_count();
     const MatrixView<double> given = options.start;
     Dense<double> start;
     if (given.rows)
@@ -50,7 +74,7 @@ MdsResult best_map(const PairTable& table, const DistinctRows& distinct, const M
     else if (options.classical_start)
         start = as_map(scale_classically(), rows, options.components);
     job.stage("Distances");
-    const auto stress = options.metric ? metric_stress(table, job) : ordinal_stress(table, job);
+    const auto stress = make_stress();
 
     MdsResult best;
     for (Index run = 0; run < (given.rows ? 1 : options.starts); ++run) {
@@ -72,15 +96,22 @@ MdsResult best_map(const PairTable& table, const DistinctRows& distinct, const M
 template <class T>
 MdsResult mds(MatrixView<T> points, const MdsOptions& options, const Execution& execution) {
     Job job(execution);
-    const Dissimilarities measured(points, nullptr, options.search, job);
+    const Space space(points, options.search, job);
     check_options(options, points.rows, job);
+    const Coordinates own = space.embed(points, job);
     const auto scale_classically = [&] {
-        const Array<double> matrix = measured.table().written_out(job).values;
-        const DistanceMatrix<double> distances{matrix.data(), points.rows, points.rows};
-        return classical_mds(distances, {options.components}, execution).embedding;
+        const auto scale = [&](auto rows) {
+            return classical_mds(rows, options.search, {options.components}, execution).embedding;
+        };
+        // The coordinates are clear of underflow, and a start's scale does not matter.
+        return options.search.is_plain() ? std::visit(scale, own.rows) : scale(points);
     };
-    return best_map(measured.table(), DistinctRows::of(points, options.search, job), options,
-                    scale_classically, job);
+    const auto make_stress = [&] {
+        const auto tiles = options.metric ? float_distances(own.rows, space, job) : std::nullopt;
+        if (tiles) return metric_stress(*tiles, job);
+        return stress_of(PairTable(own.rows, own.rows, space, false, job), options, job);
+    };
+    return best_map(make_stress, DistinctRows::of(own.rows, job), options, scale_classically, job);
 }
 
 template <class T>
@@ -92,8 +123,8 @@ MdsResult mds(DistanceMatrix<T> matrix, const MdsOptions& options, const Executi
     const auto scale_classically = [&] {
         return classical_mds(matrix, {options.components}, execution).embedding;
     };
-    return best_map(given.table(), DistinctRows::of(given.queries(), {}, job), options,
-                    scale_classically, job);
+    return best_map([&] { return stress_of(given.table(), options, job); },
+                    DistinctRows::of(given.queries(), {}, job), options, scale_classically, job);
 }
 
 template <class T>

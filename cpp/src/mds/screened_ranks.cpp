@@ -1,44 +1,10 @@
 #include "mds/screened_ranks.hpp"
 
 #include "base/transpose.hpp"
-#include "linalg/products.hpp"
-#include "linalg/symmetric_tiles.hpp"
+#include "kernels/float_distances.hpp"
 
 namespace starfold {
 namespace {
-
-constexpr Index part_axes =
-    64;  // Two panels' parts fit the first cache, and short sums round less.
-
-/// Fills a tile with the reduced distances from the first `count` rows of a panel to another.
-template <class G>
-void measure_tile(const float* rows, Index count, const float* others, Index dims, float* tile) {
-    constexpr int tall = 4, wide = tile_vectors * float_lanes;
-    const auto step = [](auto sum, auto a, auto b) { return G::add_fused(sum, G::gap(a, b, 0)); };
-    std::fill_n(tile, tile_cells, 0.0f);
-    for (Index axis = 0; axis < dims; axis += part_axes) {
-        const Index at = axis * panel_rows, depth = std::min(part_axes, dims - axis);
-        for (Index top = 0; top < count; top += tall) {
-            const float* const own = rows + at + top;
-            const float* const starts[tall] = {own, own + 1, own + 2, own + 3};
-            if (axis + part_axes + top + tall <= dims) {
-                const Index ahead = at + (part_axes + top) * panel_rows;
-                simd::prefetch(rows + ahead, tall * panel_rows);
-                simd::prefetch(others + ahead, tall * panel_rows);
-            }
-            for (int left = 0; left < panel_rows; left += wide) {
-                simd::Floats sums[tall][tile_vectors] = {};
-                sweep_tile(sums, starts, Strided<float>{others + at + left, panel_rows}, depth,
-                           step, panel_rows);
-                STARFOLD_UNROLLED_FOR (int n = 0; n < tall * tile_vectors; ++n) {
-                    const int i = n / tile_vectors, v = n % tile_vectors;
-                    float* const cells = tile + (top + i) * panel_rows + left + v * float_lanes;
-                    simd::store(cells, G::merge(simd::load(cells), sums[i][v]));
-                }
-            }
-        }
-    }
-}
 
 void turn_tile(const float* tile, float* turned) {
     for (int top = 0; top < panel_rows; top += float_lanes) {
@@ -53,15 +19,6 @@ void turn_tile(const float* tile, float* turned) {
     }
 }
 
-/// From the first rows only: any frame is right, and a poor one just leaves more in doubt.
-Frame rough_frame(const Rows& rows, Job& job) {
-    const auto head = [](auto view) -> Rows {
-        view.rows = std::min<Index>(view.rows, 7);
-        return view;
-    };
-    return Frame::of(std::visit(head, rows), job);
-}
-
 class Screen {
 public:
     Screen(const Space& space, const Rows& rows, const Array<Index>& judged,
@@ -73,20 +30,16 @@ public:
           neighbors_(neighbors),
           k_(neighbors.size() / judged.size()),
           dims_(space.dims()),
-          frame_(rough_frame(rows, job)),
-          panels_(load_panels<float>(rows, frame_, job)),
+          // Any frame is right, and a poor one just leaves more in doubt.
+          estimates_(rows, rough_frame(rows, job), space.norm(), job),
           windows_(neighbors.size()),
           job_(job) {
-        job.for_blocks(judged.size(), grain_for(k_ * dims_ / 8), [&](Index begin, Index end) {
-            Array<double> point(dims_), origin(dims_, 0.0);
-            for (Index i = begin; i < end; ++i) {
-                load_rows(rows, judged[i], 1, frame_, point.data(), dims_);
-                const double length = to_length(space.with_geometry([&](auto geometry) {
-                    return geometry.exact(point.data(), origin.data(), space.periods(), dims_);
-                }));
-                for (Index at = i * k_; at < (i + 1) * k_; ++at)
-                    windows_[at] = window(space.measure(rows, judged[i], neighbors[at]), length);
-            }
+        job.for_each(judged.size(), grain_for(k_ * dims_ / 8), [&](Index i) {
+            // A sum of magnitudes is at most the Euclidean length times the root of their number.
+            const double length = std::sqrt((space.norm() == Norm::manhattan ? dims_ : 1.0) *
+                                            estimates_.squares()[judged[i]]);
+            for (Index at = i * k_; at < (i + 1) * k_; ++at)
+                windows_[at] = window(space.measure(rows, judged[i], neighbors[at]), length);
         });
     }
 
@@ -97,7 +50,7 @@ public:
             alignas(64) float tile[tile_cells], turned[tile_cells];
             const Index top = down * panel_rows;
             for (Index left = begin * panel_rows; left < end * panel_rows; left += panel_rows) {
-                measure(&panels_[top * dims_], top, left, tile);
+                measure(estimates_.panel(top), top, left, tile);
                 meet(tile, top, left);
                 if (left == top) continue;
                 turn_tile(tile, turned);
@@ -111,7 +64,7 @@ public:
         job_.for_blocks(judged_.size(), panel_rows, [&](Index top, Index end) {
             const Array<Id> picks(judged_.begin() + top, judged_.begin() + end);
             Array<float> panel(panel_rows * dims_), tile(tile_cells);
-            gather_panel(rows_, picks.data(), picks.size(), frame_, panel.data());
+            gather_panel(rows_, picks.data(), picks.size(), estimates_.frame(), panel.data());
             for (Index left = 0; left < row_count(rows_); left += panel_rows) {
                 measure(panel.data(), top, left, tile.data());
                 meet(tile.data(), top, left);
@@ -134,7 +87,8 @@ private:
 
     /// The sums round, and so have the coordinates, by 2^-24 of |a| + |b| <= 2 |a| + distance.
     Window window(double exact, double own_length) const {
-        const double length = to_length(exact) * frame_.scale;
+        const double length = to_length(exact) * estimates_.frame().scale;
+        constexpr Index part_axes = FloatDistances::part_axes;
         const double slack =
             (length * (part_axes + dims_ / part_axes + 8) + 4 * own_length) * 0x1p-24 + 1e-15;
         const double low = length - slack, high = length + slack;
@@ -150,10 +104,7 @@ private:
 
     void measure(const float* panel, Index top, Index left, float* tile) const {
         job_.checkpoint();
-        space_.with_geometry([&](auto geometry) {
-            measure_tile<Geometry<geometry.norm, false>>(panel, judged_from(top),
-                                                         &panels_[left * dims_], dims_, tile);
-        });
+        estimates_.measure(panel, judged_from(top), left, tile);
     }
 
     /// Counts a tile of estimates, from the judged rows from `top` on to the rows from `left` on.
@@ -191,8 +142,7 @@ private:
     const Rows& rows_;
     const Array<Index>&judged_, &neighbors_;
     Index k_, dims_;
-    Frame frame_;
-    Array<float> panels_;
+    FloatDistances estimates_;
     Array<Window> windows_;
     Job& job_;
 };

@@ -1,10 +1,7 @@
 // The two kinds of stress that SMACOF lowers.
 #pragma once
 
-#include <memory>
-
-#include "linalg/dense.hpp"
-#include "neighbors/pair_table.hpp"
+#include "kernels/tile_source.hpp"
 
 namespace starfold {
 
@@ -29,7 +26,7 @@ public:
 };
 
 /// The disparities are the dissimilarities.
-std::unique_ptr<Stress> metric_stress(const PairTable& dissimilarities, Job& job);
+std::unique_ptr<Stress> metric_stress(const TileSource& dissimilarities, Job& job);
 
 /// They are the rising function of those that best fits the distances of the step before, scaled
 /// to a mean square of 1. A zero stays zero.
