@@ -16,6 +16,36 @@ bool are_finite(const T* values, Index count) {
     return finite;
 }
 
+/// For images that fit one vector, of which only the first `Bytes` are stored: a whole one would
+/// most often straddle two cache lines. Each spills over the next, which is written after it.
+template <int Bytes, class T>
+void map_to_short_rows(MatrixView<T> rows, const T* cells, const T* intercept, Index outputs,
+                       T* images, const T* upcoming) {
+    constexpr int height = 8, lanes = simd::lanes<T>;
+    const Index dims = rows.cols;
+    const simd::Vector<T> offset = simd::load(intercept);
+    const auto map = [&](auto tall, Index top) {
+        constexpr int count = tall;
+        const T* starts[count];
+        simd::Vector<T> sums[count][1] = {};
+        STARFOLD_UNROLLED_FOR (int i = 0; i < count; ++i) starts[i] = rows.row(top + i);
+        sweep_tile(sums, starts, Strided<T>{cells, lanes}, dims, add_product);
+        STARFOLD_UNROLLED_FOR (int i = 0; i < count; ++i) {
+            const simd::Vector<T> image = sums[i][0] + offset;
+            simd::Vector<T, Bytes / sizeof(T)> head;
+            std::memcpy(&head, &image, Bytes);
+            simd::store(images + (top + i) * outputs, head);
+        }
+    };
+    Index top = 0;
+    for (; top + height <= rows.rows; top += height) {
+        simd::prefetch(upcoming + top * dims, height * dims);
+        simd::prefetch(images + (rows.rows + top) * outputs, height * outputs);
+        map(std::integral_constant<int, height>{}, top);
+    }
+    for (; top < rows.rows; ++top) map(std::integral_constant<int, 1>{}, top);
+}
+
 }  // namespace
 
 template <class T>
@@ -122,6 +152,13 @@ template <class T>
 void AffineMap<T>::by_tiles(MatrixView<T> rows, T* images, const T* upcoming) const {
     const Index dims = inputs_, count = outputs_, last = std::max<Index>(count - simd::lanes<T>, 0);
     const T* const intercept = intercept_.data();
+    if (last == 0) {
+        const Index bytes = count * sizeof(T);
+        const auto map = bytes <= 16   ? map_to_short_rows<16, T>
+                         : bytes <= 32 ? map_to_short_rows<std::min(32, simd::bytes), T>
+                                       : map_to_short_rows<simd::bytes, T>;
+        return map(rows, cells_.data(), intercept, count, images, upcoming);
+    }
     for_products<T>({rows.data, dims}, rows.rows, {cells_.data(), simd::padded<T>(count)}, count,
                     dims, add_product, [=](Index i, Index j, simd::Vector<T> sums) {
                         __builtin_prefetch(upcoming + i * dims + j);
