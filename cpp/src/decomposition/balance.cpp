@@ -1,6 +1,7 @@
 #include "decomposition/balance.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "base/exp_log.hpp"
 

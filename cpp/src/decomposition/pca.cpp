@@ -4,6 +4,7 @@
 
 #include "base/instantiate.hpp"
 #include "decomposition/axes.hpp"
+#include "decomposition/component_count.hpp"
 #include "decomposition/krylov.hpp"
 #include "decomposition/scatter.hpp"
 #include "linalg/panel.hpp"

@@ -6,6 +6,7 @@
 
 #include "base/instantiate.hpp"
 #include "decomposition/axes.hpp"
+#include "decomposition/component_count.hpp"
 #include "decomposition/pca.hpp"
 #include "decomposition/weighted_sums.hpp"
 #include "linalg/vectors.hpp"
