@@ -65,6 +65,19 @@ def test_a_plane_is_mapped_affinely(method):
     assert_allclose(embedding @ (embedding.T @ centered), centered, atol=0.01)
 
 
+def test_costs_below_the_rounding_of_the_alignment_matrix_are_resolved():
+    """A plane's cost comes from the ridge alone, so falls as its square."""
+    low, high = (ours(reg=reg).fit(CUBE[:, :2]).reconstruction_error_ for reg in (1e-8, 1e-7))
+    assert high / low == pytest.approx(100, rel=0.01)
+
+
+def test_maps_that_all_cost_next_to_nothing_are_found():
+    X = heavy_tails(1200, 4)
+    model = ours(reg=1e-8).fit(X)
+    assert abs(model.reconstruction_error_) < 1e-14
+    assert_allclose(model.embedding_.T @ model.embedding_, np.eye(2), atol=1e-9)
+
+
 def test_many_intrinsic_dimensions_give_the_eigenvectors_of_the_definition():
     """The factor would be nearly dense, so the solver does without it."""
     X = np.random.default_rng(0).normal(size=(7000, 9))

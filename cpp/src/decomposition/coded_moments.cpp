@@ -51,17 +51,19 @@ public:
         }
     }
 
-    /// Adds the products of a strip's columns with all from its first on, over `blocks`.
-    void add_products(Index left, Index blocks, Index dims, double* sums) {
-        simd::with_pair_products([&](auto step) { add_products(left, blocks, dims, sums, step); });
+    /// Adds the products of a strip's columns with those from `first` to `end`, over `blocks`.
+    void add_products(Index left, Index first, Index end, Index blocks, Index dims, double* sums) {
+        simd::with_pair_products(
+            [&](auto step) { add_products(left, first, end, blocks, dims, sums, step); });
     }
 
     const Index width;
 
 private:
     template <class Step>
-    void add_products(Index left, Index blocks, Index dims, double* sums, const Step& step) {
-        Dense<float> products(width - left, strip);
+    void add_products(Index left, Index first, Index end, Index blocks, Index dims, double* sums,
+                      const Step& step) {
+        Dense<float> products(end - first + height, strip);
         std::fill(products.values.begin(), products.values.end(), 0.0f);
         for (Index block = 0; block < blocks; ++block) {
             const float* const steps = steps_.row(block);
@@ -75,7 +77,7 @@ private:
                            step, strip);
                 STARFOLD_UNROLLED_FOR (int i = 0; i < height; ++i) {
                     STARFOLD_UNROLLED_FOR (int v = 0; v < across; ++v) {
-                        float* const cells = products.row(top + i - left) + v * float_lanes;
+                        float* const cells = products.row(top + i - first) + v * float_lanes;
                         const Floats unit =
                             simd::load(steps + left + v * float_lanes) * steps[top + i];
                         simd::store(cells, simd::fma(__builtin_convertvector(found[i][v], Floats),
@@ -83,14 +85,14 @@ private:
                     }
                 }
             };
-            Index top = left;  // At first, half of the strip is above the diagonal.
-            for (; top < std::min(left + strip / 2, dims); top += height)
+            Index top = first;  // At first, half of the strip is above the diagonal.
+            for (; top < std::min(left + strip / 2, end); top += height)
                 add_tile(std::integral_constant<int, tile_vectors / 2>{}, top);
-            for (; top < dims; top += height)
+            for (; top < end; top += height)
                 add_tile(std::integral_constant<int, tile_vectors>{}, top);
         }
-        for (Index i = left; i < dims; ++i) {
-            const float* const row = products.row(i - left);
+        for (Index i = first; i < end; ++i) {
+            const float* const row = products.row(i - first);
             for (Index j = 0; j < std::min(strip, dims - left); ++j)
                 sums[i * dims + left + j] += row[j];
         }
@@ -125,7 +127,7 @@ Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job) {
                 const Index count = std::min(run, end - first);
                 encode(codes, first, 0, count, sums + dims * dims);
                 for (Index left = 0; left < dims; left += strip)
-                    codes.add_products(left, blocks_in(count), dims, sums);
+                    codes.add_products(left, left, dims, blocks_in(count), dims, sums);
             }
         };
         return job.sum(size, dims > 128 ? 2 * run : run, (dims + 1) * dims, add_rows);
@@ -140,8 +142,14 @@ Array<double> coded_moments(const Rows& rows, const Frame& frame, Job& job) {
             count, coded_rows, dims,
             [&](Index begin, Index end, double* part) { encode(codes, first, begin, end, part); });
         for (Index j = 0; j < dims; ++j) sums[dims * dims + j] += more[j];
-        job.for_blocks(dims, strip, [&](Index left, Index) {
-            codes.add_products(left, blocks_in(count), dims, sums.data());
+        // About a hundred tasks, but as tall as can be, to share the fetching of a strip.
+        const Index tall = std::max<Index>(dims * dims / (256 * strip) / 64, 1) * 64,
+                    down = (dims + tall - 1) / tall;
+        job.run(codes.width / strip * down, [&](Index task) {
+            const Index left = task / down * strip, top = left + task % down * tall;
+            if (top < dims)
+                codes.add_products(left, top, std::min(top + tall, dims), blocks_in(count), dims,
+                                   sums.data());
         });
     }
     return sums;

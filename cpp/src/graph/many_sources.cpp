@@ -1,3 +1,6 @@
+#include <list>
+#include <mutex>
+
 #include "base/random.hpp"
 #include "graph/path_bundle.hpp"
 #include "graph/paths.hpp"
@@ -52,20 +55,25 @@ ShortestPaths dijkstra(SparseView graph, VectorView<Index> sources, bool predece
     // A bundle's rows are scattered. Threads that faulted in the same huge page would both clear
     // it.
     job.for_each((cells + 511) / 512, 2048, [&](Index page) { paths.distances[page * 512] = 0; });
-    const Index grain = width * (1 + sources.size / (width * 32));
-    job.for_blocks(sources.size, grain, [&](Index begin, Index end) {
-        PathBundle bundle(graph, predecessors, job);
-        Dijkstra search(graph, job);
-        for (Index first = begin; first < end; first += width) {
-            const VectorView<Id> rows(&order[first], std::min(width, end - first));
-            Index nodes[width];
-            for (Index i = 0; i < rows.size; ++i) nodes[i] = sources[rows[i]];
-            if (bundle.search({nodes, rows.size})) {
-                bundle.write(rows, paths);
-            } else {
-                for (const Id row : rows) search_alone(search, row);
-            }
+    // Fresh pages for each bundle would cost as much as its search, so they are handed on.
+    std::list<PathBundle> idle;
+    std::mutex mutex;
+    job.for_blocks(sources.size, width, [&](Index begin, Index end) {
+        std::list<PathBundle> own;
+        if (const std::lock_guard lock(mutex); !idle.empty())
+            own.splice(own.end(), idle, idle.begin());
+        PathBundle& bundle = own.empty() ? own.emplace_back(graph, predecessors, job) : own.front();
+        const VectorView<Id> rows(&order[begin], end - begin);
+        Index nodes[width];
+        for (Index i = 0; i < rows.size; ++i) nodes[i] = sources[rows[i]];
+        if (bundle.search({nodes, rows.size})) {
+            bundle.write(rows, paths);
+        } else {
+            Dijkstra search(graph, job);
+            for (const Id row : rows) search_alone(search, row);
         }
+        const std::lock_guard lock(mutex);
+        idle.splice(idle.begin(), own);
     });
     return paths;
 }

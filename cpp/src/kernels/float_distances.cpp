@@ -99,12 +99,4 @@ TileSource FloatDistances::tiles(PairTable::Finish finish) && {
             }};
 }
 
-Frame rough_frame(const Rows& rows, Job& job) {
-    const auto head = [](auto view) -> Rows {
-        view.rows = std::min<Index>(view.rows, 7);
-        return view;
-    };
-    return Frame::of(std::visit(head, rows), job);
-}
-
 }  // namespace starfold

@@ -37,7 +37,4 @@ private:
     bool by_products_ = false;
 };
 
-/// A frame from the first rows only, which is cheap.
-Frame rough_frame(const Rows& rows, Job& job);
-
 }  // namespace starfold

@@ -12,6 +12,15 @@ constexpr Index sample_size = 31;
 /// Zero if there are none.
 double median(std::vector<double>& values) { return values.empty() ? 0 : quantile(values, 0.5); }
 
+double middle_of(std::vector<double>& values) {
+    double middle = median(values);
+    // If most rows hold a fill value such as 1e20, taking it away would wipe out the others.
+    for (const double value : values) {
+        if (value != 0 && 1e9 * std::abs(value) < std::abs(middle)) middle = value;
+    }
+    return middle;
+}
+
 }  // namespace
 
 Frame Frame::of(const Rows& rows, Job& job, Gaps gaps, VectorView<double> weights) {
@@ -29,22 +38,22 @@ Frame Frame::of(const Rows& rows, Job& job, Gaps gaps, VectorView<double> weight
     }
 
     Frame frame{std::vector<double>(dims)};
-    std::vector<double> values, reaches(count);
-    for (Index axis = 0; axis < dims; ++axis) {
-        values.clear();
-        for (Index i = axis; i < count * dims; i += dims) {
-            if (!std::isnan(sample[i])) values.push_back(sample[i]);
+    job.for_blocks(dims, 256, [&](Index begin, Index end) {
+        std::vector<double> values;
+        for (Index axis = begin; axis < end; ++axis) {
+            values.clear();
+            for (Index i = axis; i < count * dims; i += dims) {
+                if (!std::isnan(sample[i])) values.push_back(sample[i]);
+            }
+            frame.origin[axis] = middle_of(values);
         }
-        frame.origin[axis] = median(values);
-        // If most rows hold a fill value such as 1e20, taking it away would wipe out the others.
-        for (const double value : values) {
-            if (value != 0 && 1e9 * std::abs(value) < std::abs(frame.origin[axis]))
-                frame.origin[axis] = value;
-        }
-        for (Index i = 0; i < count; ++i) {
-            reaches[i] =
-                std::max(reaches[i], std::abs(sample[i * dims + axis] - frame.origin[axis]));
-        }
+    });
+    std::vector<double> reaches(count);
+    for (Index i = 0; i < count; ++i) {
+        double reach = 0;
+        for (Index axis = 0; axis < dims; ++axis)
+            reach = std::max(reach, std::abs(sample[i * dims + axis] - frame.origin[axis]));
+        reaches[i] = reach;
     }
     reaches.erase(std::remove(reaches.begin(), reaches.end(), 0.0), reaches.end());
     const double typical = reaches.empty() ? magnitude : median(reaches);

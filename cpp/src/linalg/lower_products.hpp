@@ -78,7 +78,7 @@ void multiply_by_lower(MatrixView<T> matrix, const Cell& cell, const double* vec
     Array<double> x((count + lower_block - 1) / lower_block * length, 0.0);
     for (Index v = 0; v < count; ++v) std::copy_n(vectors + v * size, size, &x[v * stride]);
     // Each band has sums of its own, so they are few. They cover equal areas.
-    const Index bands = std::clamp<Index>(size / 512 * 2, 1, 64);
+    const Index bands = std::clamp<Index>(size * size >> 19, size < 512 ? 1 : 2, 128);
     const auto edge = [&](Index band) {
         return Index(std::ceil(size * std::sqrt(1.0 * band / bands) / 8)) * 8;
     };

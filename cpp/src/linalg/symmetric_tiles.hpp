@@ -8,11 +8,12 @@ inline constexpr Index tile_cells = panel_rows * panel_rows;
 
 /// Calls body(down, begin, end), in parallel, on runs of tiles that cover the lower half of a
 /// matrix once. Calls that overlap in time share no panel, and each panel meets its calls in a
-/// fixed order, so a tile can add to the sums of its rows and of its columns in place.
+/// fixed order, so a tile can add to the sums of its rows and of its columns in place. A run has
+/// about `run` tiles, or more.
 template <class Body>
-void for_tile_runs(Index panels, Job& job, const Body& body) {
+void for_tile_runs(Index panels, Job& job, const Body& body, Index run = 4) {
     // A round-robin among groups of panels: in round r, group r - s meets group r + s.
-    const Index groups = std::clamp<Index>(panels / 4, 1, 64) | 1, matches = groups / 2 + 1;
+    const Index groups = std::clamp<Index>(panels / run, 1, 256) | 1, matches = groups / 2 + 1;
     const auto start = [&](Index group) { return group * panels / groups; };
     std::vector<std::atomic<Index>> played(groups);
     job.run(groups * matches, [&](Index match) {

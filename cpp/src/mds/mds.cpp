@@ -2,6 +2,7 @@
 
 #include "base/instantiate.hpp"
 #include "base/random.hpp"
+#include "decomposition/scatter.hpp"
 #include "kernels/float_distances.hpp"
 #include "linalg/symmetry.hpp"
 #include "manifold/distinct.hpp"
@@ -46,7 +47,7 @@ Dense<double> as_map(VectorView<double> values, Index rows, Index components) {
 std::optional<TileSource> float_distances(const Rows& rows, const Space& space, Job& job) {
     if (space.dims() < 256 || space.with_measure([](auto measure) { return measure.periodic; }))
         return {};
-    FloatDistances distances(rows, rough_frame(rows, job), space.norm(), job);
+    FloatDistances distances(rows, guess_frame(Observations{rows}, job), space.norm(), job);
     const float largest = *std::max_element(distances.squares().begin(), distances.squares().end());
     if (!(largest > 1e-6 && largest < 1e24)) return {};
     const double unit = 1 / distances.frame().scale,

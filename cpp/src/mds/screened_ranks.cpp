@@ -1,6 +1,7 @@
 #include "mds/screened_ranks.hpp"
 
 #include "base/transpose.hpp"
+#include "decomposition/scatter.hpp"
 #include "kernels/float_distances.hpp"
 
 namespace starfold {
@@ -31,7 +32,7 @@ public:
           k_(neighbors.size() / judged.size()),
           dims_(space.dims()),
           // Any frame is right, and a poor one just leaves more in doubt.
-          estimates_(rows, rough_frame(rows, job), space.norm(), job),
+          estimates_(rows, guess_frame(Observations{rows}, job), space.norm(), job),
           windows_(neighbors.size()),
           job_(job) {
         job.for_each(judged.size(), grain_for(k_ * dims_ / 8), [&](Index i) {
@@ -46,7 +47,7 @@ public:
     /// Measures each pair once. All rows must be judged.
     void count_by_pairs() {
         const Index size = judged_.size();
-        for_tile_runs(panel_count(size), job_, [&](Index down, Index begin, Index end) {
+        const auto count = [&](Index down, Index begin, Index end) {
             alignas(64) float tile[tile_cells], turned[tile_cells];
             const Index top = down * panel_rows;
             for (Index left = begin * panel_rows; left < end * panel_rows; left += panel_rows) {
@@ -56,7 +57,8 @@ public:
                 turn_tile(tile, turned);
                 meet(turned, left, top);
             }
-        });
+        };
+        for_tile_runs(panel_count(size), job_, count, dims_ >= 512 ? 1 : 4);
     }
 
     /// Measures from each judged row to all rows.
