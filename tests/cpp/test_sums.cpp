@@ -13,7 +13,7 @@ bool adds_up(const CenterSums& first, const CenterSums& second, const CenterSums
     for (std::size_t i = 0; i < whole.values.size(); ++i) {
         if (std::abs(merged.values[i] - whole.values[i]) > 1e-7) return false;
     }
-    return whole.get(0, CenterSums::weight) > 0;
+    return whole.weight(0) > 0;
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ int main() {
                                     {centers.data(), clusters, dims}, job);
         };
         const auto crisp = [&](const Sample& sample) {
-            Partition partition(sample, clusters, job);
+            Partition partition(sample, clusters, 1, job);
             partition.follow(centers, job);
             return partition.sums();
         };

@@ -17,6 +17,13 @@ pytestmark = pytest.mark.kernels
 SIZES = [(1, 7), (5, 20), (8, 3), (9, 300), (63, 17), (201, 33), (101, 170), (513, 70)]
 
 
+def assert_nearest(X, model):
+    table = squares(X, model.cluster_centers_)
+    assert_allclose(table[np.arange(len(X)), model.labels_], table.min(axis=1), rtol=1e-13)
+    assert_array_equal(model.predict(X), model.labels_)
+    assert model.inertia_ == pytest.approx(table.min(axis=1).sum(), rel=1e-9)
+
+
 @pytest.mark.parametrize(("columns", "clusters"), SIZES)
 @pytest.mark.parametrize("stop", [{"tol": 0}, {"tol": 1e-3}, {"max_iter": 3}])
 def test_equals_scikit_learn_from_the_same_start(columns, clusters, stop):
@@ -36,14 +43,43 @@ def test_equals_scikit_learn_from_the_same_start(columns, clusters, stop):
 @pytest.mark.filterwarnings("ignore:.*stopped too soon")
 def test_bounds_never_cost_a_row_its_nearest_centre(sample, columns, steps):
     X = sample(700, columns)
-    model = KMeans(21, init="random", n_init=1, max_iter=steps, tol=0, random_state=0).fit(X)
-    table = squares(X, model.cluster_centers_)
-    assert_allclose(table[np.arange(len(X)), model.labels_], table.min(axis=1), rtol=1e-13)
-    assert_array_equal(model.predict(X), model.labels_)
-    assert model.inertia_ == pytest.approx(table.min(axis=1).sum())
+    model = KMeans(21, init="random", n_init=1, max_iter=steps, tol=0, random_state=0)
+    assert_nearest(X, model.fit(X))
 
 
-@pytest.mark.parametrize("columns", [3, 520])
+@pytest.mark.parametrize(("columns", "clusters"), [(1, 50), (3, 300), (9, 130)])
+@pytest.mark.parametrize("sample", SHAPES)
+@pytest.mark.filterwarnings("ignore:.*stopped too soon")
+def test_sorted_rows_skip_only_centres_that_cannot_win(sample, columns, clusters):
+    X = sample(8300, columns)
+    assert_nearest(X, KMeans(clusters, init=X[:clusters], max_iter=12, tol=0).fit(X))
+
+
+def test_sorted_rows_keep_their_weights_and_refill_empty_clusters():
+    X, weights = blobs(9000, 2), np.random.default_rng(0).random(9000)
+    start = np.vstack([X[:69], [[1e3, 1e3]]])
+    ours, theirs = (
+        kind(70, init=start, n_init=1, max_iter=15, tol=0).fit(X, sample_weight=weights)
+        for kind in (KMeans, sklearn.cluster.KMeans)
+    )
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-11)
+
+
+@pytest.mark.parametrize("columns", [*range(1, 19), 25, 32, 37, 520])
+@pytest.mark.parametrize(("offset", "scale"), [(1e5, 1), (0, 1e-42), (0, 1e36)])
+def test_float32_rows_of_any_length_and_range(columns, offset, scale):
+    X = (offset + scale * blobs(333, columns)).astype(np.float32)
+    assert_nearest(X, KMeans(13, init=X[:13], max_iter=5).fit(X))
+
+
+@pytest.mark.parametrize("gap", [10, 1e3, 1e9])
+def test_the_inertia_of_tight_clusters_keeps_its_digits(gap):
+    X = np.random.default_rng(0).normal(size=(900, 3)) + gap * np.tile(np.eye(3), (300, 1))
+    assert_nearest(X, KMeans(3, init=X[:3]).fit(X))
+
+
+@pytest.mark.parametrize("columns", [3, 520, 1200])
 @pytest.mark.parametrize("sample", SHAPES)
 def test_running_sums_end_as_the_means(sample, columns):
     X = sample(700, columns)
@@ -153,6 +189,18 @@ def test_negative_weights_and_overflowing_rows_are_refused():
         KMeans(1).fit([[0], [1]], sample_weight=[2, -1])
     with pytest.raises(ValueError, match=r"row 1, column 0 is 1e\+300"):
         KMeans(2).fit([[0], [1]]).predict([[0], [1e300]])
+    with pytest.raises(ValueError, match=r"row 1, column 0 is 1e\+300"):
+        KMeans(2).fit([[0], [1]]).transform([[0], [1e300]])
+
+
+def test_wide_rows_are_placed_exactly_among_many_centres():
+    X = blobs(400, 600)
+    model = KMeans(90, init=X[:90], max_iter=2).fit(X)
+    centers = model.cluster_centers_
+    near_ties = (centers[:-1] + centers[1:]) / 2 + 1e-7 * X[:89]
+    new = np.vstack([near_ties, 1e30 * X[:3]])
+    table = squares(new, centers)
+    assert_allclose(table[np.arange(len(new)), model.predict(new)], table.min(axis=1), rtol=1e-13)
 
 
 class TestMiniBatch:

@@ -7,15 +7,17 @@
 namespace starfold {
 namespace {
 
-/// Keeps every row's bounds from step to step. A row with no rival is not read, one with a few has
-/// those measured, and one with many is searched anew.
+/// Keeps every row's code and bounds from step to step. A row with no rival is not read, one with a
+/// few has those measured, and one with many is searched anew.
 class Elkan final : public Tracker {
 public:
     Elkan(const Sample& sample, Index clusters)
         : sample_(sample),
           clusters_(clusters),
+          pairs_(Coder(sample.dims()).pairs()),
           lower_(sample.size() * simd::padded<float>(clusters)),
-          upper_(sample.size()) {}
+          codes_(sample.size() * pairs_),
+          codings_(sample.size()) {}
 
     void aim(MatrixView<double> centers, const std::vector<float>& drifts, Job& job) override {
         drifts_ = drifts;
@@ -25,29 +27,44 @@ public:
         search_.emplace(sample_, centers, paths_, job);
     }
 
-    void update(Index begin, Index end, Id* labels, std::vector<Move>& moves, Job& job) override {
+    void update(Index begin, Index end, Slate& slate, const Report& report, Job& job) override {
         const bool is_start = drifts_.empty();
         WideSearch::Scratch scratch(*search_);
         std::vector<WideSearch::Standing> doubtful, batch;
         for (Id row = begin; row < end; ++row) {
-            upper_[row] = is_start ? 0 : (upper_[row] + drifts_[labels[row]]) * round_up;
-            const WideSearch::Standing standing{row, labels[row], upper_[row],
-                                                &lower_[row * search_->width()]};
-            if (is_start || search_->find_rivals(standing, scratch) > 0)
+            const Id label = is_start ? 0 : *slate.label(row);
+            float& upper = *slate.bound(row);
+            upper = is_start ? 0 : (upper + drifts_[label]) * round_up;
+            const WideSearch::Standing standing{row,
+                                                label,
+                                                upper,
+                                                &lower_[row * search_->width()],
+                                                &codes_[row * pairs_],
+                                                is_start ? Coding{} : codings_[row]};
+            if (is_start || search_->find_rivals(standing, 0, scratch) > 0)
                 doubtful.push_back(standing);
         }
+        Id rows[panel_rows], before[panel_rows] = {}, found[panel_rows] = {};
+        int count = 0;
+        const auto flush = [&] {
+            report({rows, is_start ? nullptr : before, found, std::exchange(count, 0)});
+        };
         const auto keep = [&](const WideSearch::Standing& standing) {
-            const auto& [row, label, upper, lower] = standing;
-            if (label != labels[row] && !is_start) moves.push_back({row, labels[row], label});
-            labels[row] = label;
-            upper_[row] = upper;
+            *slate.bound(standing.row) = standing.upper;
+            if (!is_start) before[count] = *slate.label(standing.row);
+            rows[count] = standing.row, found[count] = standing.label;
+            if (++count == panel_rows) flush();
         };
         for (std::size_t i = 0; i < doubtful.size(); ++i) {
-            search_->load(doubtful[i].row, batch.size(), scratch);
-            if (i + 1 < doubtful.size()) prefetch_row(sample_.rows, doubtful[i + 1].row);
-            const bool settled =
-                !is_start && search_->settle(doubtful[i], batch.size(), clusters_ / 5 + 4, scratch);
-            settled ? keep(doubtful[i]) : batch.push_back(doubtful[i]);
+            WideSearch::Standing& standing = doubtful[i];
+            if (is_start) {
+                standing.coding = codings_[standing.row] =
+                    search_->encode(standing.row, &codes_[standing.row * pairs_], scratch);
+            } else if (i + 1 < doubtful.size()) {
+                simd::prefetch(doubtful[i + 1].code, pairs_);
+            }
+            const bool settled = !is_start && search_->settle(standing, clusters_ / 5 + 4, scratch);
+            settled ? keep(standing) : batch.push_back(standing);
             if (batch.size() == panel_rows || i + 1 == doubtful.size()) {
                 search_->search(batch.data(), batch.size(), scratch);
                 std::for_each(batch.begin(), batch.end(), keep);
@@ -55,12 +72,15 @@ public:
                 job.checkpoint();
             }
         }
+        if (count > 0) flush();
     }
 
 private:
     const Sample& sample_;
-    Index clusters_;
-    Array<float> lower_, upper_;
+    Index clusters_, pairs_;
+    Array<float> lower_;  // The slate has the upper bounds.
+    Array<std::int32_t> codes_;
+    Array<Coding> codings_;
     std::vector<float> drifts_, paths_;
     std::optional<WideSearch> search_;
 };

@@ -36,7 +36,7 @@ FuzzyResult fit(const Source& rows, const FuzzyOptions& options, Job& job) {
                 break;
             }
             const Array<double> before = centers;
-            sums.pulls.place(sample.frame, centers);
+            sums.pulls.place(sample.frame, centers, job);
             settled = squared_shift(before, centers, sample.frame) <= tolerance;
         }
     }

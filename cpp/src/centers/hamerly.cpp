@@ -1,24 +1,20 @@
 #include <numeric>
 #include <optional>
 
+#include "centers/center_search.hpp"
 #include "centers/tracker.hpp"
 
 namespace starfold {
 namespace {
 
 /// A row keeps its label while its margin over the second-nearest centre lasts. The rows whose
-/// margins have run out are packed into full panels, so that no lane is wasted on the others.
+/// margins have run out are gathered into full panels, so that no lane is wasted on the others.
 class Hamerly final : public Tracker {
 public:
-    Hamerly(const Sample& sample, Job& job)
-        : sample_(sample),
-          panels_(load_panels<float>(sample.rows, sample.frame, job)),
-          margins_(job.filled<float>(panel_count(sample.size()) * panel_rows)) {}
+    explicit Hamerly(const Sample& sample) : sample_(sample) {}
 
     void aim(MatrixView<double> centers, const std::vector<float>& drifts, Job&) override {
         search_.emplace(sample_, centers);
-        // Packing a panel costs about as much as searching it against a dozen centres.
-        most_packed_ = std::clamp<Index>(panel_rows - 12 * panel_rows / centers.rows, 8, 56);
         // A row's own centre can have moved away by its drift, and any other closer by its own.
         float largest = 0, second = 0;
         for (const float drift : drifts) {
@@ -27,111 +23,95 @@ public:
         }
         losses_ = drifts;
         for (float& loss : losses_) loss += loss == largest ? second : largest;
+        if (!losses_.empty()) losses_.resize(std::max<Index>(losses_.size(), 2 * float_lanes));
     }
 
-    void update(Index begin, Index end, Id* labels, std::vector<Move>& moves, Job& job) override {
-        const Index dims = sample_.dims();
-        Array<float> queue(queue_stride * dims, 0.0f);
-        Id queued[queue_stride], known[queue_stride] = {};
-        int waiting = 0;
-        const auto flush = [&](int count) {
-            float margins[panel_rows];
-            relabel({queue.data(), queue_stride}, queued, known, count, margins, labels, moves);
-            for (int i = 0; i < count; ++i) margins_[queued[i]] = margins[i];
-        };
-        // By panel, and known early so as to fetch only those rows.
-        std::vector<simd::Mask> wanted;
-        for_panels(begin, end, job, [&](Index first, int count) {
-            wanted.push_back(expire(first, labels) & simd::first_bits(count));
-        });
-        const Index ahead = 1 + 16 / dims;
-        wanted.resize(wanted.size() + ahead);
-        for_panels(begin, end, job, [&](Index first, int count) {
-            const float* const panel = &panels_[first * dims];
-            const simd::Mask expired = wanted[(first - begin) / panel_rows];
-            prefetch(first + ahead * panel_rows, wanted[(first - begin) / panel_rows + ahead]);
-            if (simd::count(expired) > most_packed_ || losses_.empty()) {
-                Id picks[panel_rows];
-                std::iota(picks, picks + panel_rows, static_cast<Id>(first));
-                return relabel({panel, panel_rows}, picks, labels + first, count, &margins_[first],
-                               labels, moves);
+    void update(Index begin, Index end, Slate& slate, const Report& report, Job& job) override {
+        CenterSearch::Scratch scratch(*search_);
+        Id rows[stretch + 2 * PanelLoader::reach], before[std::size(rows)] = {};
+        Id found[panel_rows] = {};
+        float margins[panel_rows] = {};
+        for (Index next = begin, waiting = 0; next < end; job.checkpoint()) {
+            const Index stop = std::min(end, next + stretch);
+            waiting +=
+                expire(std::exchange(next, stop), stop, slate, rows + waiting, before + waiting);
+            if (waiting == 0) continue;
+            std::fill_n(rows + waiting, PanelLoader::reach, rows[waiting - 1]);
+            const Index ready = next == end ? waiting : waiting - waiting % panel_rows;
+            for (Index first = 0; first < ready; first += panel_rows) {
+                const int count = std::min<Index>(panel_rows, ready - first);
+                search_->assign(rows + first, count, scratch, found, margins);
+                keep(margins, rows + first, count, slate);
+                report({rows + first, losses_.empty() ? nullptr : before + first, found, count});
             }
-            for (int i = 0; i < panel_rows; i += float_lanes) {
-                const simd::Mask chosen = expired >> i & simd::first_bits(float_lanes);
-                if (!chosen) continue;
-                for (Index j = 0; j < dims; ++j) {
-                    simd::store_packed(&queue[j * queue_stride + waiting],
-                                       simd::load(panel + j * panel_rows + i), chosen);
-                }
-                simd::store_packed(queued + waiting, simd::lane_numbers() + Id(first + i), chosen);
-                simd::store_packed(known + waiting, simd::load(labels + first + i), chosen);
-                waiting += simd::count(chosen);
-                if (waiting < panel_rows) continue;
-                flush(panel_rows);
-                waiting -= panel_rows;
-                simd::store(queued, simd::load(queued + panel_rows));
-                simd::store(known, simd::load(known + panel_rows));
-                for (float* column = queue.data(); column < queue.data() + queue.size();
-                     column += queue_stride) {
-                    simd::store(column, simd::load(column + panel_rows));
-                }
-            }
-        });
-        flush(waiting);
+            waiting -= ready;
+            std::memmove(rows, rows + ready, waiting * sizeof(Id));
+            std::memmove(before, before + ready, waiting * sizeof(Id));
+        }
     }
 
 private:
-    static constexpr int queue_stride = panel_rows + float_lanes;
+    static constexpr Index stretch = 16 * panel_rows;  // Rows whose margins are tested at a time.
 
-    /// Shrinks a panel's margins, and returns the rows that have none left.
-    simd::Mask expire(Index first, const Id* labels) {
-        if (losses_.empty()) return ~simd::Mask{0};
-        return simd::mask_of_64<float>([&](int i) {
-            const simd::Floats losses = simd::look_up(losses_.data(), labels + first + i);
-            // The factor keeps the rounding of many subtractions on the safe side.
-            const auto margins = simd::load(&margins_[first + i]) * (1 - 0x1p-22f) - losses;
-            simd::store(&margins_[first + i], margins);
-            return simd::at_most(margins, simd::Floats{});
-        });
+    /// Shrinks some rows' margins. Lists those that have none left, with their labels, and returns
+    /// their number.
+    Index expire(Index begin, Index end, Slate& slate, Id* rows, Id* before) const {
+        if (losses_.empty()) {
+            std::iota(rows, rows + (end - begin), static_cast<Id>(begin));
+            return end - begin;
+        }
+        const float* const losses = losses_.data();
+        const bool are_few = losses_.size() == 2 * float_lanes;
+        Index count = 0;
+        for (Index first = begin; first < end; first += panel_rows) {
+            const Id* const labels = slate.label(first);
+            float* const margins = slate.bound(first);
+            const simd::Mask expired =
+                simd::first_bits(end - first) & simd::mask_of_64<float>([&](int i) {
+                    // The factor keeps the rounding of many subtractions on the safe side.
+                    const simd::Floats left = simd::load(margins + i) * (1 - 0x1p-22f) -
+                                              losses_of(labels + i, losses, are_few);
+                    simd::store(margins + i, left);
+                    return simd::at_most(left, simd::Floats{});
+                });
+            STARFOLD_UNROLLED_FOR (int i = 0; i < panel_rows; i += float_lanes) {
+                const simd::Mask chosen = expired >> i & simd::first_bits(float_lanes);
+                simd::store_packed(rows + count, simd::lane_numbers() + Id(first + i), chosen);
+                simd::store_packed(before + count, simd::load(labels + i), chosen);
+                count += simd::count(chosen);
+            }
+        }
+        return count;
     }
 
-    void prefetch(Index first, simd::Mask rows) const {
-        const Index dims = sample_.dims();
-        for (int i = 0; i < panel_rows; i += 16) {
-            if (!(rows >> i & 0xffff)) continue;
-            for (Index j = 0; j < dims; ++j)
-                simd::prefetch_line(&panels_[first * dims + j * panel_rows + i]);
-        }
+    /// If the losses `are_few`, they fill two vectors, from which one shuffle can pick.
+    static simd::Floats losses_of(const Id* labels, const float* losses,
+                                  [[maybe_unused]] bool are_few) {
+#if __has_builtin(__builtin_shuffle)
+        if (are_few && float_lanes > 4)
+            return __builtin_shuffle(simd::load(losses), simd::load(losses + float_lanes),
+                                     simd::load(labels));
+#endif
+        return simd::look_up(losses, labels);
     }
 
-    /// Searches for the rows `picks`, whose labels so far are `known`.
-    void relabel(Strided<float> panel, const Id* picks, const Id* known, int count, float* margins,
-                 Id* labels, std::vector<Move>& moves) {
-        Id found[panel_rows] = {};
-        search_->assign(panel, picks, count, found, margins);
-        if (losses_.empty()) {  // At a start, all the rows come in order.
-            if (count > 0) std::copy_n(found, count, labels + picks[0]);
-            return;
+    static void keep(const float* margins, const Id* rows, int count, Slate& slate) {
+        if (rows[0] % panel_rows == 0 && rows[count - 1] - rows[0] == count - 1) {
+            std::copy_n(margins, count, slate.bound(rows[0]));
+        } else {
+            STARFOLD_UNROLLED_FOR (int i = 0; i < count; ++i) *slate.bound(rows[i]) = margins[i];
         }
-        const simd::Mask same = simd::mask_of_64<Id>(
-            [&](int i) { return simd::equal(simd::load(found + i), simd::load(known + i)); });
-        simd::for_bits(~same & simd::first_bits(count), [&](int i) {
-            moves.push_back({picks[i], known[i], found[i]});
-            labels[picks[i]] = found[i];
-        });
     }
 
     const Sample& sample_;
-    Array<float> panels_, margins_;
     std::optional<CenterSearch> search_;
-    int most_packed_ = 0;        // With more rows to search, a panel is searched whole.
     std::vector<float> losses_;  // By cluster; empty at a new start.
 };
 
 }  // namespace
 
-std::unique_ptr<Tracker> hamerly_tracker(const Sample& sample, Job& job) {
-    return std::make_unique<Hamerly>(sample, job);
+std::unique_ptr<Tracker> hamerly_tracker(const Sample& sample) {
+    return std::make_unique<Hamerly>(sample);
 }
 
 }  // namespace starfold

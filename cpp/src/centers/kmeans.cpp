@@ -31,16 +31,16 @@ KMeansResult fit_kmeans(const Source& rows, const KMeansOptions& options, Job& j
     require_at_least("tol", options.tolerance, 0);
     const Sample sample = Sample::to_fit(rows, job);
     const Starts starts(options.start, options.clusters, sample, job);
-    Partition partition(sample, options.clusters, job);
+    Partition partition(sample, options.clusters, options.max_steps, job);
     KMeansResult best;
     for (Index start = 0; start < starts.size(); ++start) {
         Array<double> centers = starts.get(start, sample, job);
         const Index steps = lloyd(centers, partition, sample.frame, options, job);
         const double inertia = partition.inertia(job);
         if (start > 0 && !improves(inertia, best.inertia)) continue;
-        best = {std::move(centers), partition.labels(job), inertia, {}, steps};
+        best = {std::move(centers), partition.take_labels(job), inertia, {}, steps};
         for (Index c = 0; c < options.clusters; ++c) {
-            best.sizes.push_back(partition.sums().get(c, CenterSums::weight));
+            best.sizes.push_back(partition.sums().weight(c));
         }
     }
     best.inertia = sample.in_squared_units(best.inertia);

@@ -13,10 +13,10 @@ public:
         search_.emplace(sample_, centers, job);
     }
 
-    void update(Index begin, Index end, Id* labels, std::vector<Move>&, Job& job) override {
+    void update(Index begin, Index end, Slate&, const Report& report, Job& job) override {
         search_->for_labels(nullptr, begin, end, job,
                             [&](const Id* rows, const Id* found, int count) {
-                                std::copy_n(found, count, labels + rows[0]);
+                                report({rows, nullptr, found, count});
                             });
     }
 
@@ -43,29 +43,29 @@ Labeller::Labeller(const Sample& sample, MatrixView<double> centers, Job& job)
 
 void Labeller::for_labels(const Id* picks, Index begin, Index end, Job& job,
                           const Body& body) const {
-    Id rows[panel_rows] = {}, labels[panel_rows] = {};
+    Id rows[PanelLoader::reach], labels[panel_rows] = {};
     const auto for_rows = [&](const auto& label) {
         for_panels(begin, end, job, [&](Index first, int count) {
-            for (int i = 0; i < count; ++i) rows[i] = picks ? picks[first + i] : first + i;
+            PanelLoader::list(picks, first, end, rows);
             label(count);
             body(rows, labels, count);
         });
     };
     if (narrow_) {
-        Array<float> panel(panel_rows * sample_.dims()), margins(panel_rows);
-        return for_rows([&](int count) {
-            gather_panel(sample_.rows, rows, count, sample_.frame, panel.data());
-            narrow_->assign({panel.data(), panel_rows}, rows, count, labels, margins.data());
-        });
+        CenterSearch::Scratch scratch(*narrow_);
+        float margins[panel_rows] = {};
+        return for_rows([&](int count) { narrow_->assign(rows, count, scratch, labels, margins); });
     }
     WideSearch::Scratch scratch(*wide_);
     Array<float> lower(panel_rows * wide_->width());
     for_rows([&](int count) {
         WideSearch::Standing standings[panel_rows];
         for (int i = 0; i < count; ++i) {
-            standings[i] = {rows[i], 0, 0, &lower[i * wide_->width()]};
             if (picks && i + 1 < count) prefetch_row(sample_.rows, rows[i + 1]);
-            wide_->load(rows[i], i, scratch);
+            std::int32_t* const code = &scratch.codes[i * scratch.codes.size() / panel_rows];
+            standings[i] = {rows[i], 0,
+                            0,       &lower[i * wide_->width()],
+                            code,    wide_->encode(rows[i], code, scratch)};
         }
         wide_->search(standings, count, scratch);
         for (int i = 0; i < count; ++i) labels[i] = standings[i].label;

@@ -110,12 +110,9 @@ FuzzySums fuzzy_sums(const Sample& sample, const Array<double>& centers, double 
     const Array<double> sums = pull_sums(sample, centers, fuzzifier, job);
     const Index dims = sample.dims(), clusters = centers.size() / dims;
     const Index length = sums.size() - 2, stride = length / (dims + 1);
-    CenterSums pulls{dims};
-    pulls.values.assign(clusters * pulls.width(), 0.0);
+    CenterSums pulls{dims, Array<double>(CenterSums::length(dims, clusters), 0.0)};
     for (Index c = 0; c < clusters; ++c) {
-        double* const values = &pulls.values[c * pulls.width()];
-        for (Index j = 0; j < dims; ++j) values[j] = sums[j * stride + c];
-        values[pulls.place_of(CenterSums::weight)] = sums[dims * stride + c];
+        for (Index j = 0; j <= dims; ++j) pulls.of(c)[j] = sums[j * stride + c];
     }
     return {std::move(pulls), sums[length], sums[length + 1]};
 }

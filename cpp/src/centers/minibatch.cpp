@@ -3,77 +3,15 @@
 #include <numeric>
 
 #include "base/instantiate.hpp"
-#include "centers/center_sums.hpp"
-#include "centers/labeller.hpp"
+#include "centers/batch.hpp"
 #include "centers/seeding.hpp"
 
 namespace starfold {
 namespace {
 
-/// As draw_rows, for many small batches: the running weight is kept.
-class RowLottery {
-public:
-    explicit RowLottery(const Sample& sample) : size_(sample.size()), totals_(sample.weights.size) {
-        double total = 0;
-        for (Index i = 0; i < sample.weights.size; ++i) totals_[i] = total += sample.weights[i];
-    }
-
-    Id draw(const Random& random, Index item) const {
-        if (totals_.empty()) return random.below(size_, item);
-        const double ticket = random.uniform(item) * totals_.back();
-        return std::lower_bound(totals_.begin(), totals_.end(), ticket) - totals_.begin();
-    }
-
-    Array<Id> draw_many(const Random& random, Index count) const {
-        Array<Id> rows(count);
-        for (Index i = 0; i < count; ++i) rows[i] = draw(random, i);
-        return rows;
-    }
-
-private:
-    Index size_;
-    Array<double> totals_;
-};
-
 /// Each purpose has a random stream of its own, apart from those of the starts.
 Random stream_of(const MiniBatchOptions& options, Index step, int purpose) {
     return Random(~options.start.seed).stream(step).stream(purpose);
-}
-
-/// Some of a sample's rows. Rows that were drawn by weight count once each.
-struct Batch {
-    Array<Id> rows;
-    VectorView<double> weights = {};
-};
-
-/// The batch's sums by nearest centre, and its inertia in the frame.
-std::pair<CenterSums, double> summarize(const Sample& sample, const Batch& batch,
-                                        const Array<double>& centers, Job& job) {
-    const MatrixView<double> view = sample.view(centers);
-    const Labeller search(sample, view, job);
-    CenterSums sums{sample.dims()};
-    const Index length = view.rows * sums.width();
-    const auto add_rows = [&](Index begin, Index end, double* values) {
-        search.for_labels(
-            batch.rows.data(), begin, end, job, [&](const Id* rows, const Id* labels, int count) {
-                const auto add = [&](auto points) {
-                    for (int i = 0; i < count; ++i) {
-                        const double weight = weight_of(batch.weights, rows[i]);
-                        CenterSums::add(points.row(rows[i]), weight, sample.frame,
-                                        values + labels[i] * sums.width());
-                        values[length] +=
-                            weight * squared_distance(points.row(rows[i]), view.row(labels[i]),
-                                                      view.cols, sample.frame.scale);
-                    }
-                };
-                std::visit(add, sample.rows);
-            });
-    };
-    sums.values =
-        job.sum(batch.rows.size(), std::max<Index>(search.grain(), 512), length + 1, add_rows);
-    const double inertia = sums.values.back();
-    sums.values.pop_back();
-    return {std::move(sums), inertia};
 }
 
 Array<double> best_start(const Sample& sample, const RowLottery& lottery,
@@ -136,13 +74,14 @@ double advance(MiniBatchModel& model, const Sample& sample, const Batch& batch,
     model.rows_since_reassignment += batch.rows.size();
     const bool is_due = model.rows_since_reassignment >= 10 * clusters ||
                         std::count(model.counts.begin(), model.counts.end(), 0.0) > 0;
+    const Array<double> shifts = Tally::shifts_of(sample.frame);
+    Tally tally(sample.frame, shifts);
     for (Index c = 0; c < clusters; ++c) {
-        if (!(sums.get(c, CenterSums::weight) > 0)) continue;
-        CenterSums::add(&model.centers[c * dims], model.counts[c], sample.frame,
-                        &sums.values[c * sums.width()]);
-        model.counts[c] = sums.get(c, CenterSums::weight);
+        if (!(sums.weight(c) > 0)) continue;
+        tally.add(&model.centers[c * dims], model.counts[c], sums.of(c));
+        model.counts[c] = sums.weight(c);
     }
-    sums.place(sample.frame, model.centers);
+    sums.place(sample.frame, model.centers, job);
     if (is_due) {
         model.rows_since_reassignment = 0;
         reassign(model, sample, batch, options);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "centers/center_sums.hpp"
-#include "centers/tracker.hpp"
+#include "centers/ledger.hpp"
+#include "centers/sorted_sample.hpp"
 
 namespace starfold {
 
@@ -16,7 +16,8 @@ public:
         Index row, label;
     };
 
-    Partition(const Sample& sample, Index clusters, Job& job);
+    /// It is to follow the centres about `steps` times at most.
+    Partition(const Sample& sample, Index clusters, Index steps, Job& job);
 
     /// About these centres for good, which spares the bounds.
     Partition(const Sample& part, const Array<double>& centers, Job& job);
@@ -27,9 +28,9 @@ public:
     /// Returns whether any row has changed its cluster.
     bool follow(const Array<double>& centers, Job& job);
 
-    const CenterSums& sums() const { return sums_; }
-    /// None, for rows that are elsewhere.
-    Array<Index> labels(Job& job) const;
+    const CenterSums& sums() const { return ledger_ ? ledger_->sums() : remote_sums_; }
+    /// None, for rows that are elsewhere. Only `sums` and `restart` can follow.
+    Array<Index> take_labels(Job& job);
 
     /// The weighted sum of squared distances to the centres, in the frame.
     double inertia(Job& job) const;
@@ -45,16 +46,17 @@ public:
 
 private:
     std::vector<Stray> farthest_rows(Index count, Job& job) const;
-    /// Sums over `size` items, which add or take away `rows` rows through body(item, add).
-    template <class Body>
-    Array<double> tally(Index size, Index rows, Job& job, const Body& body) const;
+    /// The rows in the order of the ledger, and each one's place in the sample.
+    const Sample& worked() const { return sorted_ ? sorted_->sample() : sample_; }
+    Index row_at(Index place) const { return sorted_ ? sorted_->original_row(place) : place; }
 
     const Sample& sample_;
     Index clusters_;
-    std::unique_ptr<Tracker> tracker_;
     Array<double> centers_;
-    Array<Id> labels_;  // Padded to whole panels.
-    CenterSums sums_;
+    std::optional<SortedSample> sorted_;
+    std::unique_ptr<Tracker> tracker_;
+    std::optional<Ledger> ledger_;  // For rows that are here.
+    CenterSums remote_sums_;
 };
 
 }  // namespace starfold

@@ -1,6 +1,8 @@
 // Placing new rows among fitted centres.
 #include "base/instantiate.hpp"
+#include "centers/distance.hpp"
 #include "centers/labeller.hpp"
+#include "linalg/products.hpp"
 #include "starfold/centers.hpp"
 
 namespace starfold {
@@ -48,19 +50,24 @@ Array<T> center_distances(MatrixView<T> points, MatrixView<double> centers,
                           const Execution& execution) {
     Job job(execution);
     job.stage("Distances");
-    const Frame frame = Sample::to_place(points, {}, centers, job).frame;
+    const Frame frame = Frame::of(centers, job);
+    frame.admit_shape(points);
     const Index dims = points.cols, count = centers.rows;
     require_memory(1.0 * sizeof(T) * points.rows * count, "the distances",
                    "transform fewer rows at a time");
     const Array<double> panels = load_panels<double>(centers, frame, job);
     const double unit = 1 / frame.scale;
     Array<T> distances(points.rows * count);
+    // A row that is not finite shows in its distances. Checking only then saves a pass.
+    std::atomic<bool> suspect{false};
     job.for_blocks(points.rows, panel_grain(count * (dims + 16)), [&](Index begin, Index end) {
         Array<double> rows(panel_rows * dims);
+        simd::Doubles total{};
         for_panels(begin, end, job, [&](Index first, int height) {
             load_rows(points, first, height, frame, rows.data(), dims);
             for (Index left = 0; left < count; left += panel_rows) {
                 const auto keep = [&](Index i, Index j, simd::Doubles squares) {
+                    total += squares;
                     const simd::Doubles found = simd::sqrt(squares) * unit;
                     T* const target = &distances[(first + i) * count + left + j];
                     if (left + j + simd::lanes<double> <= count)
@@ -72,7 +79,9 @@ Array<T> center_distances(MatrixView<T> points, MatrixView<double> centers,
                     std::min<Index>(panel_rows, count - left), dims, add_square_difference, keep);
             }
         });
+        if (!(simd::sum(total) < 1e299)) suspect = true;
     });
+    if (suspect) frame.admit(points, job);
     return distances;
 }
 

@@ -92,12 +92,7 @@ public:
 
 private:
     double total_of(Index first, const float* squares) const {
-        simd::Doubles sums{};
-        for (int i = 0; i < panel_rows; i += simd::lanes<double>) {
-            sums =
-                simd::fma(simd::load(&weights_[first + i]), simd::load_widened(squares + i), sums);
-        }
-        return simd::sum(sums);
+        return simd::sum(weighted_squares(&weights_[first], squares));
     }
 
     Index draw(double ticket) const {

@@ -22,6 +22,14 @@ void for_squares(const Array<float>& points, const float* panel, Index dims, con
                         panel_rows, dims, add_square_difference, sink);
 }
 
+/// Lanes that add up to the weighted sum of a panel's squares.
+inline simd::Doubles weighted_squares(const double* weights, const float* squares) {
+    simd::Doubles sums{};
+    for (int i = 0; i < panel_rows; i += double_lanes)
+        sums = simd::fma(simd::load(weights + i), simd::load_widened(squares + i), sums);
+    return sums;
+}
+
 struct PoolDraws {
     Rows points;  ///< The sample's, or copies of the drawn ones if those are elsewhere.
     std::vector<Id> rows = {};        ///< Among those points.

@@ -13,6 +13,7 @@ struct Sample {
     double total_weight;
     std::shared_ptr<const Remote> remote = {};  ///< This and the next are as in a Source.
     Index first_row = 0;
+    bool is_sorted = false;  ///< Whether rows that follow each other are near each other.
 
     /// Rows to fit, in a frame of their own.
     static Sample to_fit(const Source& rows, Job& job, Gaps gaps = Gaps::refused) {

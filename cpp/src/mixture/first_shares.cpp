@@ -92,7 +92,8 @@ Array<double> cluster_moments(const Source& part, Shape shape, const ColumnScale
     const Source gauged = gauged_rows(part, gauge, job);
     const MatrixView<double> view{centers.data(), shape.components, shape.dims};
     const Sample sample = Sample::to_place(gauged.points, {}, view, job);
-    return labelled_moments(part, shape, Partition(sample, centers, job).labels(job), anchors, job);
+    return labelled_moments(part, shape, Partition(sample, centers, job).take_labels(job), anchors,
+                            job);
 }
 
 }  // namespace starfold

@@ -11,8 +11,9 @@ namespace {
 /// Sums the rows by winning node, and only then spreads the sums over the neighbourhoods.
 class Trainer {
 public:
-    Trainer(const Cells& data, const Grid& grid, Job& job) : data_(data), grid_(grid), job_(job) {
-        if (data.is_even()) partition_.emplace(data.sample, grid.size(), job);
+    Trainer(const Cells& data, const Grid& grid, Index epochs, Job& job)
+        : data_(data), grid_(grid), job_(job) {
+        if (data.is_even()) partition_.emplace(data.sample, grid.size(), epochs, job);
     }
 
     /// With a sigma of zero, each node takes the mean of its own rows.
@@ -22,8 +23,8 @@ public:
         if (partition_) {
             partition_->follow(prototypes, job_);
             const CenterSums& sums = partition_->sums();
-            return CenterSums{dims, spread(sums.values, sums.width(), sigma)}.place(frame,
-                                                                                    prototypes);
+            const CenterSums spreads{dims, spread(sums.values, sums.width(), sigma)};
+            return spreads.place(frame, prototypes, job_);
         }
         const Index width = simd::padded<double>(2 * dims);
         const Array<double> sums = spread(cell_sums(data_, prototypes, width, job_), width, sigma);
@@ -65,7 +66,7 @@ Array<double> train(const Source& rows, const SomOptions& options, Job& job) {
     const double narrow = options.last_sigma ? options.last_sigma : std::min(wide, 0.25);
 
     Array<double> prototypes = first_prototypes(data, grid, options, job);
-    Trainer trainer(data, grid, job);
+    Trainer trainer(data, grid, options.epochs, job);
     for (Index epoch = 0; epoch < options.epochs; ++epoch) {
         job.stage("Training the map", epoch, options.epochs);
         const double progress = annealed > 1 ? 1.0 * epoch / (annealed - 1) : 1;
