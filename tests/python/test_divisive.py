@@ -59,6 +59,15 @@ def test_a_fit_is_a_cut_of_the_whole_tree(sample):
             assert_array_equal(model.predict(rows), model.labels_)
 
 
+@pytest.mark.parametrize("shape", [(30_000, 3), (1500, 300)])
+@pytest.mark.parametrize("sample", samples.SHAPES)
+def test_large_groups_that_are_split_together_leave_each_row_on_its_side(sample, shape):
+    rows = sample(*shape)
+    model = DivisiveClustering(20, n_init=6, random_state=0).fit(rows)
+    assert_array_equal(model.predict(rows), model.labels_)
+    assert_array_equal(model.cut(20), model.labels_)
+
+
 def test_the_whole_tree_follows_the_seed_and_not_the_threads_or_units():
     rows = samples.lattice(40_000, 3)
 

@@ -1,64 +1,78 @@
 #pragma once
 
-#include "base/random.hpp"
-#include "base/rows.hpp"
-#include "base/simd.hpp"
+#include "hierarchy/bisection.hpp"
 #include "starfold/divisive.hpp"
 
 namespace starfold {
 
-/// A plane is a point on its first side, a normal and a level, as in DivisiveClusters.
-inline Index plane_size(Index dims) { return 2 * dims + 1; }
+/// A range of a list of rows, which its split reorders. What a split finds depends only on its
+/// rows, its range and the seed, so groups can be split in any order.
+struct Group {
+    Id begin, end;
+    double height;  ///< Until it is split, that of its parent.
+    Id middle = 0;
 
-/// Whether a row is on the plane's second side. Fitting and predicting share it, so they agree.
-template <class T>
-[[gnu::always_inline]] inline bool is_beyond(const T* row, const double* plane, Index dims) {
-    simd::Doubles sums[2] = {};  // Taking turns, so that each need not wait for the last.
-    simd::for_vectors(row, plane, dims, [&](Index j, simd::Doubles x, simd::Doubles point) {
-        const auto normal = j + simd::lanes<double> <= dims
-                                ? simd::load(plane + dims + j)
-                                : simd::load_first(plane + dims + j, dims - j);
-        sums[0] = std::exchange(sums[1], simd::fma(x - point, normal, sums[0]));
-    });
-    return simd::sum(sums[0] + sums[1]) > plane[2 * dims];
-}
+    Id size() const { return end - begin; }
+    std::array<Group, 2> halves() const {
+        return {{{begin, middle, height}, {middle, end, height}}};
+    }
+    /// The order of the merges. Of equal heights the larger comes later, as a parent must.
+    auto rank() const { return std::tuple(height, size(), middle); }
+};
 
-/// Splits groups of rows in two by 2-means. Each thread needs its own.
+/// Splits groups of two or more rows by 2-means. Each half keeps its order.
 class Bisector {
 public:
-    struct Halves {
-        Index first_size;
-        double distance;  ///< Ward's.
-    };
+    /// `rows` is the list, and `spare` has as much room. `magnitude` is that of the largest value.
+    Bisector(const Rows& points, double magnitude, const DivisiveOptions&, Id* rows, Id* spare,
+             Job&);
 
-    /// `magnitude` is that of the largest value.
-    Bisector(const Rows& points, double magnitude, Index restarts, Job& job);
+    /// Splits these at once, on all threads.
+    void split_together(std::vector<Group>& groups);
 
-    /// Whether a group is split by all threads, and so must not be split within a task.
-    bool is_large(Index size) const { return size > 4 * grain_; }
+    /// On the calling thread, which needs a Bisector of its own.
+    void split_alone(Group& group);
 
-    /// Moves the first half of two or more rows to the front. Each half keeps its order.
-    Halves split(Id* rows, Index size, Random random);
-
-    /// That of the last split.
-    const std::vector<double>& plane() const { return plane_; }
+    /// That of one of the groups that were split last; zeros if its rows are all the same.
+    std::vector<double> plane(Index group) const;
 
 private:
-    bool seed(VectorView<Id> rows, Random random);
-    double refine(VectorView<Id> rows);
-    void assign(VectorView<Id> rows, bool afresh);
-    double plane_between_means(Index size, double* plane) const;
+    /// What is kept for one group while it is split.
+    struct Work {
+        Bisection whole;
+        Array<Id> sample = {};
+        double best = 0;  ///< Of the trials on the sample, and where it came to.
+        Bisection::Start start = {};
+    };
 
-    Rows points_;
-    Index dims_, stride_, grain_, restarts_;
-    double scale_;
+    // run(count, task) calls task(i) for i below count.
+    template <class Run>
+    void split(Group* groups, Index count, const Run& run);
+    template <class Run>
+    void try_starts(const Group* groups, Index count, const Run& run);
+    /// Settles the runs run_of(0) to run_of(count - 1), each of which `begin` begins.
+    template <class Run, class RunOf, class Begin>
+    void settle(Index count, const Run& run, const RunOf& run_of, const Begin& begin);
+    template <class Run>
+    void reorder(Group* groups, Index count, const Run& run);
+
+    Random random_of(const Group& group) const {
+        return Random(options_.seed).stream(std::uint64_t(group.begin) << 32 | group.end);
+    }
+
+    /// A block of one run's rows, and where those on each side go.
+    struct Block {
+        Index run, number;
+        Id first = 0, second = 0;
+    };
+
+    Bisection blank_;
+    DivisiveOptions options_;
+    Id *rows_, *spare_;
     Job& job_;
-    std::vector<double> plane_, next_plane_, best_plane_;
-    /// For each side, `stride_` sums of its rows from the plane's point; then the second's size.
-    Array<double> sums_, changes_;
-    Array<double> weights_;
-    Array<Id> sample_, moved_;
-    Array<char> sides_;
+    std::vector<Work> work_;
+    std::vector<Bisection> trials_;
+    std::vector<Block> blocks_;
 };
 
 }  // namespace starfold

@@ -1,6 +1,3 @@
-// A group is a range of a list of rows, which its split reorders. What a split finds depends only
-// on its rows, its range and the seed, so the top of the hierarchy can be grown without the rest.
-#include <numeric>
 #include <queue>
 
 #include "base/instantiate.hpp"
@@ -11,58 +8,53 @@
 namespace starfold {
 namespace {
 
-struct Group {
-    Id begin, end;
-    double height;  ///< Until it is split, that of its parent.
-    Id middle = 0;
-
-    Id size() const { return end - begin; }
-    std::array<Group, 2> halves() const {
-        return {{{begin, middle, height}, {middle, end, height}}};
-    }
-    /// The order of the merges. Of equal heights the larger comes later, as a parent must.
-    auto rank() const { return std::tuple(height, size(), middle); }
-};
-
 class Divider {
 public:
     Divider(const Rows& points, const DivisiveOptions& options, Job& job)
         : job_(job),
-          random_(options.seed),
-          blank_(points, checked(points, options, job), options.restarts, job),
-          rows_(row_count(points)) {
-        std::iota(rows_.begin(), rows_.end(), 0);
+          magnitude_(checked(points, options, job)),
+          rows_(row_count(points)),
+          spare_(rows_.size()),
+          blank_(points, magnitude_, options, rows_.data(), spare_.data(), job) {
+        job.for_each(rows_.size(), 4 * light_grain, [&](Index i) { rows_[i] = i; });
     }
 
     Array<Merge> whole() {
         const Id count = rows_.size();
         Array<Group> splits(count - 1);  // By their middles, which all differ.
-        // Splits a group and all below it, but for those that `defer` takes.
-        const auto descend = [&](Group top, const auto& defer) {
+        std::vector<Group> level, small;
+        Index placed = 0;
+        const auto offer = [&](const Group& group) {
+            const bool is_large = group.size() > std::max(count / 256, 64);
+            (is_large ? level : small).push_back(group);
+            if (!is_large) placed += group.size();
+        };
+        offer({0, count, infinity});
+        for (Bisector bisector = blank_; !level.empty();) {
+            job_.stage("Splitting large groups", placed, count);
+            bisector.split_together(level);
+            for (const Group& group : std::exchange(level, {})) {
+                splits[group.middle - 1] = group;
+                for (const Group& half : group.halves()) offer(half);
+            }
+        }
+        job_.stage("Splitting small groups");
+        job_.run(small.size(), [&](Index i) {
             Bisector bisector = blank_;
-            for (std::vector<Group> stack{top}; !stack.empty();) {
+            for (std::vector<Group> stack{small[i]}; !stack.empty();) {
                 Group group = stack.back();
                 stack.pop_back();
-                if (group.size() == 1 || defer(group)) continue;
-                split(group, bisector);
+                if (group.size() == 1) continue;
+                bisector.split_alone(group);
                 splits[group.middle - 1] = group;
                 for (const Group& half : group.halves()) stack.push_back(half);
             }
-        };
-        std::vector<Group> small;
-        descend({0, count, infinity}, [&](const Group& group) {
-            job_.stage("Splitting large groups", count - group.end, count);
-            if (blank_.is_large(group.size()) || group.size() > count / 8) return false;
-            small.push_back(group);
-            return true;
         });
-        job_.stage("Splitting small groups");
-        job_.run(small.size(), [&](Index i) { descend(small[i], [](Group) { return false; }); });
 
         radix_sort(splits, [](const Group& group) { return std::uint64_t(group.size()); }, job_);
         Array<Edge> edges(count - 1);
-        std::transform(splits.begin(), splits.end(), edges.begin(), [&](const Group& group) {
-            return Edge{group.height, rows_[group.middle - 1], rows_[group.middle]};
+        job_.for_each(count - 1, light_grain, [&](Index i) {
+            edges[i] = {splits[i].height, rows_[splits[i].middle - 1], rows_[splits[i].middle]};
         });
         sort_by_weight(edges, job_);
         return merge_along(edges, job_);
@@ -70,76 +62,108 @@ public:
 
     DivisiveClusters top(Index clusters) {
         require_clusters(clusters, rows_.size());
-        struct Leaf {
-            Group group;
-            Index slot;  ///< Where its parent names it, in `children`.
-            std::vector<double> plane = {};
-        };
-        std::vector<Leaf> leaves{{{0, Id(rows_.size()), infinity}, -1}};
-        std::priority_queue<std::pair<std::tuple<double, Id, Id>, Index>> queue;
+        nodes_ = {{{0, Id(rows_.size()), infinity}, 0, true}};
+        Bisector bisector = blank_;
         DivisiveClusters result;
+        result.children.resize(2 * (clusters - 1));
+        Queue queue;
         std::vector<Index> fresh{0};
-        for (Index node = 0; node < clusters - 1; ++node) {
-            job_.stage("Splitting", node, clusters);
-            const auto try_split = [&](Index i) {
-                Bisector bisector = blank_;
-                Leaf& leaf = leaves[fresh[i]];
-                if (leaf.group.size() > 1) split(leaf.group, bisector);
-                leaf.plane = bisector.plane();
-            };
-            const auto is_large = [&](Index i) { return blank_.is_large(leaves[i].group.size()); };
-            if (std::any_of(fresh.begin(), fresh.end(), is_large)) {
-                for (std::size_t i = 0; i < fresh.size(); ++i) try_split(i);
-            } else {
-                job_.run(fresh.size(), try_split);
-            }
+        for (Index split = 0; split < clusters - 1; ++split) {
+            job_.stage("Splitting", split, clusters);
+            if (!nodes_[fresh[0]].is_tried)
+                try_splits(fresh, queue, (clusters - split) / 3, bisector);
             for (const Index i : fresh) {
-                if (leaves[i].group.size() > 1) queue.push({leaves[i].group.rank(), i});
+                if (nodes_[i].group.size() > 1) queue.push({nodes_[i].group.rank(), i});
             }
-            fresh = {queue.top().second, Index(leaves.size())};
+            const Index parent = queue.top().second, child = children_of(parent);
             queue.pop();
-            const Leaf parent = std::move(leaves[fresh[0]]);
-            if (node > 0) result.children[parent.slot] = node;
-            result.children.resize(2 * node + 2);
-            result.planes.insert(result.planes.end(), parent.plane.begin(), parent.plane.end());
-            leaves[fresh[0]] = {parent.group.halves()[0], 2 * node};
-            leaves.push_back({parent.group.halves()[1], 2 * node + 1});
+            if (split > 0) result.children[nodes_[parent].slot] = split;
+            const std::vector<double> plane = std::move(nodes_[parent].plane);
+            result.planes.insert(result.planes.end(), plane.begin(), plane.end());
+            nodes_[parent].is_leaf = false;
+            for (const Index side : {0, 1}) {
+                nodes_[child + side].slot = 2 * split + side;
+                nodes_[child + side].is_leaf = true;
+            }
+            fresh = {child, child + 1};
         }
 
-        const auto first_row = [&](const Leaf& leaf) {
-            const Group& group = leaf.group;  // Each half is in row order.
-            return std::min(rows_[group.begin], rows_[std::max(group.begin, group.middle)]);
-        };
-        std::sort(leaves.begin(), leaves.end(),
-                  [&](const Leaf& a, const Leaf& b) { return first_row(a) < first_row(b); });
-        result.labels.resize(rows_.size());
-        for (Index label = 0; label < clusters; ++label) {
-            const Leaf& leaf = leaves[label];
-            if (clusters > 1) result.children[leaf.slot] = clusters - 1 + label;
-            for (Id i = leaf.group.begin; i < leaf.group.end; ++i) result.labels[rows_[i]] = label;
-        }
+        const auto is_inner = [](const Node& node) { return !node.is_leaf; };
+        nodes_.erase(std::remove_if(nodes_.begin(), nodes_.end(), is_inner), nodes_.end());
+        std::sort(nodes_.begin(), nodes_.end(),
+                  [](const Node& a, const Node& b) { return a.first_row < b.first_row; });
+        for (Index label = 0; clusters > 1 && label < clusters; ++label)
+            result.children[nodes_[label].slot] = clusters - 1 + label;
+        result.labels = labels_of_leaves();
         return result;
     }
 
 private:
+    struct Node {
+        Group group;
+        Id first_row;
+        bool is_leaf = false, is_tried = false;
+        Index slot = -1;  ///< Where its parent names it, in `children`.
+        Index child = 0;  ///< The first of its two, once they are nodes.
+        std::vector<double> plane = {};
+    };
+    using Queue = std::priority_queue<std::pair<std::tuple<double, Id, Id>, Index>>;
+
     static double checked(const Rows& points, const DivisiveOptions& options, Job& job) {
         require_shape(points);
         require_at_least("the number of restarts", options.restarts, 1);
         return checked_magnitude(points, max_magnitude, job);
     }
 
-    void split(Group& group, Bisector& bisector) {
-        const Random random = random_.stream(std::uint64_t(group.begin) << 32 | group.end);
-        const auto [first_size, distance] =
-            bisector.split(&rows_[group.begin], group.size(), random);
-        group.middle = group.begin + first_size;
-        group.height = std::min(group.height, distance);
+    Index children_of(Index parent) {
+        if (nodes_[parent].child) return nodes_[parent].child;
+        // Each half is still in row order.
+        for (const Group& half : nodes_[parent].group.halves())
+            nodes_.push_back({half, rows_[half.begin]});
+        return nodes_[parent].child = nodes_.size() - 2;
+    }
+
+    /// Splits the `wanted` nodes. To feed more threads, it also splits the children of up to `more`
+    /// leaves that are so high in the queue that their turn will most likely come.
+    void try_splits(std::vector<Index> wanted, Queue& queue, Index more, Bisector& bisector) {
+        const double least = 0.7 * nodes_[wanted[0]].group.height;
+        std::vector<Queue::value_type> seen;
+        for (more = std::min<Index>(more, 64); more > 0 && !queue.empty(); --more, queue.pop()) {
+            if (nodes_[queue.top().second].group.height < least) break;
+            const Index child = children_of(seen.emplace_back(queue.top()).second);
+            if (!nodes_[child].is_tried) wanted.insert(wanted.end(), {child, child + 1});
+        }
+        for (const auto& entry : seen) queue.push(entry);
+
+        std::vector<Group> groups;
+        for (const Index i : wanted) {
+            nodes_[i].is_tried = true;
+            if (nodes_[i].group.size() > 1) groups.push_back(nodes_[i].group);
+        }
+        bisector.split_together(groups);
+        Index next = 0;
+        for (const Index i : wanted) {
+            if (nodes_[i].group.size() == 1) continue;
+            nodes_[i].plane = bisector.plane(next);
+            nodes_[i].group = groups[next++];
+        }
+    }
+
+    Array<Index> labels_of_leaves() {
+        job_.for_each(nodes_.size(), nodes_.size() / 256 + 1, [&](Id label) {
+            std::fill(spare_.data() + nodes_[label].group.begin,
+                      spare_.data() + nodes_[label].group.end, label);
+        });
+        Array<Index> labels = job_.filled<Index>(rows_.size());
+        job_.for_each(rows_.size(), light_grain, [&](Index i) { labels[rows_[i]] = spare_[i]; });
+        return labels;
     }
 
     Job& job_;
-    Random random_;
+    double magnitude_;
+    Array<Id> rows_, spare_;
     const Bisector blank_;
-    Array<Id> rows_;
+    std::vector<Node> nodes_;
 };
 
 }  // namespace

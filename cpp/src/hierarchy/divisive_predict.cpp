@@ -1,5 +1,6 @@
 #include "base/instantiate.hpp"
-#include "hierarchy/bisector.hpp"
+#include "hierarchy/bisection.hpp"
+#include "starfold/divisive.hpp"
 
 namespace starfold {
 
@@ -21,7 +22,9 @@ Array<Index> divisive_predict(MatrixView<T> queries, VectorView<Index> children,
     job.for_each(queries.rows, grain_for(4 * dims), [&](Index row) {
         Index node = 0;
         while (node < splits) {
-            node = children[2 * node + is_beyond(queries.row(row), &planes[node * stride], dims)];
+            const double* const plane = &planes[node * stride];
+            const auto parts = along_normal(queries.row(row), plane, dims, [](auto) {});
+            node = children[2 * node + (simd::sum(parts) > plane[2 * dims])];
         }
         labels[row] = node - splits;
     });
