@@ -58,21 +58,32 @@ Cells::Cells(Sample checked, const Rows& cell_errors, Job& job)
                 (row_count(errors) == sample.size() && column_count(errors) == sample.dims()),
             "the errors must have the shape of the rows");
     if (sample.remote) return;  // Each part checks its own.
+    const auto is_uneven = [&](auto points, auto sigmas, Index row) {
+        int gaps = 0;
+        for (Index j = 0; j < points.cols; ++j) gaps += std::isnan(points.row(row)[j]);
+        for (Index j = 0; sigmas.rows && j < points.cols; ++j) {
+            const double sigma = sigmas.row(row)[j];
+            if (sigma * sample.frame.scale >= least_error || std::isnan(points.row(row)[j]))
+                continue;
+            require(false,
+                    "errors must be above zero, or a cell would outweigh all others, but that in "
+                    "row ",
+                    row, ", column ", j, " is ", sigma);
+        }
+        return gaps > 0 || sigmas.rows > 0;
+    };
     const auto find_uneven = [&](auto points, auto sigmas) {
-        uneven = job.filter<Id>(points.rows, [&](Index row) {
+        const auto gaps_in = [points](Index begin, Index end) {
             int gaps = 0;
-            for (Index j = 0; j < points.cols; ++j) gaps += std::isnan(points.row(row)[j]);
-            for (Index j = 0; sigmas.rows && j < points.cols; ++j) {
-                const double sigma = sigmas.row(row)[j];
-                if (sigma * sample.frame.scale >= least_error || std::isnan(points.row(row)[j]))
-                    continue;
-                require(false,
-                        "errors must be above zero, or a cell would outweigh all others, but that "
-                        "in row ",
-                        row, ", column ", j, " is ", sigma);
-            }
-            return gaps > 0 || sigmas.rows > 0;
-        });
+            for (Index i = begin; i < end; ++i) gaps |= std::isnan(points.data[i]);
+            return gaps;
+        };
+        const Index cells = points.rows * points.cols;
+        if (!has_errors() && !job.reduce(cells, 8 * light_grain, 0, gaps_in, std::bit_or{})) return;
+        Array<char> flags(points.rows);
+        job.for_each(points.rows, grain_for(points.cols),
+                     [&](Index row) { flags[row] = is_uneven(points, sigmas, row); });
+        uneven = job.filter<Id>(points.rows, [&](Index row) { return flags[row]; });
     };
     std::visit(find_uneven, sample.rows, errors);
 }
@@ -97,13 +108,19 @@ Array<double> Cells::known_values(const std::vector<Index>& rows, Job& job) cons
         return copies.known_values(counted_rows(Observations{picked.points}, rows.size()), job);
     }
     const Index dims = sample.dims();
-    Array<double> values(rows.size() * dims), weights(dims);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        read(rows[i], &values[i * dims], weights.data());
-        for (Index j = 0; j < dims; ++j) {
-            if (!(weights[j] > 0)) values[i * dims + j] = NAN;
+    Array<double> values(rows.size() * dims);
+    job.for_blocks(rows.size(), grain_for(4 * dims), [&](Index begin, Index end) {
+        Array<double> weights(dims);
+        for (Index i = begin; i < end; ++i) {
+            double* const row = &values[i * dims];
+            if (is_even()) {
+                load_rows(sample.rows, rows[i], 1, sample.frame, row, dims);
+                continue;
+            }
+            read(rows[i], row, weights.data());
+            for (Index j = 0; j < dims; ++j) row[j] = weights[j] > 0 ? row[j] : NAN;
         }
-    }
+    });
     return values;
 }
 

@@ -5,7 +5,6 @@
 namespace starfold {
 namespace {
 
-constexpr Index axis_rows = 1024;  // The first epochs wash out more error than so few rows leave.
 constexpr int axis_steps = 12;
 
 using Vector = std::vector<double>;
@@ -23,12 +22,25 @@ Vector column_means(const Cells& data, Job& job) {
 }
 
 /// Known values less `mean`, which stands in for their gaps.
-Array<double> offsets_of(Array<double> values, const Vector& mean) {
-    for (double* row = values.data(); row != values.data() + values.size(); row += mean.size()) {
-        for (std::size_t j = 0; j < mean.size(); ++j)
-            row[j] = std::isnan(row[j]) ? 0 : row[j] - mean[j];
-    }
+Array<double> offsets_of(Array<double> values, const Vector& mean, Job& job) {
+    const Index dims = mean.size();
+    job.for_each(values.size() / dims, grain_for(dims), [&](Index i) {
+        double* const row = &values[i * dims];
+        for (Index j = 0; j < dims; ++j) row[j] = std::isnan(row[j]) ? 0 : row[j] - mean[j];
+    });
     return values;
+}
+
+/// Moves `middle`, which stands in for the gaps, to the mean of the rows.
+void move_to_mean(const Array<double>& rows, Vector& middle, Job& job) {
+    const Index dims = middle.size(), count = rows.size() / dims;
+    const auto add_rows = [&](Index begin, Index end, double* sums) {
+        for (const double* row = &rows[begin * dims]; begin < end; ++begin, row += dims) {
+            for (Index j = 0; j < dims; ++j) sums[j] += std::isnan(row[j]) ? 0 : row[j] - middle[j];
+        }
+    };
+    const Array<double> sums = job.sum(count, grain_for(dims), dims, add_rows);
+    for (Index j = 0; j < dims; ++j) middle[j] += sums[j] / count;
 }
 
 /// Roughly the first principal axis, by power iteration, as long as the standard deviation along
@@ -54,12 +66,16 @@ Vector take_axis(Array<double>& offsets, Index dims, const Random& random, Job& 
         for (Index j = 0; j < dims; ++j) axis[j] = next[j] / largest;
     }
     const double square = dot(axis.data(), axis.data(), dims);
-    double variance = 0;
-    for (Index i = 0; i < count * dims; i += dims) {
-        const double along = dot(&offsets[i], axis.data(), dims) / square;
-        for (Index j = 0; j < dims; ++j) offsets[i + j] -= along * axis[j];
-        variance += along * along / count;
-    }
+    const auto take_from = [&](Index begin, Index end) {
+        double squares = 0;
+        for (Index i = begin * dims; i < end * dims; i += dims) {
+            const double along = dot(&offsets[i], axis.data(), dims) / square;
+            for (Index j = 0; j < dims; ++j) offsets[i + j] -= along * axis[j];
+            squares += along * along / count;
+        }
+        return squares;
+    };
+    const double variance = job.reduce(count, grain_for(dims), 0.0, take_from, std::plus{});
     for (double& part : axis) part *= std::sqrt(variance);
     return axis;
 }
@@ -98,17 +114,15 @@ Array<double> first_prototypes(const Cells& data, const Grid& grid, const SomOpt
     };
     Array<double> offsets;
     if (options.random_start) {
-        offsets = offsets_of(draw(Random(options.seed), grid.size()), middle);
+        offsets = offsets_of(draw(Random(options.seed), grid.size()), middle, job);
     } else {
         const Random fixed(0);  // This start is the same whatever the seed.
-        const Index count = std::min(axis_rows, 4 * sample.size());
+        // The first epochs wash out more error than so few rows leave.
+        const Index count =
+            std::min(std::clamp<Index>((1 << 19) / dims, 256, 1024), 4 * sample.size());
         Array<double> rows = draw(fixed, count);
-        const Vector first = middle;
-        for (Index i = 0; i < count * dims; i += dims) {
-            for (Index j = 0; j < dims; ++j)
-                middle[j] += std::isnan(rows[i + j]) ? 0 : (rows[i + j] - first[j]) / count;
-        }
-        Array<double> centered = offsets_of(std::move(rows), middle);
+        move_to_mean(rows, middle, job);
+        Array<double> centered = offsets_of(std::move(rows), middle, job);
         Vector down = take_axis(centered, dims, fixed.stream(0), job);
         Vector across = take_axis(centered, dims, fixed.stream(1), job);
         if (grid.columns > grid.rows) std::swap(down, across);

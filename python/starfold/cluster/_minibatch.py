@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from starfold import _core
 from starfold._columns import Columns, read_points
-from starfold._input import as_weights
+from starfold._input import as_weights, naming_gaps
 from starfold._parameters import flag, integer, real
 from starfold._state import shape, within
 from starfold._types import Data, Floats, Points
@@ -94,8 +94,9 @@ class MiniBatchKMeans(CenterEstimator):
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of `X`, drawing them into batches by weight."""
-        points, columns = read_points(X)
-        self._train(points, columns, sample_weight, self._start(points, columns, 3), None)
+        points, columns = read_points(X, check=False)
+        with naming_gaps(X):
+            self._train(points, columns, sample_weight, self._start(points, columns, 3), None)
         return self
 
     def partial_fit(

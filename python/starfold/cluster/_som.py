@@ -13,7 +13,7 @@ from starfold import _core
 from starfold._columns import read_centers
 from starfold._errors import read_errors
 from starfold._estimator import Estimator
-from starfold._input import as_column, as_matrix, as_weights, is_lazy
+from starfold._input import as_column, as_matrix, as_weights, is_lazy, naming_gaps
 from starfold._observations import read_to_fit
 from starfold._parameters import choice, flag, integer, real, seed
 from starfold._state import finite, optional, shape, size, within
@@ -112,12 +112,14 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         grid = height, width, topology == "hexagonal", flag("toroidal", self.toroidal)
         epochs = integer("max_iter", self.max_iter)
         first, last = _width("sigma", self.sigma), _width("final_sigma", self.final_sigma)
-        rows, columns = read_to_fit(self, X, y, gaps=True, sample_weight=sample_weight, X_err=X_err)
+        rows, columns = read_to_fit(
+            self, X, y, gaps=True, check=False, sample_weight=sample_weight, X_err=X_err
+        )
         points, weights, _, errors = rows
         named = isinstance(self.init, str)
         at_random = named and choice("init", self.init, ["pca", "random"]) == "random"
         start = None if named else read_centers("init", self.init, height * width, columns)
-        with self._execution() as execution:
+        with naming_gaps(X, gaps=True), self._execution() as execution:
             prototypes = _core.self_organizing_map(
                 points,
                 errors,
@@ -151,7 +153,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     def predict(self, X: Data, X_err: Data = None) -> Indices:
         """The number of each row's winning node; -1 if all its cells are missing."""
         points, errors = self._read_observations(X, X_err)
-        with self._execution() as execution:
+        with naming_gaps(X, gaps=True), self._execution() as execution:
             return _core.winning_nodes(points, errors, self.cluster_centers_, execution)
 
     def transform(self, X: Data, X_err: Data = None) -> Floats:
@@ -220,13 +222,13 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     ) -> tuple[float, float]:
         points, errors = self._read_observations(X, X_err)
         weights = as_weights(sample_weight, len(points))
-        with self._execution() as execution:
+        with naming_gaps(X, gaps=True), self._execution() as execution:
             return _core.som_quality(
                 points, errors, self.cluster_centers_, self._grid, weights, execution
             )
 
     def _read_observations(self, X: Data, X_err: Data) -> tuple[Points, Points | None]:
-        points = self._read_new(X, gaps=True)
+        points = self._read_new(X, gaps=True, check=False)
         return points, None if X_err is None else read_errors(X_err, X, points, self._columns)
 
     def _coordinates(self, nodes: Indices) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starfold import _core
+from starfold._input import naming_gaps
 from starfold._parameters import choice, real
 from starfold._state import Sizes, positive, shape
 from starfold._types import Data, Floats
@@ -114,11 +115,11 @@ class BayesianGaussianMixture(ExactMixture):
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
-        rows, columns = self._read_fitted(X, sample_weight=sample_weight)
+        rows, columns = self._read_fitted(X, check=False, sample_weight=sample_weight)
         dims = columns["count"]
         options = self._options(columns)
         shape = covariance_shape(self.covariance_type, (), dims)
-        with self._execution() as execution:
+        with naming_gaps(X), self._execution() as execution:
             fit, prior, posterior = _core.bayesian_mixture(
                 rows, options, self._prior(dims, shape), execution
             )

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from numpy.typing import ArrayLike
 
 from starfold import _core
+from starfold._input import naming_gaps
 from starfold._parameters import flag
 from starfold._state import finite, shape, within
 from starfold._types import Data, Floats
@@ -117,9 +118,9 @@ class GaussianMixture(ExactMixture):
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the rows of `X`. A weight counts as that many copies of its row."""
-        rows, columns = self._read_fitted(X, sample_weight=sample_weight)
+        rows, columns = self._read_fitted(X, check=False, sample_weight=sample_weight)
         options = self._options(columns, flag("background", self.background))
-        with self._execution() as execution:
+        with naming_gaps(X), self._execution() as execution:
             fit = _core.gaussian_mixture(rows, options, execution)
         self._set_mixture(
             columns,
