@@ -30,6 +30,13 @@ def rounded(rows: int, columns: int, seed: int = 0) -> Points:
     return np.round(field(rows, columns, seed), 1)
 
 
+def skewed(rows: int, columns: int, seed: int = 0) -> Points:
+    """Correlated log-normal columns in their own units, which span two decades."""
+    rng = np.random.default_rng(seed)
+    logs = rng.normal(size=(rows, 1)) + rng.normal(size=(rows, columns))
+    return np.asarray(np.exp(0.7 * logs) * np.geomspace(0.1, 10, columns))
+
+
 def blobs(rows: int, columns: int, seed: int = 0) -> Points:
     """Twelve separate Gaussian groups of unit width."""
     rng = np.random.default_rng(seed)

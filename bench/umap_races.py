@@ -18,19 +18,19 @@ _MODELS: dict[tuple[str, int], Any] = {}
 _SETTINGS: dict[str, dict[str, Any]] = {"starfold": {}, "umap": {"compatibility_layout": False}}
 
 
-def _model(library: str, X: Points) -> Any:
+def fitted(library: str, X: Points) -> Any:
     return import_module(library).UMAP(**_SETTINGS[library]).fit(X)
 
 
 def fit(library: str, X: Points) -> tuple[Points, ...]:
-    return X, _model(library, X).embedding_
+    return X, fitted(library, X).embedding_
 
 
 def transform(library: str, X: Points) -> tuple[Points, ...]:
     """The model is fitted once, in the first run, which is therefore not the fastest."""
     count = min(_FITTED, len(X) // 2)
     if (library, count) not in _MODELS:
-        _MODELS[library, count] = _model(library, X[:count])
+        _MODELS[library, count] = fitted(library, X[:count])
     model = _MODELS[library, count]
     return X[:count], model.embedding_, X[count:], model.transform(X[count:])
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from bench.harness import free_the_peers_blas
+from bench.sweep.families import METHODS
 from bench.sweep.inputs import INPUTS
-from bench.sweep.methods import METHODS
 from bench.sweep.points import Point, read_points, write_points
 from bench.sweep.workers import ALL_THREADS, CONDITIONS, Workers
 

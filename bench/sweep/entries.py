@@ -22,6 +22,10 @@ def mean_size(answer: Any) -> str:
     return f"mean size {np.abs(np.asarray(answer, np.float64)).mean():.4g}"
 
 
+def variance(positions: Any) -> str:
+    return f"variance {np.var(np.asarray(positions), axis=0, dtype=np.float64).sum():.4g}"
+
+
 @dataclass(frozen=True)
 class Method:
     name: str
@@ -46,9 +50,22 @@ class Method:
     def light(self, rows: int, falloff: float, **settings: Any) -> Method:
         return replace(self.usual(rows, falloff, **settings), kind="light")
 
+    def within(self, columns: range) -> Method:
+        return replace(self, columns={"starfold": columns})
+
+    def given(self, derive: Callable[[Points], Points]) -> Method:
+        """With an input that is derived from the rows, outside the timing."""
+
+        def enter(entry: Entry, X: Points, **settings: Any) -> Any:
+            return entry(derive(X), **settings)
+
+        return replace(self, entries=each(enter, self.entries))
+
     @property
     def title(self) -> str:
-        settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
+        settings = ", ".join(
+            f"{name}={getattr(value, '__name__', value)}" for name, value in self.settings.items()
+        )
         return self.name + (f" ({settings})" if settings else "")
 
     def rows_of(self, data: Input) -> int:
@@ -69,7 +86,25 @@ ANY, FEW, MANY = range(10**9), range(13), range(8, 10**9)
 
 def whole(contenders: dict[str, Contender]) -> dict[str, Entry]:
     """A race's contenders, with nothing prepared."""
-    return {name: partial(partial, contender) for name, contender in contenders.items()}
+    return each(partial, contenders)
+
+
+def each(enter: Callable[..., Any], contenders: dict[str, Any]) -> dict[str, Entry]:
+    return {name: partial(enter, contender) for name, contender in contenders.items()}
+
+
+def placing(
+    name: str,
+    fits: dict[str, Any],
+    quality: Callable[[Any], str] = mean_size,
+    fitted: int = 2000,
+) -> Method:
+    """Each of `fits` takes so many rows, and returns what places all of them."""
+
+    def enter(fit: Any, X: Points) -> Any:
+        return partial(fit(X[: min(fitted, len(X) // 2)]), X)
+
+    return Method(name, each(enter, fits), quality)
 
 
 def mirrored(

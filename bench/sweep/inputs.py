@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 import starfold
-from bench.datasets import blobs, field, rounded, spectra, uniform
+from bench.datasets import blobs, field, noisy_spectra, rounded, skewed, spectra, uniform
 from starfold._types import Points
 
 
@@ -69,8 +69,10 @@ INPUTS = [
     Input("tied", rounded, 10**6, 3, "float64", is_core=True),
     Input("uniform", uniform, 10**6, 7, "float64"),
     Input("clumps", blobs, 10**6, 12, "float32", is_core=True),
+    Input("skewed", skewed, 10**6, 20, "float64"),
     Input("field", field, 10**6, 40, "float64"),
     Input("spectra", spectra, 10**6, 300, "float32", is_core=True),
+    Input("noisy spectra", noisy_spectra, 10**6, 1000, "float32"),
     Input("MILES", partial(_some, _miles), 984, 4000, "float64"),
     Input("Pleiades", partial(_some, _pleiades), 43_033, 5, "float32"),
     Input("Hipparcos", partial(_some, _hipparcos), 117_955, 5, "float64"),

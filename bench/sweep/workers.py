@@ -69,7 +69,7 @@ class Workers:
 def _serve(library: str, condition: str, pipe: Connection) -> None:
     if condition == ONE_THREAD and hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    from bench.sweep.methods import METHODS
+    from bench.sweep.families import METHODS
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Some peers chatter.
     warnings.simplefilter("ignore")
