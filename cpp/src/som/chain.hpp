@@ -1,6 +1,6 @@
 #pragma once
 
-#include "som/cells.hpp"
+#include "som/matches.hpp"
 
 namespace starfold {
 
