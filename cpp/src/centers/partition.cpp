@@ -6,11 +6,20 @@
 namespace starfold {
 namespace {
 
+/// With narrower vectors, trying a centre costs more, so sparing it pays sooner.
+constexpr Index center_cost = simd::bytes == 64 ? 1 : 2;
+
 /// Elkan's bounds pay once a distance costs more than testing one, if their table is not much
 /// larger than the rows.
 bool suits_elkan(const Sample& sample, Index clusters) {
-    return sample.dims() >= 100 && sample.dims() * (clusters + 16) >= 14'000 &&
+    return sample.dims() >= 100 && sample.dims() * (center_cost * clusters + 16) >= 14'000 &&
            (clusters <= 2 * sample.dims() || sample.size() * clusters < 1 << 26);
+}
+
+/// Whether sorting the rows is likely to repay itself.
+bool suits_sorting(const Sample& sample, Index clusters, Index steps) {
+    return sample.dims() <= 32 && sample.size() >= 8192 &&
+           center_cost * clusters * std::min<Index>(steps, 10) >= 320 + 100 * sample.dims();
 }
 
 }  // namespace
@@ -18,7 +27,7 @@ bool suits_elkan(const Sample& sample, Index clusters) {
 Partition::Partition(const Sample& sample, Index clusters, Index steps, Job& job)
     : sample_(sample), clusters_(clusters), remote_sums_{sample.dims()} {
     if (sample.remote) return;
-    if (SortedSample::suits(sample, clusters, steps)) sorted_.emplace(sample, job);
+    if (suits_sorting(sample, clusters, steps)) sorted_.emplace(sample, job);
     tracker_ = suits_elkan(sample, clusters) ? elkan_tracker(worked(), clusters)
                                              : hamerly_tracker(worked());
     ledger_.emplace(worked(), clusters);

@@ -60,11 +60,6 @@ private:
 
 }  // namespace
 
-bool SortedSample::suits(const Sample& sample, Index clusters, Index steps) {
-    return sample.dims() <= 32 && sample.size() >= 8192 &&
-           clusters * std::min<Index>(steps, 10) >= 320 + 100 * sample.dims();
-}
-
 SortedSample::SortedSample(const Sample& original, Job& job)
     : places_(original.size()), sample_(original) {
     const Index size = original.size(), dims = original.dims();

@@ -8,9 +8,6 @@ namespace starfold {
 /// them can leave most centres untried.
 class SortedSample {
 public:
-    /// Whether sorting is likely to repay itself over `steps` searches among so many centres.
-    static bool suits(const Sample& sample, Index clusters, Index steps);
-
     SortedSample(const Sample& original, Job& job);
 
     const Sample& sample() const { return sample_; }
