@@ -9,13 +9,15 @@ template <class Step, class Merge>
 void sum_tile(const float* rows, Index count, const float* others, Index dims, float* tile,
               const Step& step, const Merge& merge) {
     constexpr Index part = FloatDistances::part_axes;
-    constexpr int tall = 4, wide = tile_vectors * float_lanes;
+    constexpr int tall = 5, wide = tile_vectors * float_lanes;
     std::fill_n(tile, tile_cells, 0.0f);
     for (Index axis = 0; axis < dims; axis += part) {
         const Index at = axis * panel_rows, depth = std::min(part, dims - axis);
         for (Index top = 0; top < count; top += tall) {
-            const float* const own = rows + at + top;
-            const float* const starts[tall] = {own, own + 1, own + 2, own + 3};
+            // The last rows of a panel are taken with some before them, which are not stored again.
+            const Index first = std::min<Index>(top, panel_rows - tall);
+            const float* const own = rows + at + first;
+            const float* const starts[tall] = {own, own + 1, own + 2, own + 3, own + 4};
             if (axis + part + top + tall <= dims) {
                 const Index ahead = at + (part + top) * panel_rows;
                 simd::prefetch(rows + ahead, tall * panel_rows);
@@ -25,10 +27,13 @@ void sum_tile(const float* rows, Index count, const float* others, Index dims, f
                 simd::Floats sums[tall][tile_vectors] = {};
                 sweep_tile(sums, starts, Strided<float>{others + at + left, panel_rows}, depth,
                            step, panel_rows);
-                STARFOLD_UNROLLED_FOR (int n = 0; n < tall * tile_vectors; ++n) {
-                    const int i = n / tile_vectors, v = n % tile_vectors;
-                    float* const cells = tile + (top + i) * panel_rows + left + v * float_lanes;
-                    simd::store(cells, merge(simd::load(cells), sums[i][v]));
+                STARFOLD_UNROLLED_FOR (int i = 0; i < tall; ++i) {
+                    if (first + i < top) continue;
+                    STARFOLD_UNROLLED_FOR (int v = 0; v < tile_vectors; ++v) {
+                        float* const cells =
+                            tile + (first + i) * panel_rows + left + v * float_lanes;
+                        simd::store(cells, merge(simd::load(cells), sums[i][v]));
+                    }
                 }
             }
         }

@@ -15,20 +15,23 @@ inline constexpr int lower_block = 4;
 namespace lower {
 
 inline constexpr int strip_rows = simd::registers / 8;
+/// Strips are taken so many rows and columns at a time, which keeps the vectors in the first cache.
+inline constexpr Index block_rows = 32, block_columns = 384;
 
-/// Adds what a strip of rows, left of the column `end`, and its mirror image give to the products
-/// y of the vectors x. Both hold a block of vectors, `stride` values apart.
+/// Adds what a strip of rows, in the columns from `begin` to `end`, and its mirror image give to
+/// the products y of the vectors x. Both hold a block of vectors, `stride` values apart.
 template <class T, class Cell>
-void add_strip(MatrixView<T> matrix, Cell cell, Index top, Index end, const double* x, double* y,
-               Index stride) {
+void add_strip(MatrixView<T> matrix, Cell cell, Index top, Index begin, Index end, const double* x,
+               double* y, Index stride) {
     simd::Doubles sums[strip_rows][lower_block] = {};
     double weights[strip_rows][lower_block];
     for (int r = 0; r < strip_rows; ++r) {
         for (int b = 0; b < lower_block; ++b) weights[r][b] = x[b * stride + top + r];
     }
-    for (Index j = 0; j < end; j += double_lanes) {
+    for (Index j = begin; j < end; j += double_lanes) {
         simd::Doubles cells[strip_rows];
         STARFOLD_UNROLLED_FOR (int r = 0; r < strip_rows; ++r) {
+            __builtin_prefetch(matrix.row(top + strip_rows + r) + j);
             cells[r] = cell(simd::load_widened(matrix.row(top + r) + j));
         }
         STARFOLD_UNROLLED_FOR (int b = 0; b < lower_block; ++b) {
@@ -48,15 +51,21 @@ void add_strip(MatrixView<T> matrix, Cell cell, Index top, Index end, const doub
     }
 }
 
-/// The same for a strip's whole share of the triangle.
+/// The same for the whole share of the triangle that some rows have.
 template <class T, class Cell>
-void add_rows(MatrixView<T> matrix, Cell cell, Index top, const double* x, double* y,
+void add_rows(MatrixView<T> matrix, Cell cell, Index top, Index bottom, const double* x, double* y,
               Index stride) {
-    const Index bottom = std::min(top + strip_rows, matrix.rows);
-    const Index done = bottom - top == strip_rows ? top / double_lanes * double_lanes : 0;
-    if (done) add_strip(matrix, cell, top, done, x, y, stride);
+    const auto vectors_end = [bottom](Index strip) {
+        return strip + strip_rows <= bottom ? strip / double_lanes * double_lanes : 0;
+    };
+    for (Index left = 0; left < bottom; left += block_columns) {
+        for (Index strip = top; strip < bottom; strip += strip_rows) {
+            const Index end = std::min(left + block_columns, vectors_end(strip));
+            if (left < end) add_strip(matrix, cell, strip, left, end, x, y, stride);
+        }
+    }
     for (Index i = top; i < bottom; ++i) {
-        for (Index j = done; j <= i; ++j) {
+        for (Index j = vectors_end(i - i % strip_rows); j <= i; ++j) {
             const double value = cell(double{matrix.row(i)[j]});
             for (Index first = 0; first < lower_block * stride; first += stride) {
                 y[first + i] += value * x[first + j];
@@ -84,10 +93,11 @@ void multiply_by_lower(MatrixView<T> matrix, const Cell& cell, const double* vec
     };
     const Array<double> y = job.sum(bands, 1, x.size(), [&](Index begin, Index end, double* sums) {
         for (Index top = edge(begin), bottom = std::min(edge(end), size); top < bottom;
-             top += lower::strip_rows) {
-            if (count > 16 * lower_block) job.checkpoint();
+             top += lower::block_rows) {
+            if (count > 2 * lower_block) job.checkpoint();
             for (Index first = 0; first < Index(x.size()); first += length)
-                lower::add_rows(matrix, cell, top, &x[first], sums + first, stride);
+                lower::add_rows(matrix, cell, top, std::min(top + lower::block_rows, bottom),
+                                &x[first], sums + first, stride);
         }
     });
     for (Index v = 0; v < count; ++v) std::copy_n(&y[v * stride], size, products + v * size);
