@@ -8,9 +8,12 @@
 namespace starfold {
 namespace {
 
-/// Columns in a block of work on that many pairs of rows.
-/// Less work than this does not repay the moving of the rows from one core's cache to another's.
-Index grain_of(Index pairs) { return std::max<Index>((1 << 20) / (pairs + 1) / 512, 2) * 512; }
+/// Columns in a block of work on that many pairs of rows. Short rows stay in one core's cache, and
+/// it takes more work to repay moving them to another's.
+Index grain_of(Index pairs, Index columns) {
+    const Index work = columns < (1 << 15) ? 1 << 20 : 1 << 17;
+    return std::max<Index>(work / (pairs + 1) / 512, 2) * 512;
+}
 
 }  // namespace
 
@@ -32,10 +35,11 @@ Array<double> Basis::inner_products(Slab<const double> few, Slab<const double> m
         few.data = weighted.data();
     }
     const Index pairs = few.rows * many.rows;
-    return job_.sum(few.cols, grain_of(pairs), pairs, [&](Index begin, Index end, double* sums) {
-        add_dots({sums, few.rows, many.rows, many.rows}, few.some_cols(begin, end - begin),
-                 many.some_cols(begin, end - begin));
-    });
+    return job_.sum(
+        few.cols, grain_of(pairs, few.cols), pairs, [&](Index begin, Index end, double* sums) {
+            add_dots({sums, few.rows, many.rows, many.rows}, few.some_cols(begin, end - begin),
+                     many.some_cols(begin, end - begin));
+        });
 }
 
 double Basis::length(Index i) {
@@ -50,7 +54,7 @@ void Basis::project(Index first, Index begin, Index end, Slab<double> parts) {
     const Slab<double> few = rows(first, parts.rows), many = rows(begin, end - begin);
     const Array<double> found = inner_products(few, many);
     const Slab<const double> along{found.data(), few.rows, many.rows, many.rows};
-    job_.for_blocks(few.cols, grain_of(found.size()), [&](Index left, Index right) {
+    job_.for_blocks(few.cols, grain_of(found.size(), few.cols), [&](Index left, Index right) {
         subtract_rows(few.some_cols(left, right - left), along, many.some_cols(left, right - left));
     });
     for (Index v = 0; v < few.rows; ++v) {
@@ -81,7 +85,7 @@ Dense<double> Basis::orthonormalize(Index first, Index count, Index near) {
             removed = 10 * (before * before - left * left);
         }
         own(0, i) = left;
-        job_.for_blocks(vectors_.cols, grain_of(1), [&](Index begin, Index end) {
+        job_.for_blocks(vectors_.cols, grain_of(1, vectors_.cols), [&](Index begin, Index end) {
             const double factor = 1 / left;
             for (double* x = row(i) + begin; x < row(i) + end; ++x) *x *= factor;
         });
