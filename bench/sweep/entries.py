@@ -119,7 +119,7 @@ def mirrored(
     module, name = path.split(".")
 
     def enter(package: str, extra: dict[str, Any], X: Points, **settings: Any) -> Any:
-        model = getattr(import_module(f"{package}.{module}"), name)(**settings, **extra)
+        model = getattr(import_module(package), name)(**settings, **extra)
         if "random_state" in model.get_params():
             model.set_params(random_state=0)
         if step.endswith("_"):
@@ -130,7 +130,7 @@ def mirrored(
 
     entries: dict[str, Entry] = {
         "starfold": partial(enter, "starfold", {}),
-        "scikit-learn": partial(enter, "sklearn", of_peer),
+        "scikit-learn": partial(enter, f"sklearn.{module}", of_peer),
     }
     is_fit = step.endswith("_") or step.startswith("fit")
     return Method(name if is_fit else f"{name}.{step}", entries, quality)

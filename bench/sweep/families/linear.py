@@ -35,7 +35,7 @@ def methods() -> Iterator[Method]:
     path, rbf = "decomposition.KernelPCA", {"n_components": 3, "kernel": "rbf", "gamma": 0.02}
     fit = mirrored(path, "fit_transform", variance, eigen_solver="arpack")
     yield fit.usual(3000, 0.1, **rbf)
-    yield fit.unusual(3000, 0.1, n_components=3, kernel="poly")
+    yield fit.unusual(3000, 0.1, n_components=3, kernel="poly", gamma=0.02)
     yield mirrored(path, "fit_transform", variance).unusual(1000, 0, kernel="rbf", gamma=0.2)
     yield mirrored(path, "transform", variance, 1000).usual(20_000, 0.4, **rbf)
     solvers = each(_eigsh, {"starfold": "starfold", "scipy": "scipy.sparse.linalg"})

@@ -55,6 +55,22 @@ NeighborGraph with_edges(SparseView graph, const Array<Edge>& added, Job& job) {
     return all;
 }
 
+NeighborGraph transposed(SparseView graph, Job& job) {
+    NeighborGraph back{Array<Index>(graph.size + 1, 0), {}, {}};
+    for (Index i = 0; i < edge_count(graph); ++i) ++back.offsets[graph.columns[i] + 1];
+    allocate_edges(back);
+    Array<Index> ends(back.offsets);
+    for (Index a = 0; a < graph.size; ++a) {
+        if (a % light_grain == 0) job.checkpoint();
+        for_edges(graph, a, [&](Index b, double weight) {
+            const Index place = ends[b]++;
+            back.indices[place] = a;
+            back.distances[place] = weight;
+        });
+    }
+    return back;
+}
+
 NeighborGraph both_ways(SparseView graph, Index searches, Job& job) {
     constexpr Index ahead = 16;
     const Index grain = node_grain(graph), last = edge_count(graph) - 1;

@@ -31,6 +31,9 @@ NeighborGraph finite_cells(MatrixView<double> weights, Job& job);
 /// A copy with these edges, each from its a to its b, added at the ends of the lists.
 NeighborGraph with_edges(SparseView graph, const Array<Edge>& added, Job& job);
 
+/// Every edge, turned round.
+NeighborGraph transposed(SparseView graph, Job& job);
+
 /// Adds the way back of each edge that lacks one. Where finding that out would cost more than a
 /// repeated edge costs so many `searches`, it is added regardless.
 NeighborGraph both_ways(SparseView graph, Index searches, Job& job);

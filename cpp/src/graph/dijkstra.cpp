@@ -32,13 +32,15 @@ void Dijkstra::search(VectorView<Index> sources, double* distances, Id* predeces
         distances[source] = 0;
         frontier_[size_++] = {0, source, no_predecessor};
     }
-    const Index budget = 4 * (edge_count(graph_) + 4 * graph_.size);
+    const Index budget =
+        4 * (edge_count(graph_) + (more_.size ? edge_count(more_) : 0) + 4 * graph_.size);
     for (Index work = 0, reported = 0; size_ > 0;) {
         if (work > budget) return finish_with_heap();
         work += size_ / 2;
         const Index count = take_nearest(threshold());
         for (Index i = 0; i < count; ++i) {
-            prefetch_ahead(i, count);
+            prefetch_ahead(graph_, i, count);
+            if (more_.size) prefetch_ahead(more_, i, count);
             work += scan(nearest_[i]);
         }
         if (work > reported + 64 * light_grain) job_.checkpoint(), reported = work;
@@ -69,27 +71,31 @@ Index Dijkstra::take_nearest(double limit) {
     return count;
 }
 
-void Dijkstra::prefetch_ahead(Index i, Index count) const {
-    if (i + 16 < count) simd::prefetch_line(graph_.offsets + nearest_[i + 16].node);
+void Dijkstra::prefetch_ahead(SparseView graph, Index i, Index count) const {
+    if (i + 16 < count) simd::prefetch_line(graph.offsets + nearest_[i + 16].node);
     if (i + 8 >= count) return;
-    const Index* const range = graph_.offsets + nearest_[i + 8].node;
+    const Index* const range = graph.offsets + nearest_[i + 8].node;
     for (const Index edge : {range[0], (range[0] + range[1]) / 2, range[1]}) {
-        simd::prefetch_line(graph_.columns + edge);
-        simd::prefetch_line(graph_.values + edge);
+        simd::prefetch_line(graph.columns + edge);
+        simd::prefetch_line(graph.values + edge);
     }
-    for_edges(graph_, nearest_[i + 2].node,
+    for_edges(graph, nearest_[i + 2].node,
               [&](Index target, double) { simd::prefetch_line(distances_ + target); });
 }
 
 Index Dijkstra::scan(Label label) {
-    double* const distances = distances_;
-    if (label.distance > distances[label.node]) return 1;
+    if (label.distance > distances_[label.node]) return 1;
     if (predecessors_) predecessors_[label.node] = label.predecessor;
-    const Index degree = graph_.offsets[label.node + 1] - graph_.offsets[label.node];
+    return 1 + scan(graph_, label) + (more_.size ? scan(more_, label) : 0);
+}
+
+Index Dijkstra::scan(SparseView graph, Label label) {
+    double* const distances = distances_;
+    const Index degree = graph.offsets[label.node + 1] - graph.offsets[label.node];
     if (size_ + degree > Index(frontier_.size())) frontier_.resize(2 * (size_ + degree));
     Label* next = frontier_.data() + size_;
-    const Index* const targets = graph_.columns + graph_.offsets[label.node];
-    const double* const weights = graph_.values + graph_.offsets[label.node];
+    const Index* const targets = graph.columns + graph.offsets[label.node];
+    const double* const weights = graph.values + graph.offsets[label.node];
     for_passing(
         degree, [&](Index i) { return label.distance + weights[i] < distances[targets[i]]; },
         [&](Index i) {
@@ -98,7 +104,7 @@ Index Dijkstra::scan(Label label) {
             *next++ = {offer, static_cast<Id>(targets[i]), label.node};
         });
     size_ = next - frontier_.data();
-    return degree + 1;
+    return degree;
 }
 
 void Dijkstra::finish_with_heap() {

@@ -19,7 +19,9 @@ inline double longest_finite(const Array<double>& distances) {
 /// way, a distance is the least sum of weights taken in path order, to the last bit.
 class Dijkstra {
 public:
-    Dijkstra(SparseView graph, Job& job) : graph_(graph), job_(job) {}
+    /// It also follows the edges of `more`, if that has any nodes.
+    Dijkstra(SparseView graph, Job& job, SparseView more = {})
+        : graph_(graph), more_(more), job_(job) {}
 
     /// Fills a row of distances from the nearest of the sources, and of predecessors unless null.
     void search(VectorView<Index> sources, double* distances, Id* predecessors);
@@ -33,12 +35,13 @@ private:
     double threshold() const;
     /// Takes the labels up to `limit` off the frontier, and returns how many are still true.
     Index take_nearest(double limit);
-    void prefetch_ahead(Index i, Index count) const;
+    void prefetch_ahead(SparseView graph, Index i, Index count) const;
     /// Adds to the frontier the neighbours that a label improves, and returns the work done.
     Index scan(Label label);
+    Index scan(SparseView graph, Label label);
     void finish_with_heap();
 
-    SparseView graph_;
+    SparseView graph_, more_;
     Job& job_;
     double* distances_ = nullptr;
     Id* predecessors_ = nullptr;

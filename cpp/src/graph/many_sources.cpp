@@ -31,26 +31,37 @@ Array<Id> nearby_order(SparseView graph, VectorView<Index> sources, Job& job) {
     return order;
 }
 
+ShortestPaths room_for_paths(Index cells, bool predecessors) {
+    return {Array<double>(cells), Array<Id>(predecessors ? cells : 0)};
+}
+
+void search_alone(Dijkstra& search, VectorView<Index> sources, Index row, ShortestPaths& paths) {
+    const Index first = row * (paths.distances.size() / sources.size);
+    search.search({&sources[row], 1}, &paths.distances[first],
+                  paths.predecessors.empty() ? nullptr : &paths.predecessors[first]);
+}
+
 }  // namespace
+
+ShortestPaths dijkstra_singly(SparseView graph, SparseView more, VectorView<Index> sources,
+                              bool predecessors, Job& job) {
+    ShortestPaths paths = room_for_paths(sources.size * graph.size, predecessors);
+    const Index grain = grain_for(edge_count(graph) + graph.size);
+    job.for_blocks(sources.size, grain, [&](Index begin, Index end) {
+        Dijkstra search(graph, job, more);
+        for (Index row = begin; row < end; ++row) search_alone(search, sources, row, paths);
+    });
+    return paths;
+}
 
 ShortestPaths dijkstra(SparseView graph, VectorView<Index> sources, bool predecessors, Job& job) {
     constexpr Index width = PathBundle::width;
-    const Index size = graph.size, cells = sources.size * size;
-    ShortestPaths paths{Array<double>(cells), Array<Id>(predecessors ? cells : 0)};
-    const auto search_alone = [&](Dijkstra& search, Index row) {
-        search.search({&sources[row], 1}, &paths.distances[row * size],
-                      predecessors ? &paths.predecessors[row * size] : nullptr);
-    };
     // Sources that are thinly spread have few paths in common.
-    if (sources.size < std::max(width / 2, size / 64)) {
-        job.for_blocks(sources.size, grain_for(edge_count(graph) + size),
-                       [&](Index begin, Index end) {
-                           Dijkstra search(graph, job);
-                           for (Index row = begin; row < end; ++row) search_alone(search, row);
-                       });
-        return paths;
-    }
+    if (sources.size < std::max(width / 2, graph.size / 64))
+        return dijkstra_singly(graph, {}, sources, predecessors, job);
 
+    const Index cells = sources.size * graph.size;
+    ShortestPaths paths = room_for_paths(cells, predecessors);
     const Array<Id> order = nearby_order(graph, sources, job);
     // A bundle's rows are scattered. Threads that faulted in the same huge page would both clear
     // it.
@@ -70,7 +81,7 @@ ShortestPaths dijkstra(SparseView graph, VectorView<Index> sources, bool predece
             bundle.write(rows, paths);
         } else {
             Dijkstra search(graph, job);
-            for (const Id row : rows) search_alone(search, row);
+            for (const Id row : rows) search_alone(search, sources, row, paths);
         }
         const std::lock_guard lock(mutex);
         idle.splice(idle.begin(), own);

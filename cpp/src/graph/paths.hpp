@@ -9,6 +9,10 @@ namespace starfold {
 /// For a graph with no negative weight.
 ShortestPaths dijkstra(SparseView graph, VectorView<Index> sources, bool predecessors, Job& job);
 
+/// The same, one source at a time, along the edges of `graph` and of `more`, which may be empty.
+ShortestPaths dijkstra_singly(SparseView graph, SparseView more, VectorView<Index> sources,
+                              bool predecessors, Job& job);
+
 ShortestPaths johnson(SparseView graph, VectorView<Index> sources, bool predecessors, Job& job);
 
 /// `edges` counts the finite cells. This one reads `directed` and `predecessors` for itself.

@@ -61,6 +61,11 @@ ShortestPaths search_from_sources(Graph graph, PathMethod method, const PathOpti
     SparseView edges =
         graph.offsets ? SparseView{graph.values, graph.rows, graph.offsets, graph.columns}
                       : view_of(own = finite_cells({graph.values, graph.rows, graph.cols}, job));
+    // Merging the two ways into one list takes longer than it saves a few searches.
+    if (!options.directed && method == PathMethod::dijkstra && sources.size <= 4) {
+        const NeighborGraph back = transposed(edges, job);
+        return dijkstra_singly(edges, view_of(back), sources, options.predecessors, job);
+    }
     if (!options.directed) edges = view_of(own = both_ways(edges, sources.size, job));
     const auto search = method == PathMethod::johnson ? johnson : dijkstra;
     return search(edges, sources, options.predecessors, job);

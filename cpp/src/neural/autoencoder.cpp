@@ -33,37 +33,39 @@ void for_each_panel(const Network& network, Index rows, Job& job, const Body& bo
     });
 }
 
-/// The rows of a panel as they were read: variances are set only in the doubtful ones.
+/// The doubtful rows of a panel, as they were before their gaps were filled.
 struct Read {
     Dense<float> values, variances;
     simd::Mask doubtful = 0;
     Filler::Room room;
 };
 
-/// Encodes all the rows, decodes them if asked, and calls use(panel, read, i, row) for each.
+/// Encodes all the rows, decodes them if asked, and calls use(panel, read, first, span) on them.
 void pass_rows(const Rows& points, const Rows& errors, const Autoencoder& model,
                const Network& network, bool decodes, Job& job,
-               const std::function<void(Panel&, Read&, Index, Index)>& use) {
+               const std::function<void(Panel&, Read&, Index, Span)>& use) {
     job.stage("Encoding");
     const Scaler scaler(points, errors, model);
     const Filler filler(model, job);
-    const Index columns = network.columns;
+    const Index columns = network.columns, count = network.components;
     const auto pass = [&, read = Read{}](Panel& panel, Index first, Span rows) mutable {
         if (!read.values.rows)
             read.values = {rows.count, columns}, read.variances = {rows.count, columns};
-        read.doubtful = 0;
-        for (Index i = 0; i < rows.count; ++i) {
-            if (scaler.read(first + i, read.values.row(i), read.variances.row(i)))
-                read.doubtful |= simd::bit(i);
-            std::copy_n(read.values.row(i), columns, panel.signals[0].row(i));
-        }
-        filler.fill(panel.signals[0].part(rows), read.variances.all(), read.doubtful, read.room);
+        Sheet &inputs = panel.signals[0], &components = panel.signals[network.middle];
+        read.doubtful =
+            scaler.read(first, inputs.part(rows).some_cols(0, columns), read.variances.all());
+        for (Index i = 0; i < rows.count; ++i) inputs.row(i)[columns] = 1;
+        simd::for_bits(read.doubtful,
+                       [&](int i) { std::copy_n(inputs.row(i), columns, read.values.row(i)); });
+        filler.fill(inputs.part(rows), read.variances.all(), read.doubtful, read.room);
         network.encode(panel.signals, rows, panel.encoded);
-        for (Index i = 0; decodes && i < rows.count; ++i)
-            std::copy_n(panel.encoded.row(i), network.components,
-                        panel.signals[network.middle].row(i));
+        for (Index i = 0; decodes && i < rows.count; ++i) {
+            for (Index a = 0; a < count; a += float_lanes)
+                simd::store(components.row(i) + a, simd::load(panel.encoded.row(i) + a));
+            components.row(i)[count] = 1;
+        }
         if (decodes) network.decode(panel.signals, rows, panel.decoded);
-        for (Index i = 0; i < rows.count; ++i) use(panel, read, i, first + i);
+        use(panel, read, first, rows);
     };
     for_each_panel(network, row_count(points), job, pass);
 }
@@ -72,13 +74,6 @@ template <class T>
 Array<T> room_for(Index rows, Index columns) {
     require_memory(1.0 * sizeof(T) * rows * columns, "the rows", "ask for fewer at a time");
     return Array<T>(rows * columns);
-}
-
-template <class T>
-void unscale(const float* values, const Autoencoder& model, T* row) {
-    const double *const scales = model.scales.data(), *const origins = model.origins.data();
-    for (Index j = 0, size = model.widths[0]; j < size; ++j)
-        row[j] = values[j] * scales[j] + origins[j];
 }
 
 }  // namespace
@@ -95,8 +90,11 @@ Array<T> encode(MatrixView<T> points, MatrixView<T> errors, const Autoencoder& m
     const Index count = network.components;
     Array<T> components = room_for<T>(points.rows, count);
     pass_rows(points, errors, model, network, false, job,
-              [&](Panel& panel, Read&, Index i, Index row) {
-                  std::copy_n(panel.encoded.row(i), count, &components[row * count]);
+              [&](Panel& panel, Read&, Index first, Span rows) {
+                  for (Index a = 0; a < count; ++a) {
+                      for (Index i = 0; i < rows.count; ++i)
+                          components[(first + i) * count + a] = panel.encoded.row(i)[a];
+                  }
               });
     return components;
 }
@@ -115,8 +113,7 @@ Array<T> decode(MatrixView<T> components, const Autoencoder& model, const Execut
             std::copy_n(components.row(first + i), components.cols,
                         panel.signals[network.middle].row(i));
         network.decode(panel.signals, rows, panel.decoded);
-        for (Index i = 0; i < rows.count; ++i)
-            unscale(panel.decoded.row(i), model, &decoded[(first + i) * network.columns]);
+        unscale(panel.decoded.part(rows), model, &decoded[first * network.columns]);
     });
     return decoded;
 }
@@ -128,8 +125,8 @@ Array<T> denoise(MatrixView<T> points, MatrixView<T> errors, const Autoencoder& 
     const Network network(model);
     Array<T> decoded = room_for<T>(points.rows, network.columns);
     pass_rows(points, errors, model, network, true, job,
-              [&](Panel& panel, Read&, Index i, Index row) {
-                  unscale(panel.decoded.row(i), model, &decoded[row * network.columns]);
+              [&](Panel& panel, Read&, Index first, Span rows) {
+                  unscale(panel.decoded.part(rows), model, &decoded[first * network.columns]);
               });
     return decoded;
 }
@@ -143,19 +140,22 @@ Array<double> reconstruction_scores(MatrixView<T> points, MatrixView<T> errors,
     const float intrinsic = errors.rows ? intrinsic_variance(model) : 1;
     const double divergence_weight = 2 * model.beta * (errors.rows ? 1 : model.misfit);
     Array<double> scores(points.rows);
-    pass_rows(
-        points, errors, model, network, true, job,
-        [&](Panel& panel, Read& read, Index i, Index row) {
-            float* const weights = read.doubtful & simd::bit(i) ? read.variances.row(i) : nullptr;
-            for (Index j = 0; weights && j < columns; ++j)
-                weights[j] = 1 / (weights[j] + intrinsic);
-            double loss = compare(panel.decoded.row(i), read.values.row(i), weights, columns);
-            const float* const encoded = panel.encoded.row(i);
-            for (Index a = 0; model.variational && a < count; ++a)
-                loss += divergence_weight * Posterior(encoded[a], encoded[count + a]).divergence;
-            const float cells = total_weight(weights, columns).second;
-            scores[row] = cells > 0 ? -loss / cells : 0;
-        });
+    const auto score = [&](Panel& panel, Read& read, Index i) {
+        const bool is_doubtful = read.doubtful & simd::bit(i);
+        const float* const values = is_doubtful ? read.values.row(i) : panel.signals[0].row(i);
+        float* const weights = is_doubtful ? read.variances.row(i) : nullptr;
+        for (Index j = 0; weights && j < columns; ++j) weights[j] = 1 / (weights[j] + intrinsic);
+        double loss = compare(panel.decoded.row(i), values, weights, columns);
+        const float* const encoded = panel.encoded.row(i);
+        for (Index a = 0; model.variational && a < count; ++a)
+            loss += divergence_weight * Posterior(encoded[a], encoded[count + a]).divergence;
+        const float cells = total_weight(weights, columns).second;
+        return cells > 0 ? -loss / cells : 0;
+    };
+    pass_rows(points, errors, model, network, true, job,
+              [&](Panel& panel, Read& read, Index first, Span rows) {
+                  for (Index i = 0; i < rows.count; ++i) scores[first + i] = score(panel, read, i);
+              });
     return scores;
 }
 

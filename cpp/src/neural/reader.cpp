@@ -10,6 +10,13 @@ namespace {
 // In the model's units. Beyond these, float32 could not hold the squares of gradients.
 constexpr double furthest = 1e6, largest_error = 1e12;
 
+/// Stores the lanes that fit before `end`. Narrow rows thus take one store each, in turn.
+template <class T>
+void store_before(T* target, const T* end, simd::Doubles values) {
+    if (end - target >= double_lanes) return simd::store_narrowed(target, values);
+    for (int lane = 0; lane < end - target; ++lane) target[lane] = values[lane];
+}
+
 }  // namespace
 
 void check_errors(const Rows& points, const Rows& errors) {
@@ -19,47 +26,87 @@ void check_errors(const Rows& points, const Rows& errors) {
 }
 
 Scaler::Scaler(const Rows& points, const Rows& errors, const Autoencoder& model)
-    : points_(points), errors_(errors), origins_(model.origins.data()) {
+    : points_(points), errors_(errors), origins_(model.origins) {
     require(column_count(points) == model.widths[0], "the rows have ", column_count(points),
             " columns, but the model has ", model.widths[0]);
     check_errors(points, errors);
     for (const double scale : model.scales) factors_.push_back(scale > 0 ? 1 / scale : NAN);
+    origins_.resize(simd::padded<double>(origins_.size()), 0.0);
+    factors_.resize(origins_.size(), 0.0);
 }
 
-bool Scaler::read(Index row, float* values, float* variances) const {
-    const auto scale = [&](auto view) {
-        const auto* const cells = view.row(row);
-        const double *const origins = origins_, *const factors = factors_.data();
-        const Index size = view.cols;
-        const auto* const sigmas =
-            row_count(errors_) ? std::get<decltype(view)>(errors_).row(row) : nullptr;
-        if (!sigmas) {
-            int unusual = 0;
-            for (Index j = 0; j < size; ++j) {
-                values[j] = (cells[j] - origins[j]) * factors[j];
-                unusual |= !(std::abs(values[j]) <= float{furthest});
-            }
-            if (!unusual) return false;
-        }
-        bool too_large = false, bad_error = false;
-        for (Index j = 0; j < size; ++j) {
-            const double value = (cells[j] - origins[j]) * factors[j];
-            const double error = sigmas ? sigmas[j] * factors[j] : 0;
-            const bool known = (value == value) & (error < largest_error);
-            too_large |= std::abs(cells[j]) > max_magnitude;
-            bad_error |= (value == value) & !(error >= 0);
-            values[j] = known ? simd::min(simd::max(value, -furthest), furthest) : 0;
-            variances[j] = known ? error * error : unknown;
-        }
-        require(!bad_error, "row ", row, " has a negative or missing error beside a value");
-        for (Index j = 0; too_large && j < size; ++j) {
-            require(!(std::abs(cells[j]) > max_magnitude), "row ", row, ", column ", j, " is ",
-                    cells[j], ", but values must be finite and within +-", max_magnitude);
-        }
-        return true;
+template <class T>
+bool Scaler::read_plain(const T* cells, Index size, float* values, const float* end) const {
+    const double *const origins = origins_.data(), *const factors = factors_.data();
+    simd::Mask usual = simd::first_bits(double_lanes);
+    const auto scaled = [&](Index j, simd::Doubles some) {
+        some = (some - simd::load(origins + j)) * simd::load(factors + j);
+        usual &= simd::at_most(simd::abs(some), simd::broadcast(furthest));
+        return some;
     };
-    return std::visit(scale, points_);
+    Index j = 0;
+    for (; j + double_lanes <= size; j += double_lanes)
+        simd::store_narrowed(values + j, scaled(j, simd::load_widened(cells + j)));
+    if (j < size) store_before(values + j, end, scaled(j, simd::load_first(cells + j, size - j)));
+    return usual == simd::first_bits(double_lanes);
 }
+
+simd::Mask Scaler::read(Index first, Slab<float> values, Slab<float> variances) const {
+    simd::Mask doubtful = 0;
+    const float* const end = &values(values.rows - 1, values.cols);
+    const auto scale = [&, has_errors = row_count(errors_) > 0](auto view) {
+        for (int i = 0; i < values.rows; ++i) {
+            if (has_errors || !read_plain(view.row(first + i), view.cols, &values(i, 0), end)) {
+                read_doubtful(view, first + i, &values(i, 0), &variances(i, 0));
+                doubtful |= simd::bit(i);
+            }
+        }
+    };
+    std::visit(scale, points_);
+    return doubtful;
+}
+
+template <class T>
+void Scaler::read_doubtful(MatrixView<T> points, Index row, float* values, float* variances) const {
+    const T* const cells = points.row(row);
+    const T* const sigmas =
+        row_count(errors_) ? std::get<MatrixView<T>>(errors_).row(row) : nullptr;
+    const double *const origins = origins_.data(), *const factors = factors_.data();
+    bool too_large = false, bad_error = false;
+    for (Index j = 0; j < points.cols; ++j) {
+        const double value = (cells[j] - origins[j]) * factors[j];
+        const double error = sigmas ? sigmas[j] * factors[j] : 0;
+        const bool known = (value == value) & (error < largest_error);
+        too_large |= std::abs(cells[j]) > max_magnitude;
+        bad_error |= (value == value) & !(error >= 0);
+        values[j] = known ? simd::min(simd::max(value, -furthest), furthest) : 0;
+        variances[j] = known ? error * error : unknown;
+    }
+    require(!bad_error, "row ", row, " has a negative or missing error beside a value");
+    for (Index j = 0; too_large && j < points.cols; ++j) {
+        require(!(std::abs(cells[j]) > max_magnitude), "row ", row, ", column ", j, " is ",
+                cells[j], ", but values must be finite and within +-", max_magnitude);
+    }
+}
+
+template <class T>
+void unscale(Slab<const float> values, const Autoencoder& model, T* rows) {
+    const Index size = values.cols, whole = size / double_lanes * double_lanes;
+    const double *const scales = model.scales.data(), *const origins = model.origins.data();
+    const simd::Doubles last_scales = simd::load_first(scales + whole, size - whole),
+                        last_origins = simd::load_first(origins + whole, size - whole);
+    const T* const end = rows + values.rows * size;
+    for (Index i = 0; i < values.rows; ++i, rows += size) {
+        const auto some = [row = &values(i, 0)](Index j) { return simd::load_widened(row + j); };
+        for (Index j = 0; j < whole; j += double_lanes)
+            simd::store_narrowed(rows + j,
+                                 some(j) * simd::load(scales + j) + simd::load(origins + j));
+        if (whole < size) store_before(rows + whole, end, some(whole) * last_scales + last_origins);
+    }
+}
+
+template void unscale(Slab<const float>, const Autoencoder&, float*);
+template void unscale(Slab<const float>, const Autoencoder&, double*);
 
 Slab<const double> Filler::axes() const {
     const Index columns = model_.widths[0];

@@ -20,15 +20,23 @@ class Scaler {
 public:
     Scaler(const Rows& points, const Rows& errors, const Autoencoder& model);
 
-    /// Returns false if the row has neither errors nor gaps. Otherwise it also writes the cells'
-    /// squared errors. A gap's value is 0.
-    bool read(Index row, float* values, float* variances) const;
+    /// Reads up to 64 rows, and returns those with errors or gaps, for which it also writes the
+    /// cells' squared errors. A gap's value is 0. Cells between the rows of `values` are spoilt.
+    simd::Mask read(Index first, Slab<float> values, Slab<float> variances) const;
 
 private:
+    template <class T>
+    bool read_plain(const T* cells, Index size, float* values, const float* end) const;
+    template <class T>
+    void read_doubtful(MatrixView<T> points, Index row, float* values, float* variances) const;
+
     Rows points_, errors_;
-    const double* origins_;
-    std::vector<double> factors_;
+    Array<double> origins_, factors_;  // In whole vectors.
 };
+
+/// Writes rows of a sheet, side by side, in the units that the model was given.
+template <class T>
+void unscale(Slab<const float> values, const Autoencoder& model, T* rows);
 
 /// Gives the encoder whole rows. A gap takes its expected value under the model's probabilistic
 /// PCA, given the row's other cells, and a cell whose error exceeds what the axes leave is drawn

@@ -23,8 +23,10 @@ Column sample_column(MatrixView<T> points, MatrixView<T> errors, Index j) {
         }
     }
     if (values.empty()) return {};
-    return {true, quantile(values, 0.5), sigmas.empty() ? 1e300 : quantile(sigmas, 0.25),
-            quantile(values, 0.95) - quantile(values, 0.05)};
+    const Index size = values.size(), ranks[] = {size / 20, size / 2, 19 * size / 20};
+    settle_ranks(values.data(), 0, size, ranks, ranks + 3);
+    return {true, values[ranks[1]], sigmas.empty() ? 1e300 : quantile(sigmas, 0.25),
+            values[ranks[2]] - values[ranks[0]]};
 }
 
 template <class T>

@@ -22,7 +22,8 @@ struct Sample {
         : values(count, columns), errors(count, columns) {
         job.for_each(count, grain_for(columns), [&](Index i) {
             float *const value = values.row(i), *const error = errors.row(i);
-            if (!scaler.read(picks[i], value, error)) return void(std::fill_n(error, columns, 0));
+            if (!scaler.read(picks[i], values.all().some_rows(i, 1), errors.all().some_rows(i, 1)))
+                return void(std::fill_n(error, columns, 0));
             weighted = true;
             for (Index j = 0; j < columns; ++j) {
                 if (error[j] == unknown) value[j] = NAN;

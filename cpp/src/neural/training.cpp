@@ -20,12 +20,8 @@ void weigh(TrainingSet& set, const Scaler& scaler, const Autoencoder& model, Job
         for_panels(begin, end, job, [&](Index first, int count) {
             const Slab<float> inputs{&set.inputs[first * columns], count, columns, columns};
             const Slab<float> variances{&set.weights[first * columns], count, columns, columns};
-            simd::Mask doubtful = 0;
-            for (int i = 0; i < count; ++i) {
-                std::fill_n(&variances(i, 0), columns, 0.0f);
-                if (scaler.read(first + i, &inputs(i, 0), &variances(i, 0)))
-                    doubtful |= simd::bit(i);
-            }
+            std::fill_n(variances.data, count * columns, 0.0f);
+            const simd::Mask doubtful = scaler.read(first, inputs, variances);
             std::copy_n(inputs.data, count * columns, &set.targets[first * columns]);
             filler.fill(inputs, variances, doubtful, room);
             double cells = 0, weight = 0, noise = 0;
@@ -51,10 +47,12 @@ TrainingSet read_set(const Rows& points, const Rows& errors, const Autoencoder& 
     set.targets.resize(rows * columns);
     std::atomic<bool> weighted{false};
     job.for_blocks(rows, grain_for(columns / 4), [&](Index begin, Index end) {
-        Array<float> variances(columns);
-        for (Index i = begin; i < end && !weighted.load(relaxed); ++i) {
-            if (scaler.read(i, &set.targets[i * columns], variances.data())) weighted = true;
-        }
+        Dense<float> variances(std::min<Index>(panel_rows, end - begin), columns);
+        for_panels(begin, end, job, [&](Index first, int count) {
+            const Slab<float> targets{&set.targets[first * columns], count, columns, columns};
+            if (!weighted.load(relaxed) && scaler.read(first, targets, variances.all()))
+                weighted = true;
+        });
     });
     if (weighted) weigh(set, scaler, model, job);
     return set;
