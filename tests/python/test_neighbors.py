@@ -175,6 +175,19 @@ def test_precomputed_equals_the_points(sparse):
     assert (model.radius_neighbors_graph() != direct.radius_neighbors_graph()).nnz == 0
 
 
+@pytest.mark.parametrize("scale", [1e-320, 1, 1e300])
+@pytest.mark.parametrize("k", [1, 150])
+def test_precomputed_with_near_ties_and_infinities(scale, k):
+    rng = np.random.default_rng(k)
+    distances = rng.integers(4, size=(200, 200)) * (1 + 1e-9 * rng.integers(3, size=200)) * scale
+    distances[rng.random((200, 200)) < 0.3] = np.inf
+    distances[:, 7] = -0.0
+    found, expected = knn(distances, k, metric="precomputed"), nearest(distances, k, True)
+    assert_array_equal(found[0], expected[0])
+    is_finite = found[0] < np.inf  # Among the others, the oracle lists the row itself.
+    assert_array_equal(found[1][is_finite], expected[1][is_finite])
+
+
 def test_haversine_converts_units_and_refuses_likely_mistakes():
     X = sky(200)
     expected = knn(X, 3, metric="haversine")

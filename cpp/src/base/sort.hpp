@@ -15,6 +15,12 @@ inline std::uint64_t sort_key(double value) {
     return bits;
 }
 
+inline double from_sort_key(std::uint64_t bits) {
+    double value;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 namespace detail {
 
 inline constexpr int digit_bits = 11, digit_values = 1 << digit_bits;

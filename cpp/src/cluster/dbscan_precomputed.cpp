@@ -10,7 +10,7 @@ namespace {
 template <class T, class IsCore>
 Id nearest_core(DistanceMatrix<T> distances, Index row, double eps, const IsCore& is_core) {
     Entry best{eps, max_rows};
-    for_entries(distances, row, Diagonal::keep, [&](Id column, double distance) {
+    for_entries_within(distances, row, Diagonal::keep, eps, [&](Id column, double distance) {
         if (Entry(distance, column) < best && is_core(column)) best = {distance, column};
     });
     return best.second == max_rows ? -1 : best.second;
@@ -26,9 +26,8 @@ DbscanResult dbscan(DistanceMatrix<T> distances, const DbscanOptions& options,
     check_distances(distances, Diagonal::skip, job);
     const Index rows = distances.rows, grain = row_grain(distances);
     const auto for_neighbors = [&](Index row, const auto& body) {
-        for_entries(distances, row, Diagonal::skip, [&](Id column, double distance) {
-            if (distance <= options.eps) body(column);
-        });
+        for_entries_within(distances, row, Diagonal::skip, options.eps,
+                           [&](Id column, double) { body(column); });
     };
     const auto weight_of = [&](Index row) {
         return options.weights.size ? options.weights[row] : 1;

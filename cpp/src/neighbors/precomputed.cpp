@@ -1,9 +1,30 @@
 #include "neighbors/precomputed.hpp"
 
 #include "base/instantiate.hpp"
+#include "base/select.hpp"
+#include "base/sort.hpp"
 #include "neighbors/results.hpp"
 
 namespace starfold {
+namespace {
+
+/// A limit that at least k of the values are within, and few more. It selects among their leading
+/// 31 bits, which order as the values do, also when read as floats.
+template <class T>
+double limit_for(const T* values, Index size, Index k, Array<float>& room) {
+    if (size <= k) return infinity;
+    room.resize(3 * (size + select_padding));
+    for (Index i = 0; i < size; ++i) {
+        const std::uint32_t leading = sort_key(values[i]) >> 33;
+        std::memcpy(&room[i], &leading, sizeof leading);
+    }
+    const float kth = kth_smallest(room.data(), size, k, &room[size + select_padding]);
+    std::uint32_t leading;
+    std::memcpy(&leading, &kth, sizeof kth);
+    return from_sort_key(std::min(std::uint64_t{leading + 1} << 33, sort_key(infinity)));
+}
+
+}  // namespace
 
 template <class T>
 void check_distances(DistanceMatrix<T> matrix, Diagonal diagonal, Job& job) {
@@ -15,8 +36,7 @@ void check_distances(DistanceMatrix<T> matrix, Diagonal diagonal, Job& job) {
                                 std::is_sorted(matrix.offsets, matrix.offsets + matrix.rows + 1)),
             "the offsets of a sparse matrix must ascend from 0");
     job.for_each(matrix.rows, row_grain(matrix), [&](Index row) {
-        const Index first = matrix.offsets ? matrix.offsets[row] : row * matrix.cols;
-        const Index end = matrix.offsets ? matrix.offsets[row + 1] : first + matrix.cols;
+        const Index first = row_start(matrix, row), end = row_start(matrix, row + 1);
         Index negative = 0, stray = 0;
         for (Index i = first; i < end; ++i) negative += !(matrix.values[i] >= 0);
         for (Index i = first; i < end && matrix.offsets; ++i) {
@@ -25,6 +45,41 @@ void check_distances(DistanceMatrix<T> matrix, Diagonal diagonal, Job& job) {
         require(negative == 0, "Negative values in data: row ", row,
                 " of the precomputed distances has ", negative, " below zero or NaN");
         require(stray == 0, "row ", row, " of the sparse matrix has a column out of range");
+    });
+}
+
+template <class T>
+void for_nearest_entries(DistanceMatrix<T> matrix, Index k, Diagonal diagonal, Job& job,
+                         const std::function<void(Index, const Entry*)>& report) {
+    job.for_blocks(matrix.rows, row_grain(matrix), [&](Index begin, Index end) {
+        Array<float> room;
+        Array<double> distances;
+        Array<Id> columns, order;
+        std::vector<Entry> best(k);
+        for (Index row = begin; row < end; ++row) {
+            const Index first = row_start(matrix, row), size = row_start(matrix, row + 1) - first;
+            // A sparse row may hold its diagonal more than once.
+            const Index skipped =
+                diagonal == Diagonal::keep ? 0
+                : !matrix.offsets
+                    ? 1
+                    : std::count(matrix.columns + first, matrix.columns + first + size, row);
+            const double limit = limit_for(matrix.values + first, size, k + skipped, room);
+            distances.resize(size + select_padding);
+            columns.resize(size);
+            Index count = 0;
+            for_entries_within(matrix, row, diagonal, limit, [&](Id column, double distance) {
+                distances[count] = distance;
+                columns[count++] = column;
+            });
+            order.resize(count);
+            argsort(distances.data(), columns.data(), count, order.data());
+            for (Index i = 0; i < k; ++i) {
+                best[i] =
+                    i < count ? Entry(distances[order[i]], columns[order[i]]) : Entry(infinity, -1);
+            }
+            report(row, best.data());
+        }
     });
 }
 
@@ -61,28 +116,30 @@ NeighborGraph within(DistanceMatrix<T> matrix, const RadiusOptions& options, Dia
     graph.offsets.assign(matrix.rows + 1, 0);
     job.for_each(matrix.rows, row_grain(matrix), [&](Index row) {
         Index count = 0;
-        const double radius = options.radius_of(row);
-        for_entries(matrix, row, diagonal, [&](Id, double d) { count += d <= radius; });
+        for_entries_within(matrix, row, diagonal, options.radius_of(row),
+                           [&](Id, double) { ++count; });
         graph.offsets[row + 1] = count;
     });
     allocate_edges(graph);
     job.for_each(matrix.rows, row_grain(matrix), [&](Index row) {
         Index next = graph.offsets[row];
-        for_entries(matrix, row, diagonal, [&](Id column, double distance) {
-            if (distance > options.radius_of(row)) return;
-            graph.indices[next] = column;
-            graph.distances[next++] = distance;
-        });
+        for_entries_within(matrix, row, diagonal, options.radius_of(row),
+                           [&](Id column, double distance) {
+                               graph.indices[next] = column;
+                               graph.distances[next++] = distance;
+                           });
     });
     sort_edges(graph, options, job);
     return graph;
 }
 
-#define INSTANTIATE(T)                                                                \
-    template void check_distances(DistanceMatrix<T>, Diagonal, Job&);                 \
-    template void validate(DistanceMatrix<T>, Diagonal, const Execution&);            \
-    template Neighbors nearest(DistanceMatrix<T>, Index, Diagonal, const Execution&); \
-    template NeighborGraph within(DistanceMatrix<T>, const RadiusOptions&, Diagonal,  \
+#define INSTANTIATE(T)                                                                  \
+    template void check_distances(DistanceMatrix<T>, Diagonal, Job&);                   \
+    template void for_nearest_entries(DistanceMatrix<T>, Index, Diagonal, Job&,         \
+                                      const std::function<void(Index, const Entry*)>&); \
+    template void validate(DistanceMatrix<T>, Diagonal, const Execution&);              \
+    template Neighbors nearest(DistanceMatrix<T>, Index, Diagonal, const Execution&);   \
+    template NeighborGraph within(DistanceMatrix<T>, const RadiusOptions&, Diagonal,    \
                                   const Execution&);
 STARFOLD_FOR_EACH_PRECISION(INSTANTIATE)
 

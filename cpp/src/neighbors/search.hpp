@@ -58,15 +58,29 @@ private:
         const Fans::Fan& fan = tree_.fans()[number];
         const Mask wanted = simd::first_bits(fan.count) & ~seen;
         if (!wanted || !(lanes &= block_.active())) return;
-        const Reached reached = tree_.method() == SearchMethod::brute
-                                    ? everything(lanes, wanted)
-                                    : block_.reach(number, lanes, wanted);
+        const Reached reached = in_reach(number, lanes, wanted);
         for (int i = 0; i < reached.count; ++i) {
             if (i + 1 < reached.count) prefetch(fan, reached.places[i + 1]);
             const Id node = fan.nodes[reached.places[i]], below = fan.fans[reached.places[i]];
             const Mask entering = visitor_.enter(node, reached.lanes[i]);
             below == Fans::none ? scan(tree_.node(node), entering) : visit(below, entering, 0);
         }
+    }
+
+    /// Where noise fills many columns, no box is ever out of reach, and testing them costs a tenth
+    /// of the time. So each test that rules out next to nothing lengthens the pause to the next.
+    Reached in_reach(Id fan, Mask lanes, Mask wanted) {
+        if (tree_.method() == SearchMethod::brute) return everything(lanes, wanted);
+        const bool may_pause = tree_.tiles().is_coded() && tree_.fans()[fan].fans[0] == Fans::none;
+        if (may_pause && paused_ > 0) return --paused_, everything(lanes, wanted);
+        const Reached reached = block_.reach(fan, lanes, wanted);
+        if (!may_pause) return reached;
+        int kept = 0;
+        for (int i = 0; i < reached.count; ++i) kept += simd::count(reached.lanes[i]);
+        const bool was_idle = 16 * kept >= 15 * simd::count(lanes) * simd::count(wanted);
+        idle_tests_ = was_idle ? idle_tests_ + 1 : 0;
+        paused_ = std::clamp(idle_tests_ - 1, 0, 7);
+        return reached;
     }
 
     static Reached everything(Mask lanes, Mask wanted) {
@@ -109,6 +123,7 @@ private:
     Mirror* mirror_;
     Job& job_;
     unsigned scans_ = 0;
+    int idle_tests_ = 0, paused_ = 0;
 };
 
 /// Searches from all queries in parallel, with one V(block, arguments...) a task.

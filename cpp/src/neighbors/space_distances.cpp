@@ -39,17 +39,12 @@ double Space::reach_of(double distance) const {
 
 double Space::limit_of(double distance) const {
     // Bisection on the bits, which order as the values do.
-    const auto value_of = [](std::uint64_t bits) {
-        double value;
-        std::memcpy(&value, &bits, sizeof value);
-        return value;
-    };
     std::uint64_t inside = 0, outside = sort_key(reach_of(distance)) + 1;
     while (outside - inside > 1) {
         const std::uint64_t middle = inside + (outside - inside) / 2;
-        (to_distance(value_of(middle)) <= distance ? inside : outside) = middle;
+        (to_distance(from_sort_key(middle)) <= distance ? inside : outside) = middle;
     }
-    return value_of(inside);
+    return from_sort_key(inside);
 }
 
 }  // namespace starfold
