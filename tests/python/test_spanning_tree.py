@@ -48,8 +48,8 @@ def test_few_rows(rows, algorithm):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("min_samples", [1, 4, 5, 16])
-def test_the_table_of_few_rows_gives_the_kd_trees_bits(shape, min_samples):
-    X = shape(203, 7)
+def test_all_pairs_of_few_rows_give_the_kd_trees_bits(shape, min_samples):
+    X = shape(197, 7)
     tree = minimum_spanning_tree(X, min_samples)
     assert_minimal(tree, mutual_reachability(pairwise(X), min_samples))
     searched = minimum_spanning_tree(X, min_samples, algorithm="kd_tree")

@@ -1,6 +1,5 @@
 #include "graph/boruvka.hpp"
 
-#include "base/union_find.hpp"
 #include "graph/edge_search.hpp"
 #include "graph/seeds.hpp"
 
@@ -10,9 +9,6 @@ namespace {
 /// In each round, every component but the largest adds its lightest outgoing edge. Most of those
 /// edges lead to a seed; the tree is searched again only from points whose floor is below their
 /// component's best offer.
-///
-/// Any of several equal edges will do: a cycle among chosen edges has equal weights throughout,
-/// and loses its last one.
 class Boruvka {
 public:
     Boruvka(const KdTree& tree, Index min_samples, double alpha, Job& job)
@@ -23,23 +19,24 @@ public:
           seeds_(tree, min_samples, forest_, job) {}
 
     UnsortedTree run() {
-        edges_.reserve(size_ - 1);
+        Forest& f = forest_;
+        f.edges.reserve(size_ - 1);
         job_.stage("Spanning tree");
         bound_cores();
         join_twins();
-        while (sizes_.size() > 1) {
-            largest_ = find_largest();
+        while (f.sizes.size() > 1) {
+            f.largest = find_largest();
             collect_offers();
             search_for_better();
-            merge_components();
+            merge_components(f, job_);
         }
-        job_.for_each(edges_.size(), light_grain, [&](Index i) {
-            edges_[i] = {edges_[i].weight, tree_.row(edges_[i].a), tree_.row(edges_[i].b)};
+        job_.for_each(f.edges.size(), light_grain, [&](Index i) {
+            f.edges[i] = {f.edges[i].weight, tree_.row(f.edges[i].a), tree_.row(f.edges[i].b)};
         });
         Array<double>& cores_by_row = forest_.floors;
         job_.for_each(size_, light_grain,
                       [&](Id i) { cores_by_row[tree_.row(i)] = forest_.cores[i]; });
-        return {std::move(edges_), std::move(cores_by_row)};
+        return {std::move(f.edges), std::move(cores_by_row)};
     }
 
 private:
@@ -72,15 +69,15 @@ private:
         f.components = job_.filled(Index{tree_.leaf_count()} * leaf_size, none);
         const Array<Id> firsts = job_.filter<Id>(size_, [&](Id i) { return !repeats_previous(i); });
         const Id count = firsts.size();
-        sizes_.resize(count);
-        edges_.resize(size_ - count);
+        f.sizes.resize(count);
+        f.edges.resize(size_ - count);
         job_.for_each(count, light_grain, [&](Id component) {
             const Id first = firsts[component],
                      end = component + 1 < count ? firsts[component + 1] : size_;
-            sizes_[component] = end - first;
+            f.sizes[component] = end - first;
             f.components[first] = component;
             for (Id twin = first + 1; twin < end; ++twin) {
-                edges_[twin - component - 1] = {f.cores[twin], first, twin};
+                f.edges[twin - component - 1] = {f.cores[twin], first, twin};
                 f.floors[twin] = f.offers[twin] = infinity;
                 f.targets[twin] = none;
                 f.components[twin] = component;
@@ -89,21 +86,22 @@ private:
     }
 
     Id find_largest() {
+        const Array<Id>& sizes = forest_.sizes;
         const auto largest_in = [&](Id begin, Id end) -> Id {
-            return std::max_element(&sizes_[begin], sizes_.data() + end) - sizes_.data();
+            return std::max_element(&sizes[begin], sizes.data() + end) - sizes.data();
         };
-        return job_.reduce(sizes_.size(), light_grain, Id{0}, largest_in,
-                           [&](Id a, Id b) { return sizes_[b] > sizes_[a] ? b : a; });
+        return job_.reduce(sizes.size(), light_grain, Id{0}, largest_in,
+                           [&](Id a, Id b) { return sizes[b] > sizes[a] ? b : a; });
     }
 
     void collect_offers() {
         Forest& f = forest_;
-        f.best = Array<std::atomic<double>>(sizes_.size());
-        job_.for_each(sizes_.size(), light_grain,
+        f.best = Array<std::atomic<double>>(f.sizes.size());
+        job_.for_each(f.sizes.size(), light_grain,
                       [&](Id c) { f.best[c].store(infinity, relaxed); });
         job_.for_each(size_, light_grain / 4, [&](Id point) {
             const Id component = f.components[point], target = f.targets[point];
-            if (component == largest_ || target == none) return;
+            if (component == f.largest || target == none) return;
             // A point that cannot match the best so far has no say, whichever thread set that.
             if (f.floors[point] > f.best[component].load(relaxed)) return;
             if (f.components[target] == component) seeds_.offer_best(point);
@@ -113,7 +111,7 @@ private:
 
     bool may_beat_best(Id point) const {
         const Id component = forest_.components[point];
-        return component != largest_ &&
+        return component != forest_.largest &&
                forest_.floors[point] < forest_.best[component].load(relaxed);
     }
 
@@ -156,73 +154,11 @@ private:
             });
     }
 
-    void merge_components() {
-        Forest& f = forest_;
-        const Id count = sizes_.size();
-        Array<std::atomic<Id>> sources(count);
-        job_.for_each(count, light_grain, [&](Id c) { sources[c].store(size_, relaxed); });
-        job_.for_each(size_, light_grain, [&](Id point) {
-            const Id component = f.components[point];
-            if (component != largest_ && f.offers[point] == f.best[component].load(relaxed)) {
-                atomic_min(sources[component], point);
-            }
-        });
-
-        const auto source_of = [&](Id component) { return sources[component].load(relaxed); };
-        const auto next_of = [&](Id component) {
-            return f.components[f.targets[source_of(component)]];
-        };
-        const auto rank_of = [&](Id component) {
-            return std::pair(component == largest_ ? -1 : f.best[component].load(relaxed),
-                             component);
-        };
-
-        // Edges that lead to a lower rank cannot close a cycle; only the few others need a check.
-        UnionFind merged(count, job_);
-        const Array<Id> unchecked = job_.filter<Id>(count, [&](Id component) {
-            if (component == largest_) return false;
-            const bool descends = rank_of(next_of(component)) < rank_of(component);
-            if (descends) merged.attach(component, next_of(component));
-            return !descends;
-        });
-        for (const Id component : unchecked) {
-            merged.attach(component, merged.find(next_of(component)));
-        }
-
-        const Array<Id> attached = job_.filter<Id>(count, [&](Id c) { return !merged.is_root(c); });
-        const Index known = edges_.size();
-        edges_.resize(known + attached.size());
-        job_.for_each(attached.size(), light_grain, [&](Index i) {
-            const Id source = source_of(attached[i]);
-            edges_[known + i] = {f.offers[source], source, f.targets[source]};
-        });
-        renumber(merged);
-    }
-
-    void renumber(UnionFind& merged) {
-        const Id count = sizes_.size();
-        const Array<Id> roots = job_.filter<Id>(count, [&](Id c) { return merged.is_root(c); });
-        Array<Id> numbers(count), sizes(roots.size(), 0);
-        job_.for_each(roots.size(), light_grain, [&](Id i) { numbers[roots[i]] = i; });
-        job_.for_each(count, light_grain, [&](Id component) {
-            if (!merged.is_root(component)) numbers[component] = numbers[merged.find(component)];
-        });
-        for (Id component = 0; component < count; ++component) {
-            sizes[numbers[component]] += sizes_[component];
-        }
-        sizes_ = std::move(sizes);
-        Array<Id>& components = forest_.components;
-        job_.for_each(size_, light_grain, [&](Id i) { components[i] = numbers[components[i]]; });
-    }
-
     const KdTree& tree_;
     Job& job_;
     Id size_;
     Forest forest_;
     Seeds seeds_;
-    Array<Id> sizes_;  // By component.
-    Id largest_ = none;
-    Array<Edge> edges_;
 };
 
 }  // namespace

@@ -6,10 +6,10 @@
 
 namespace starfold {
 
-/// Whether a table of all the distances takes less time than a kd-tree.
+/// Whether measuring all pairs takes less time than a kd-tree.
 bool are_few(const Rows& points, const SpanningTreeOptions& options);
 
-/// The minimum spanning tree under mutual reachability, by Prim's algorithm on that table.
+/// The minimum spanning tree under mutual reachability, by Prim's algorithm.
 UnsortedTree tree_of_few(const Rows& points, const SpanningTreeOptions& options, Job& job);
 
 }  // namespace starfold

@@ -25,8 +25,18 @@ struct Forest {
     Array<double> least_cores;
     Array<Id> node_components;  ///< That of all its points, or `none`.
 
-    // By component: the lightest offer so far.
-    Array<std::atomic<double>> best;
+    // By component.
+    Array<std::atomic<double>> best;  ///< The lightest offer so far.
+    Array<Id> sizes;
+
+    Id largest = none;  ///< The component that makes no offers.
+    Array<Edge> edges;  ///< Between positions.
 };
+
+/// Adds the best offer of every component but the largest, and numbers the new components.
+///
+/// Any of several equal edges will do: a cycle among chosen edges has equal weights throughout,
+/// and loses its last one.
+void merge_components(Forest& forest, Job& job);
 
 }  // namespace starfold

@@ -19,37 +19,65 @@ Array<double> core_distances(DistanceMatrix<T> matrix, Index count, Job& job) {
     return cores;
 }
 
-/// Prim's algorithm, which reads a dense matrix once and stores no edge list.
+/// Throws if (i, j) and (j, i) are both finite and differ by much. Returns whether none differ.
+template <class T>
+bool check_symmetry(DistanceMatrix<T> matrix, Job& job) {
+    struct Extremes {
+        double longest = 0, asymmetry = 0;
+        bool is_exact = true;
+    };
+    const auto of_strip = [&](Index top, Index bottom) {
+        Extremes found;
+        for (Index j = 0; j < bottom; ++j) {
+            for (Index i = std::max(top, j + 1); i < bottom; ++i) {
+                const double there = matrix.values[i * matrix.cols + j],
+                             back = matrix.values[j * matrix.cols + i];
+                const double longer = simd::max(there, back);
+                found.is_exact &= there == back;
+                if (longer == infinity) continue;
+                found.longest = simd::max(found.longest, longer);
+                found.asymmetry = simd::max(found.asymmetry, std::abs(there - back));
+            }
+        }
+        return found;
+    };
+    const auto [longest, asymmetry, is_exact] =
+        job.reduce(matrix.rows, 32, Extremes{}, of_strip, [](Extremes a, Extremes b) {
+            return Extremes{std::max(a.longest, b.longest), std::max(a.asymmetry, b.asymmetry),
+                            a.is_exact && b.is_exact};
+        });
+    require(asymmetry <= 1e-3 * longest,
+            "precomputed distances must be symmetric, but (i, j) and (j, i) differ by up to ",
+            asymmetry);
+    return is_exact;
+}
+
+/// Prim's algorithm, which stores no edge list. Of (i, j) and (j, i) it takes the lesser.
 template <class T>
 Array<Edge> prim(DistanceMatrix<T> matrix, const Array<double>& cores, double alpha, Job& job) {
     const Index size = matrix.rows;
+    const bool is_symmetric = check_symmetry(matrix, job);  // Then no column need be read.
     Array<Edge> edges(size - 1);  // First those of the tree; then each other row's lightest to it.
     for (Id i = 1; i < size; ++i) edges[i - 1] = {infinity, 0, i};
-    double longest = 0, asymmetry = 0;
     for (Index done = 0, newest = 0; done < size - 1; ++done) {
         job.checkpoint();
+        const T* const row = matrix.values + newest * size;
         Index lightest = done;
+        double least = infinity;
         for (Index i = done; i < size - 1; ++i) {
             Edge& edge = edges[i];
-            const double there = matrix.values[newest * size + edge.b];
-            const double back = matrix.values[edge.b * size + newest];
-            const double distance = std::min(there, back), longer = std::max(there, back);
-            if (longer < infinity) {
-                longest = std::max(longest, longer);
-                asymmetry = std::max(asymmetry, longer - distance);
-            }
+            const double distance =
+                is_symmetric ? row[edge.b]
+                             : std::min(row[edge.b], matrix.values[edge.b * size + newest]);
             const double weight =
                 mutual_reachability(cores[newest], cores[edge.b], distance, alpha);
             if (weight < edge.weight) edge.weight = weight, edge.a = newest;
-            if (edge.weight < edges[lightest].weight) lightest = i;
+            if (edge.weight < least) least = edge.weight, lightest = i;
         }
         // Rotating keeps the remaining rows in order, so the matrix is read forwards.
         std::rotate(&edges[done], &edges[lightest], &edges[lightest] + 1);
         newest = edges[done].b;
     }
-    require(asymmetry <= 1e-3 * longest,
-            "precomputed distances must be symmetric, but (i, j) and (j, i) differ by up to ",
-            asymmetry);
     return edges;
 }
 
