@@ -86,7 +86,7 @@ class TestEachMethod:
         assert_same_tree(linkage(pdist(rows) * scale, method), expected)
 
     def test_same_bits_at_any_thread_count(self, method):
-        for data in (lattice(2500, 3), pdist(lattice(1100, 3))):
+        for data in (lattice(2500, 3), pdist(lattice(2100, 3))):
             assert_array_equal(linkage(data, method, n_jobs=1), linkage(data, method, n_jobs=3))
 
     def test_one_row_has_no_merges(self, method):
@@ -112,10 +112,21 @@ def test_wards_float32_screen_hides_no_group(scale, offset):
     assert_same_tree(linkage(rows, "ward"), scipy_hierarchy.linkage(rows, "ward"))
 
 
+@pytest.mark.parametrize("method", ["complete", "average", "ward"])
+def test_data_too_large_for_the_chain_match_scipy(method):
+    for data in (blobs(700, 200), pdist(blobs(2100, 3))):
+        assert_same_tree(linkage(data, method), scipy_hierarchy.linkage(data, method))
+
+
+@pytest.mark.kernels
 @pytest.mark.parametrize("method", ["complete", "average"])
-def test_rows_too_wide_for_the_chain_match_scipy(method):
-    rows = blobs(700, 200)
-    assert_same_tree(linkage(rows, method), scipy_hierarchy.linkage(rows, method))
+@pytest.mark.parametrize("sample", [lattice, samples.piles, chain])
+def test_ties_in_stored_distances(method, sample):
+    """A box, here too large to wrap anything, rules the chain out."""
+    rows = sample(200, 2)
+    rows = rows - rows.min()
+    merges = linkage(rows, method, boxsize=1e9)
+    assert_always_merges_the_nearest(merges, pairwise(rows), method)
 
 
 def test_updates_shared_between_tasks_match_scipy():

@@ -22,11 +22,11 @@ Frame frame_for_centers(const Rows& points, const SearchOptions& search, Job& jo
     return exact_frame(points, job);
 }
 
-/// With many columns no tree helps, and measuring each pair only once is worth a bounded table.
-/// Ward's rounds measure many at a time, so they gain less by it.
+/// With many columns or few rows no tree helps, and measuring each pair only once is worth a
+/// bounded table. Ward's rounds measure many at a time, so they gain less by it.
 bool table_pays(Index rows, Index dims, Linkage method) {
     const double allowed = std::max(32.0 * rows * dims, method == Linkage::ward ? 0x1p28 : 0x1p31);
-    return dims >= 48 && Triangle::bytes(rows) <= allowed;
+    return (dims >= 48 || rows <= 2 * leaf_size + 8 * dims) && Triangle::bytes(rows) <= allowed;
 }
 
 /// The chain reads all the points for each, on one thread: they must be narrow, or fit its cache.
@@ -86,15 +86,17 @@ Array<Merge> link_rows(const Rows& points, const LinkageOptions& options, Job& j
 
 Array<Merge> link_pairs(const Pairs& pairs, Linkage method, Job& job) {
     const double scale = scale_for_squares(checked_largest(pairs, job));
-    if (has_centers(method)) {
-        return from_squares(merge_by_distances({pairs, scale, job}, method, job), scale, job);
+    if (method == Linkage::single) {
+        Array<Edge> edges = spanning_edges(pairs, job);
+        sort_by_weight(edges, job);
+        return merge_along(edges, job);
     }
-    if (method != Linkage::single) {
-        return merge_along(merge_by_distances({pairs, std::nullopt, job}, method, job), job);
-    }
-    Array<Edge> edges = spanning_edges(pairs, job);
-    sort_by_weight(edges, job);
-    return merge_along(edges, job);
+    const auto squaring = has_centers(method) ? std::optional(scale) : std::nullopt;
+    // The chain reads half of the distances down their columns, which must be in the cache.
+    Array<Edge> edges = is_reducible(method) && row_count(pairs) <= 2000
+                            ? merge_by_chain(pairs, squaring, method, job)
+                            : merge_by_distances({pairs, squaring, job}, method, job);
+    return squaring ? from_squares(std::move(edges), scale, job) : merge_along(edges, job);
 }
 
 ConstrainedHierarchy link_along(VectorView<Index> ends, Index rows, const Measure& measure,

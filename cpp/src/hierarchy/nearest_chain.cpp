@@ -9,7 +9,6 @@
 #include <numeric>
 
 #include "linalg/panel.hpp"
-#include "linalg/products.hpp"
 
 namespace starfold {
 namespace {
@@ -17,24 +16,6 @@ namespace {
 using simd::Doubles;
 
 constexpr auto lesser = [](auto a, auto b) { return simd::min(a, b); };
-
-/// Fills `distances` from a point to the first `count` in some panels, and on to a panel's end.
-using MeasureRow =
-    std::function<void(const double* point, const double* panels, Index count, double* distances)>;
-
-template <class Step>
-void sum_over_axes(const double* point, const double* panels, Index count, Index dims,
-                   const Step& step, double* sums) {
-    constexpr int vectors = 8;
-    for (Index j = 0; j < panel_count(count) * panel_rows; j += vectors * double_lanes) {
-        Doubles tile[1][vectors] = {};
-        const double* const first = panels + j / panel_rows * panel_rows * dims + j % panel_rows;
-        sweep_tile<double>(tile, {point}, {first, panel_rows}, dims, step, panel_rows);
-        STARFOLD_UNROLLED_FOR (int v = 0; v < vectors; ++v) {
-            simd::store(sums + j + v * double_lanes, tile[0][v]);
-        }
-    }
-}
 
 /// Groups are known by their column in the rows. A column without one holds infinity or NaN.
 class NearestChain {
@@ -192,22 +173,9 @@ private:
 
 }  // namespace
 
-Array<Edge> merge_by_chain(const Rows& coordinates, const Space& space, Linkage method, Job& job) {
-    const auto measure = [&](const double* point, const double* panels, Index count, double* row) {
-        with_norm<false>(space.norm(), [&](auto geometry) {
-            sum_over_axes(point, panels, count, space.dims(), geometry.step, row);
-        });
-        space.to_distances(row, simd::padded<double>(count), row);
-    };
-    const Frame as_given{std::vector<double>(space.dims())};
-    return NearestChain(coordinates, as_given, measure, job).run(method, job);
-}
-
-Array<Edge> merge_by_chain(const Rows& points, const Frame& frame, Linkage method, Job& job) {
-    const auto measure = [&](const double* point, const double* panels, Index count, double* row) {
-        sum_over_axes(point, panels, count, frame.dims(), add_square_difference, row);
-    };
-    return NearestChain(points, frame, measure, job).run(method, job);
+Array<Edge> merge_by_chain(const Rows& points, const Frame& frame, MeasureRow measure,
+                           Linkage method, Job& job) {
+    return NearestChain(points, frame, std::move(measure), job).run(method, job);
 }
 
 }  // namespace starfold

@@ -43,21 +43,24 @@ void Triangle::measure(const Rows& rows, const Frame& frame, const Step& step, c
     const Array<double> panels = load_panels<double>(rows, frame, job);
     job.stage("Distances");
     // Few rows at a time are written faster; many share the cost of fetching a wide panel.
-    job.for_blocks(size(), dims <= 16 ? 12 : 48, [&](Index top, Index bottom) {
-        Array<double> strip((bottom - top) * dims);
-        load_rows(rows, top, bottom - top, frame, strip.data(), dims);
-        for_panels(first_column(top), end, job, [&](Index left, int) {
-            const Index height = std::min(bottom, left + panel_rows - 1) - top;
-            for_products<double>({strip.data(), dims}, height, {&panels[left * dims], panel_rows},
-                                 panel_rows, dims, step, [&](Index i, Index j, simd::Doubles sums) {
-                                     simd::store(row(top + i) + left + j, sums);
-                                 });
-        });
-        for (Index i = top; i < bottom; ++i) {
-            finish(row(i) + first_column(i), end - first_column(i));
-            close_row(i);
-        }
-    });
+    const Index height = dims <= 16 ? 12 : 48;
+    job.for_blocks(size(), std::max(height, grain_for(size() * (dims + 8) / 16)),
+                   [&](Index top, Index bottom) {
+                       Array<double> strip((bottom - top) * dims);
+                       load_rows(rows, top, bottom - top, frame, strip.data(), dims);
+                       for_panels(first_column(top), end, job, [&](Index left, int) {
+                           const Index count = std::min(bottom, left + panel_rows - 1) - top;
+                           for_products<double>(
+                               {strip.data(), dims}, count, {&panels[left * dims], panel_rows},
+                               panel_rows, dims, step, [&](Index i, Index j, simd::Doubles sums) {
+                                   simd::store(row(top + i) + left + j, sums);
+                               });
+                       });
+                       for (Index i = top; i < bottom; ++i) {
+                           finish(row(i) + first_column(i), end - first_column(i));
+                           close_row(i);
+                       }
+                   });
 }
 
 Triangle::Triangle(const Rows& points, const Frame& frame, Job& job) : Triangle(row_count(points)) {
