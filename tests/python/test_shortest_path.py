@@ -91,11 +91,12 @@ def test_all_pairs_equal_scipys(name, directed):
 
 @pytest.mark.parametrize("name", list(GRAPHS)[:-2])
 @pytest.mark.parametrize("sources", [[0, 7, 7], [*range(0, 130, 2), 0, 8]], ids=["few", "many"])
-def test_chosen_sources(name, sources):
+@pytest.mark.parametrize("directed", [True, False])
+def test_chosen_sources(name, sources, directed):
     graph = GRAPHS[name]
-    distances, predecessors = shortest_path(graph, indices=sources, return_predecessors=True)
-    assert_array_equal(distances, csgraph.dijkstra(graph, indices=sources))
-    assert_paths(graph, True, distances, predecessors, sources)
+    distances, predecessors = shortest_path(graph, "auto", directed, True, indices=sources)
+    assert_array_equal(distances, csgraph.dijkstra(graph, directed, sources))
+    assert_paths(graph, directed, distances, predecessors, sources)
 
 
 def test_sources_that_share_no_paths():

@@ -4,7 +4,7 @@
 #include "base/instantiate.hpp"
 #include "decomposition/affine.hpp"
 #include "decomposition/score_solver.hpp"
-#include "linalg/vectors.hpp"
+#include "linalg/panel.hpp"
 #include "starfold/pca.hpp"
 
 namespace starfold {
@@ -43,14 +43,6 @@ struct Axes {
             for (Index j = 0; j < dims; ++j) room.row(a)[j] = components(a, j) * times;
         }
         return room.all();
-    }
-
-    /// Rows in a block that stays in the cache.
-    Index height() const {
-        return std::clamp<Index>((1 << 16) / dims / 6 * 6, count > 64 ? 252 : 96, 510);
-    }
-    Index grain() const {
-        return height() * (grain_for(dims * (count / 16 + 2)) * 4 / height() + 1);
     }
 
     const PcaView& model;
@@ -145,7 +137,7 @@ Array<double> pca_log_density(MatrixView<T> points, const PcaView& model,
     Job job(execution);
     job.stage("Densities");
     const Axes axes(model);
-    const Index count = axes.count, dims = axes.dims, height = axes.height();
+    const Index count = axes.count, dims = axes.dims;
     axes.frame.admit(points, job);
     const double noise = model.noise_variance;
     require(
@@ -155,21 +147,24 @@ Array<double> pca_log_density(MatrixView<T> points, const PcaView& model,
         dims * std::log(6.283185307179586) + (count < dims ? (dims - count) * std::log(noise) : 0);
     for (const double variance : model.variances) constant += std::log(variance);
     Array<double> densities(points.rows);
-    job.for_blocks(points.rows, axes.grain(), [&](Index begin, Index end) {
-        Dense<double> room(height, dims), along(height, count);
-        for (Index first = begin; first < end; first += height) {
-            const Slab<double> block = room.all().some_rows(0, std::min(height, end - first));
-            const Slab<double> scores = along.all().some_rows(0, block.rows);
-            load_rows(points, first, block.rows, axes.frame, block.data, dims);
-            multiply(scores, Update::assign, block, axes.components.transposed());
-            if (count < dims) multiply(block, Update::subtract, scores, axes.components);
-            for (Index i = 0; i < block.rows; ++i) {
-                double square = count < dims ? dot(room.row(i), room.row(i), dims) / noise : 0;
-                for (Index a = 0; a < count; ++a)
-                    square += scores(i, a) * scores(i, a) / model.variances[a];
-                densities[first + i] = -(constant + square) / 2;
+    job.for_blocks(points.rows, panel_grain(dims * (count + 8)), [&](Index begin, Index end) {
+        Dense<double> panel(dims, panel_rows), scores(count, panel_rows);
+        for_panels(begin, end, job, [&](Index first, int height) {
+            double squares[panel_rows] = {};
+            const auto add = [&](const double* offsets, double variance) {
+                const double unit = 1 / std::sqrt(variance);
+                for (int i = 0; i < panel_rows; ++i)
+                    squares[i] += (offsets[i] * unit) * (offsets[i] * unit);
+            };
+            load_panel(points, first, height, axes.frame, panel.row(0));
+            multiply(scores.all(), Update::assign, axes.components, panel.all());
+            for (Index a = 0; a < count; ++a) add(scores.row(a), model.variances[a]);
+            if (count < dims) {
+                multiply(panel.all(), Update::subtract, axes.components.transposed(), scores.all());
+                for (Index j = 0; j < dims; ++j) add(panel.row(j), noise);
             }
-        }
+            for (int i = 0; i < height; ++i) densities[first + i] = -(constant + squares[i]) / 2;
+        });
     });
     return densities;
 }
