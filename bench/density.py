@@ -87,7 +87,7 @@ RACES = [
     Race("HDBSCAN", field, (200_000, 5), {"size": 200, "min_samples": 200}, TREE, tree_and_census),
     Race("HDBSCAN", field, (100_000, 10), USUAL, TREE, tree_and_census),
     Race("HDBSCAN", field, (50_000, 30), USUAL, TREE, tree_and_census),
-    Race("HDBSCAN", spectra, (40_000, 228), USUAL, TREE, tree_and_census),
+    Race("HDBSCAN", spectra, (40_000, 228), USUAL, ALONE, tree_and_census),
     Race(
         "HDBSCAN", field, (186_000, 15), {"size": 9000, "min_samples": 9000}, ALONE, tree_and_census
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import os
 import platform
@@ -25,7 +26,7 @@ from starfold._types import Points
 Contender = Callable[..., Any]
 
 REPEATS = 3
-LONG_SECONDS = 15  # A run this long is not repeated.
+LONG_SECONDS = 3  # A run this long is not repeated.
 SHORT_SECONDS = 0.5  # Quick runs are repeated until they add up to this.
 
 
@@ -55,6 +56,10 @@ class Result:
     peak_bytes: int = 0
     #: The quality, or why there is no time.
     note: str = ""
+
+
+def quicker(*results: Result) -> Result:
+    return min(results, key=lambda result: result.seconds or math.inf)
 
 
 def free_the_peers_blas() -> None:

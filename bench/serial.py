@@ -20,35 +20,35 @@ import starfold
 from bench.datasets import field, roll, spectra
 from starfold._types import Points
 
-_REPEATS = 5  # The quickest counts: a core that the host takes away looks like serial work.
+_REPEATS = 3  # The quickest counts: a core that the host takes away looks like serial work.
 _STEPS = {"max_iter": 20, "tol": 0, "random_state": 0}
 
-#: Each takes under a second on two cores: name, dataset, shape and parameters.
+#: Each takes about a second on two cores: name, dataset, shape and parameters.
 FITS: list[tuple[str, Callable[[int, int], Points], tuple[int, int], dict[str, Any]]] = [
-    ("knn", field, (400_000, 5), {"k": 10}),
-    ("knn", spectra, (20_000, 300), {"k": 10}),
-    ("HDBSCAN", field, (300_000, 5), {"min_cluster_size": 15}),
-    ("DBSCAN", field, (500_000, 5), {"eps": 0.2}),
-    ("KMeans", field, (1_000_000, 5), {"n_clusters": 100} | _STEPS),
-    ("KMeans", spectra, (20_000, 1000), {"n_clusters": 100} | _STEPS),
-    ("MiniBatchKMeans", field, (1_000_000, 5), {"n_clusters": 100, "random_state": 0}),
-    ("FuzzyCMeans", field, (1_000_000, 5), {"n_clusters": 16, "n_init": 1} | _STEPS),
-    ("SelfOrganizingMap", field, (500_000, 5), {"shape": (30, 30), "max_iter": 10}),
-    ("SelfOrganizingMap", spectra, (20_000, 1000), {"shape": (20, 20), "max_iter": 10}),
-    ("GaussianMixture", field, (500_000, 5), {"n_components": 16} | _STEPS),
-    ("GaussianMixture", spectra, (20_000, 100), {"n_components": 8} | _STEPS),
-    ("linkage", field, (100_000, 5), {"method": "ward"}),
-    ("linkage", field, (10_000, 5), {"method": "average"}),
-    ("DivisiveClustering", field, (1_000_000, 5), {"n_clusters": 64, "random_state": 0}),
-    ("PCA", spectra, (20_000, 1000), {"n_components": 10}),
-    ("KernelPCA", field, (10_000, 5), {"n_components": 3, "kernel": "rbf"}),
-    ("Isomap", roll, (5000, 3), {"n_neighbors": 10}),
-    ("LocallyLinearEmbedding", roll, (50_000, 3), {"n_neighbors": 12}),
-    ("MDS", field, (4000, 5), {"max_iter": 50}),
-    ("TSNE", field, (20_000, 5), {"random_state": 0}),
-    ("UMAP", field, (30_000, 5), {"random_state": 0}),
-    ("IsolationForest", field, (1_000_000, 5), {"contamination": 0.01, "random_state": 0}),
-    ("LocalOutlierFactor", field, (300_000, 5), {}),
+    ("knn", field, (1_600_000, 5), {"k": 10}),
+    ("knn", spectra, (60_000, 300), {"k": 10}),
+    ("HDBSCAN", field, (1_200_000, 5), {"min_cluster_size": 15}),
+    ("DBSCAN", field, (2_000_000, 5), {"eps": 0.2}),
+    ("KMeans", field, (5_000_000, 5), {"n_clusters": 100} | _STEPS),
+    ("KMeans", spectra, (100_000, 1000), {"n_clusters": 100} | _STEPS),
+    ("MiniBatchKMeans", field, (10_000_000, 5), {"n_clusters": 100, "random_state": 0}),
+    ("FuzzyCMeans", field, (4_000_000, 5), {"n_clusters": 16, "n_init": 1} | _STEPS),
+    ("SelfOrganizingMap", field, (2_000_000, 5), {"shape": (30, 30), "max_iter": 10}),
+    ("SelfOrganizingMap", spectra, (80_000, 1000), {"shape": (20, 20), "max_iter": 10}),
+    ("GaussianMixture", field, (2_000_000, 5), {"n_components": 16} | _STEPS),
+    ("GaussianMixture", spectra, (80_000, 100), {"n_components": 8} | _STEPS),
+    ("linkage", field, (400_000, 5), {"method": "ward"}),
+    ("linkage", field, (30_000, 5), {"method": "average"}),
+    ("DivisiveClustering", field, (4_000_000, 5), {"n_clusters": 64, "random_state": 0}),
+    ("PCA", spectra, (200_000, 1000), {"n_components": 10}),
+    ("KernelPCA", field, (20_000, 5), {"n_components": 3, "kernel": "rbf"}),
+    ("Isomap", roll, (10_000, 3), {"n_neighbors": 10}),
+    ("LocallyLinearEmbedding", roll, (200_000, 3), {"n_neighbors": 12}),
+    ("MDS", field, (8_000, 5), {"max_iter": 50}),
+    ("TSNE", field, (80_000, 5), {"random_state": 0}),
+    ("UMAP", field, (120_000, 5), {"random_state": 0}),
+    ("IsolationForest", field, (10_000_000, 5), {"contamination": 0.01, "random_state": 0}),
+    ("LocalOutlierFactor", field, (1_200_000, 5), {}),
 ]
 
 

@@ -64,7 +64,6 @@ RACES = [
     Race("t-SNE", field, (20_000, 5), {}, FITS, kept),
     Race("t-SNE", noisy_spectra, (20_000, 300), {}, FITS, kept),
     Race("t-SNE", spectra, (10_000, 50), {"dims": 3}, FITS, kept),
-    Race("t-SNE", spectra, (500_000, 50), {}, FITS, kept),
     Race("t-SNE", spectra, (50_000, 50), {}, ALONE, kept),
     Race("t-SNE", spectra, (1_000_000, 50), {}, ALONE, kept),
     Race("t-SNE transform", spectra, (12_000, 50), {}, PLACINGS, kept),

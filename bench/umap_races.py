@@ -44,7 +44,7 @@ FITS = _contenders(fit)
 RACES = [
     Race("UMAP", spectra, (100_000, 50), {}, FITS, kept),
     Race("UMAP", spectra, (2000, 50), {}, FITS, kept),
-    Race("UMAP", spectra, (500_000, 50), {}, FITS, kept),
+    Race("UMAP", spectra, (500_000, 50), {}, {"starfold": FITS["starfold"]}, kept),
     Race("UMAP", field, (100_000, 5), {}, FITS, kept),
     Race("UMAP transform", spectra, (70_000, 50), {}, _contenders(transform), kept),
 ]

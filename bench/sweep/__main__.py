@@ -8,15 +8,18 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from bench.harness import free_the_peers_blas
+from bench.harness import free_the_peers_blas, quicker
 from bench.sweep.families import METHODS
 from bench.sweep.inputs import INPUTS
 from bench.sweep.points import Point, read_points, write_points
 from bench.sweep.workers import ALL_THREADS, CONDITIONS, Workers
+
+CLOSE = 2.5  # Under this ratio, all sides are timed once more.
 
 
 def sweep(condition: str, pattern: str, timeout: float) -> Iterator[Point]:
@@ -30,9 +33,10 @@ def sweep(condition: str, pattern: str, timeout: float) -> Iterator[Point]:
                     continue
                 if not (path := Path(folder, f"{name}.npy")).exists():
                     np.save(path, np.ascontiguousarray(data.make(rows, data.columns), data.dtype))
-                results = [
-                    workers.time(library, number, path) for library in method.libraries(data)
-                ]
+                time = partial(workers.time, method=number, rows=path)
+                results = [time(library) for library in method.libraries(data)]
+                if Point.of(method.title, name, condition, results).ratio < CLOSE:
+                    results = [quicker(first, time(first.contender)) for first in results]
                 yield Point.of(method.title, name, condition, results)
 
 
@@ -40,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev sweep", description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="run the points whose titles match")
     parser.add_argument("--condition", choices=CONDITIONS, action="append", help="default: all")
-    parser.add_argument("--timeout", type=float, default=20, help="seconds for each contender")
+    parser.add_argument("--timeout", type=float, default=90, help="seconds for each contender")
     parser.add_argument("--write", action="store_true", help="update docs/sweep.md and its data")
     arguments = parser.parse_args()
     if "STARFOLD_TEST_DATA" not in os.environ:

@@ -73,7 +73,7 @@ INPUTS = [
     Input("field", field, 10**6, 40, "float64"),
     Input("spectra", spectra, 10**6, 300, "float32", is_core=True),
     Input("noisy spectra", noisy_spectra, 10**6, 1000, "float32"),
-    Input("MILES", partial(_some, _miles), 984, 4000, "float64"),
+    Input("MILES", partial(_some, _miles), 984, 4000, "float64", is_core=True),
     Input("Pleiades", partial(_some, _pleiades), 43_033, 5, "float32"),
     Input("Hipparcos", partial(_some, _hipparcos), 117_955, 5, "float64"),
     Input("HTRU2", partial(_some, _pulsars), 17_898, 8, "float64"),

@@ -7,7 +7,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.harness import Result
+from bench.harness import Result, quicker
 
 DOCS = Path(__file__).parents[2] / "docs"
 DATA = DOCS / "sweep.csv"
@@ -25,7 +25,7 @@ class Point(NamedTuple):
 
     @classmethod
     def of(cls, method: str, data: str, condition: str, results: list[Result]) -> Point:
-        ours, peer = results[0], min(results[1:], key=lambda result: result.seconds or math.inf)
+        ours, peer = results[0], quicker(*results[1:])
         mine, theirs = (float(f"{result.seconds or math.nan:.3g}") for result in (ours, peer))
         return cls(method, data, condition, mine, ours.note, peer.contender, theirs, peer.note)
 
