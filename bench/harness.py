@@ -25,8 +25,7 @@ from starfold._types import Points
 #: Takes the rows and the race's settings, and imports its own library.
 Contender = Callable[..., Any]
 
-REPEATS = 3
-LONG_SECONDS = 3  # A run this long is not repeated.
+REPEAT_UNDER = (math.inf, 20, 3)  # Each of three runs is made if the best so far is quicker.
 SHORT_SECONDS = 0.5  # Quick runs are repeated until they add up to this.
 
 
@@ -97,6 +96,10 @@ def run_race(race: Race, timeout: float, peers: bool) -> Iterator[Result]:
                 process.join()
 
 
+def _is_repeated(times: list[float]) -> bool:
+    return len(times) < len(REPEAT_UNDER) and min(times, default=0) < REPEAT_UNDER[len(times)]
+
+
 def _time_contender(race: Race, name: str, path: Path, sender: Connection) -> None:
     rows, contender = np.load(path), race.contenders[name]
     try:
@@ -106,7 +109,7 @@ def _time_contender(race: Race, name: str, path: Path, sender: Connection) -> No
         sender.send(Result(name, None, note="not installed"))
         return
     times: list[float] = []
-    while sum(times) < SHORT_SECONDS or (len(times) < REPEATS and min(times) < LONG_SECONDS):
+    while sum(times) < SHORT_SECONDS or _is_repeated(times):
         answer = None  # Frees the last one, which would count towards the peak.
         start = time.perf_counter()
         answer = contender(rows, **race.settings)
