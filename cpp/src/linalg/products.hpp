@@ -2,6 +2,7 @@
 // stays fast when one side is a handful of centres or columns.
 #pragma once
 
+#include "base/pin.hpp"
 #include "base/simd.hpp"
 #include "starfold/array.hpp"
 
@@ -51,9 +52,10 @@ template <class T, int Height, int Vectors, class Step>
 /// The product of `a` (height x depth) and `b` (depth x width), with `step` as the multiply-add.
 /// Calls sink(i, j, sums) with the vector that starts at column j of row i. b's rows must hold
 /// whole vectors. Each sum runs over the depth in order, so no other row or column affects it.
+/// The cells of a's rows are `pitch` apart, so it may be a transpose.
 template <class T, class Step, class Sink>
 void for_products(Strided<T> a, Index height, Strided<T> b, Index width, Index depth,
-                  const Step& step, const Sink& sink) {
+                  const Step& step, const Sink& sink, Index pitch = 1) {
     constexpr int lanes = simd::lanes<T>;
     const auto tile = [&](auto rows, auto vectors, Index top, Index left) {
         constexpr int count = rows, across = vectors;
@@ -63,7 +65,11 @@ void for_products(Strided<T> a, Index height, Strided<T> b, Index width, Index d
             starts[i] = a.row(std::min(top + i, height - 1));
             STARFOLD_UNROLLED_FOR (int v = 0; v < across; ++v) sums[i][v] = simd::Vector<T>{};
         }
-        sweep_tile(sums, starts, Strided<T>{b.data + left, b.stride}, depth, step);
+        sweep_tile(sums, starts, Strided<T>{b.data + left, b.stride}, depth, step, pitch);
+        STARFOLD_UNROLLED_FOR (int i = 0; i < count && std::is_integral_v<T>; ++i) {
+            STARFOLD_UNROLLED_FOR (int v = 0; v < across; ++v)
+                sums[i][v] = simd::pinned(sums[i][v]);
+        }
         STARFOLD_UNROLLED_FOR (int i = 0; i < count; ++i) {
             if (top + i >= height) break;
             STARFOLD_UNROLLED_FOR (int v = 0; v < across; ++v) {
@@ -72,18 +78,22 @@ void for_products(Strided<T> a, Index height, Strided<T> b, Index width, Index d
         }
     };
     using std::integral_constant;
-    constexpr integral_constant<int, tile_vectors> wide;
-    Index left = 0;
-    for (; left + (wide - 1) * lanes < width; left += wide * lanes) {
+    // Inlined side by side, the strips would spill their row pointers.
+    const auto strip = [&](auto tall, auto vectors, Index left) __attribute__((noinline)) {
         Index top = 0;
-        for (; top + 4 < height; top += 6) tile(integral_constant<int, 6>{}, wide, top, left);
-        for (; top < height; top += 2) tile(integral_constant<int, 2>{}, wide, top, left);
+        for (; top + 4 < height; top += tall) tile(tall, vectors, top, left);
+        for (; top < height; top += 2) tile(integral_constant<int, 2>{}, vectors, top, left);
+        return vectors * lanes;
+    };
+    constexpr integral_constant<int, tile_vectors> wide;
+    constexpr integral_constant<int, 8> eight;
+    Index left = 0;
+    while (left + (wide - 1) * lanes < width)
+        left += strip(integral_constant<int, 6>{}, wide, left);
+    if constexpr (wide > 2) {
+        if (left + lanes < width) left += strip(eight, integral_constant<int, 2>{}, left);
     }
-    for (; left < width; left += lanes) {
-        for (Index top = 0; top < height; top += 8) {
-            tile(integral_constant<int, 8>{}, integral_constant<int, 1>{}, top, left);
-        }
-    }
+    if (left < width) strip(eight, integral_constant<int, 1>{}, left);
 }
 
 }  // namespace starfold

@@ -1,7 +1,6 @@
 #include "neural/sheet.hpp"
 
 #include "base/exp_log.hpp"
-#include "neural/tiles.hpp"
 
 namespace starfold::neural {
 namespace {
@@ -29,6 +28,13 @@ float code_row(const float* row, Index size, std::int32_t* codes) {
         std::memcpy(codes + j / 2, &narrow, sizeof narrow);
     }
     return unit[0];
+}
+
+/// `a` may be a transpose.
+template <class T, class Step, class Sink>
+void for_tiles(Slab<const T> a, Slab<const T> b, const Step& step, const Sink& sink) {
+    for_products<T>({a.data, a.row_step}, a.rows, {b.data, b.row_step}, b.cols, b.rows, step, sink,
+                    a.col_step);
 }
 
 void float_product(Slab<const float> a, Slab<const float> b, Slab<float> target) {
