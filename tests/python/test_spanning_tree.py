@@ -95,3 +95,16 @@ def test_many_sentinels_tie_with_every_other_row():
 def test_a_few_values_many_times_over():
     X = np.random.default_rng(0).integers(3, size=(500_000, 2))
     assert minimum_spanning_tree(X, 10).weights.sum() == 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("min_samples", [10, 40, 200])
+def test_threads_do_not_choose_among_equal_edges_in_many_columns(min_samples, seed):
+    """Uneven density loosens the bounds, bringing hits that another thread may have ruled out."""
+    rng = np.random.default_rng(seed)
+    noise = 1e-3 * rng.normal(size=(3000, 64))
+    clumps = noise + 0.1 * rng.normal(size=(5, 64))[rng.integers(5, size=3000)]
+    for X in (clumps, noise * np.exp(3 * rng.normal(size=(3000, 1)))):
+        alone = minimum_spanning_tree(X, min_samples, n_jobs=1)
+        for n_jobs in (2, 7, 16):
+            assert_array_equal(minimum_spanning_tree(X, min_samples, n_jobs=n_jobs)[0], alone[0])

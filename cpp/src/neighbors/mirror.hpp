@@ -8,7 +8,8 @@ namespace starfold {
 /// one also shows how near each of the later points comes to the earlier leaf. The mirror keeps
 /// those bounds, which in many columns spare most of the scans back, where boxes would spare none.
 ///
-/// Whether a bound is there in time depends on the threads. It only ever removes idle work.
+/// Whether a bound is there in time depends on the threads. It removes only hits that are out
+/// of reach, so what a visitor reports must not depend on those.
 class Mirror {
 public:
     /// There may be a bound for each point and leaf, so the leaves are limited, to what keeps the

@@ -145,13 +145,30 @@ double NearestCandidates::kth_distance(int lane, Id* samples, int wanted, Id fil
         inside += simd::count(valid & ~unsure);
         doubtful += simd::count(valid & unsure);
     }
+    tree.measure(block.point(lane), rows_.data(), doubtful, reduced_.data());
+    tree.space().to_distances(reduced_.data(), doubtful, distances_.data());
+    double* const answer = &reduced_[k_ - 1 - inside];
+    std::nth_element(reduced_.data(), answer, reduced_.data() + doubtful);
+    const double distance = tree.space().to_distance(*answer);
+
+    // With a Mirror, the list's order and what is sure in it depend on the threads. The samples
+    // must not.
+    if (Mirror::suits(tree)) {
+        for (Index i = 0; i < doubtful; ++i) {
+            if (distances_[i] < distance) order_[inside++] = rows_[i];
+        }
+        const auto lot = [own = block.query(lane)](Id other) {
+            return (own ^ other) * 0x9e3779b1u;
+        };
+        const Index drawn = std::min<Index>(inside, wanted);
+        std::partial_sort(order_.data(), order_.data() + drawn, order_.data() + inside,
+                          [&](Id a, Id b) { return lot(a) < lot(b); });
+        inside = drawn;
+    }
     for (Index i = 0; i < wanted; ++i) {
         samples[i] = i < inside ? order_[inside > wanted ? i * inside / wanted : i] : filler;
     }
-    tree.measure(block.point(lane), rows_.data(), doubtful, reduced_.data());
-    double* const answer = &reduced_[k_ - 1 - inside];
-    std::nth_element(reduced_.data(), answer, reduced_.data() + doubtful);
-    return tree.space().to_distance(*answer);
+    return distance;
 }
 
 }  // namespace starfold
