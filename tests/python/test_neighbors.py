@@ -188,6 +188,13 @@ def test_precomputed_with_near_ties_and_infinities(scale, k):
     assert_array_equal(found[1][is_finite], expected[1][is_finite])
 
 
+@pytest.mark.parametrize("k", [1, 20])
+def test_precomputed_rows_in_which_nearly_all_ties(k):
+    distances = 1 + 1e-12 * np.random.default_rng(k).integers(50, size=(400, 400))
+    distances[:100] = np.sort(distances[:100])[:, ::-1]
+    assert_array_equal(knn(distances, k, metric="precomputed"), nearest(distances, k, True))
+
+
 def test_haversine_converts_units_and_refuses_likely_mistakes():
     X = sky(200)
     expected = knn(X, 3, metric="haversine")

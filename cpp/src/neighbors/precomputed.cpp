@@ -24,6 +24,47 @@ double limit_for(const T* values, Index size, Index k, Array<float>& room) {
     return from_sort_key(std::min(std::uint64_t{leading + 1} << 33, sort_key(infinity)));
 }
 
+/// The k smallest of some entries. Ties can bring a whole row within any limit, so it sorts a few
+/// at a time.
+class SmallestEntries {
+public:
+    explicit SmallestEntries(Index k)
+        : best_(k),
+          columns_(2 * k + 32),
+          order_(columns_.size()),
+          distances_(columns_.size() + select_padding) {}
+
+    void offer(Entry entry) {
+        if (!(entry < worst_)) return;
+        put(entry);
+        if (count_ < Index(columns_.size())) return;
+        take();
+        for (const Entry& kept : best_) put(worst_ = kept);
+    }
+
+    /// In order, and filled up with (infinity, -1). It starts anew.
+    const Entry* take() {
+        argsort(distances_.data(), columns_.data(), count_, order_.data());
+        for (Index i = 0; i < Index(best_.size()); ++i) {
+            best_[i] = i < count_ ? Entry(distances_[order_[i]], columns_[order_[i]])
+                                  : Entry(infinity, -1);
+        }
+        count_ = 0, worst_ = beyond_all;
+        return best_.data();
+    }
+
+private:
+    static constexpr Entry beyond_all{infinity, max_rows};
+
+    void put(Entry entry) { distances_[count_] = entry.first, columns_[count_++] = entry.second; }
+
+    std::vector<Entry> best_;
+    Array<Id> columns_, order_;
+    Array<double> distances_;
+    Index count_ = 0;
+    Entry worst_ = beyond_all;
+};
+
 }  // namespace
 
 template <class T>
@@ -53,9 +94,7 @@ void for_nearest_entries(DistanceMatrix<T> matrix, Index k, Diagonal diagonal, J
                          const std::function<void(Index, const Entry*)>& report) {
     job.for_blocks(matrix.rows, row_grain(matrix), [&](Index begin, Index end) {
         Array<float> room;
-        Array<double> distances;
-        Array<Id> columns, order;
-        std::vector<Entry> best(k);
+        SmallestEntries smallest(k);
         for (Index row = begin; row < end; ++row) {
             const Index first = row_start(matrix, row), size = row_start(matrix, row + 1) - first;
             // A sparse row may hold its diagonal more than once.
@@ -65,20 +104,10 @@ void for_nearest_entries(DistanceMatrix<T> matrix, Index k, Diagonal diagonal, J
                     ? 1
                     : std::count(matrix.columns + first, matrix.columns + first + size, row);
             const double limit = limit_for(matrix.values + first, size, k + skipped, room);
-            distances.resize(size + select_padding);
-            columns.resize(size);
-            Index count = 0;
             for_entries_within(matrix, row, diagonal, limit, [&](Id column, double distance) {
-                distances[count] = distance;
-                columns[count++] = column;
+                smallest.offer({distance, column});
             });
-            order.resize(count);
-            argsort(distances.data(), columns.data(), count, order.data());
-            for (Index i = 0; i < k; ++i) {
-                best[i] =
-                    i < count ? Entry(distances[order[i]], columns[order[i]]) : Entry(infinity, -1);
-            }
-            report(row, best.data());
+            report(row, smallest.take());
         }
     });
 }
