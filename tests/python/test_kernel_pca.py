@@ -108,6 +108,24 @@ def test_wide_float64_rows(kernel, gamma):
     assert_close(model.transform(rows + 1e6), expected, 1e-6)
 
 
+@pytest.mark.parametrize(("kernel", "gamma"), [(rbf_kernel, 0.012), (laplacian_kernel, 0.02)])
+def test_a_kernel_that_is_nearly_the_identity_keeps_its_components(kernel, gamma):
+    rows = np.random.default_rng(0).normal(size=(300, 530))
+    model = KernelPCA(3, kernel=kernel.__name__.removesuffix("_kernel"), gamma=gamma)
+    peer = Peer(3, kernel="precomputed", eigen_solver="dense")
+    assert_close(model.fit_transform(rows), peer.fit_transform(kernel(rows, gamma=gamma)), 1e-6)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+def test_wide_float32_rows_are_placed_alone_and_from_any_distance(kernel):
+    rows = (blobs(200, 70) * 1e-17).astype(np.float32)
+    model = KernelPCA(3, kernel=kernel).fit(rows)
+    assert_array_equal(model.transform(rows)[70:77], model.transform(rows[70:77].copy()))
+    far = model.transform(np.outer([1e-10, 1e10, 1e30, -1e30], np.eye(70)[0]).astype(np.float32))
+    assert_array_equal(far, far[[0] * 4])
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("settings", [{}, {"n_components": 2}, {"n_landmarks": 3}])
 @pytest.mark.parametrize("size", [1, 99])

@@ -52,6 +52,20 @@ def test_many_columns_are_measured_well_enough(metric, stray):
     assert_allclose(found.embedding_, expected.embedding_, atol=1e-5 * found.embedding_.max())
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("moved", [1, 60])
+def test_many_columns_keep_the_shape_of_a_clump_far_from_other_rows(metric, moved):
+    rows = blobs(130, 300)
+    rows[-moved:] += 1e8
+    start = rows[:, :2]
+    found = MDS(max_iter=5, metric=metric).fit_transform(rows, init=start)
+    expected = MDS(max_iter=5, metric="precomputed")
+    expected = expected.fit_transform(pairwise(rows, metric=metric), init=start)
+    for clump in (slice(60), slice(-60, -1)):
+        gaps = pairwise(expected[clump])
+        assert_allclose(pairwise(found[clump]), gaps, atol=1e-5 * gaps.max())
+
+
 @BOTH
 def test_stops_where_scikit_learn_does(metric_mds):
     model = MDS(metric_mds=metric_mds, eps=1e-4)

@@ -52,12 +52,13 @@ void multiply_tile(const T* tile, const T* row_inputs, const T* column_inputs, d
 }  // namespace
 
 template <class T>
-KernelMatrix<T>::KernelMatrix(const TileSource& table, Job& job)
-    : size_(table.size), tiles_(size_), job_(job), means_(tiles_.panels() * panel_rows) {
+KernelMatrix<T>::KernelMatrix(const PairTable& table, Job& job)
+    : size_(table.rows()), tiles_(size_), job_(job), means_(table.stride()) {
     Array<double> sample(means_.size());
-    const TileSource::Filler fill_row = table.strip(tiles_.panels() / 2 * panel_rows, 1);
-    job.for_each(tiles_.panels(), 8,
-                 [&](Index i) { fill_row(i * panel_rows, &sample[i * panel_rows]); });
+    const PairTable::Strip middle(table, tiles_.panels() / 2 * panel_rows, 1);
+    job.for_blocks(table.stride(), 8 * panel_rows, [&](Index begin, Index end) {
+        middle.fill(begin, end - begin, &sample[begin], 0);
+    });
     require_finite_kernel(mean_of(sample.data(), size_));
     sample.resize(size_);
     shift_ = quantile(sample, 0.5);
@@ -74,12 +75,12 @@ KernelMatrix<T>::KernelMatrix(const TileSource& table, Job& job)
     job.run(tiles_.panels(), [&](Index task) {
         const Index down = tiles_.panels() - 1 - task;  // The longest first.
         const Index top = down * panel_rows, count = std::min<Index>(panel_rows, size_ - top);
-        const TileSource::Filler fill = table.strip(top, count);
+        const PairTable::Strip strip(table, top, count);
         const double shift = shift_, scale = scale_;
         alignas(64) double values[tile_cells];
         for (Index across = 0; across <= down; ++across) {
             if (across % 16 == 15) job.checkpoint();
-            fill(across * panel_rows, values);
+            strip.fill(across * panel_rows, panel_rows, values, panel_rows);
             std::fill(values + count * panel_rows, values + tile_cells, shift);
             // A cell counts for its row and its column, so those on the diagonal are halved.
             for (Index i = 0; i < count && across == down; ++i) {
@@ -124,6 +125,17 @@ KernelMatrix<T>::KernelMatrix(const TileSource& table, Job& job)
     const double noise = std::numeric_limits<T>::epsilon() * std::sqrt(square / size_);
     rounding_ = 1e-14 + 4 * noise / std::sqrt(std::max(centered_square, 1e-14 * square) + 1e-300);
     noise_ = std::sqrt(square) < std::numeric_limits<T>::max() / 1e3 ? noise / scale_ : infinity;
+}
+
+template <class T>
+double KernelMatrix<T>::trace() {
+    double sum = 0;
+    for (Index i = 0; i < size_; ++i) {
+        const T half =
+            tiles_.tile(i / panel_rows, i / panel_rows)[i % panel_rows * (panel_rows + 1)];
+        sum += 2 * half / scale_ - (means_[i] - shift_);
+    }
+    return sum;
 }
 
 template <class T>

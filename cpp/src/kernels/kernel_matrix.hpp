@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/tile_source.hpp"
+#include "neighbors/pair_table.hpp"
 
 namespace starfold {
 
@@ -12,10 +12,12 @@ public:
     /// The vectors that one pass over the matrix multiplies.
     static constexpr int block = simd::lanes<T>;
 
-    KernelMatrix(const TileSource& table, Job& job);
+    KernelMatrix(const PairTable& table, Job& job);
 
     /// Of K's columns.
     const std::vector<double>& means() const { return means_; }
+    /// The sum of the eigenvalues.
+    double trace();
     /// About the error that T's rounding makes in a product with a unit vector; infinite if T
     /// cannot hold the values.
     double noise() const { return noise_; }

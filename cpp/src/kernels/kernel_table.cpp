@@ -4,7 +4,6 @@
 
 #include "base/exp_log.hpp"
 #include "base/instantiate.hpp"
-#include "kernels/float_distances.hpp"
 #include "linalg/vectors.hpp"
 
 namespace starfold {
@@ -71,20 +70,21 @@ PairTable::Finish finish_of(const Kernel& kernel, double gamma) {
     }
 }
 
-/// Nothing, if the rows lie so many of the kernel's widths from the origin that floats would blur
-/// it.
-std::optional<TileSource> float_tiles(const KernelMap& map, const Rows& rows, Norm norm, Job& job) {
-    const double gamma = map.kernel.gamma.value_or(1.0 / column_count(rows));
-    // In this frame the kernel is 1 wide.
-    const double scale = (norm == Norm::euclidean ? std::sqrt(gamma) : gamma) / map.unit;
-    if (!(scale > 1e-150 && scale < 1e150)) return {};
-    FloatDistances distances(rows, {map.origin, scale}, norm, job);
-    const Array<float>& squares = distances.squares();
+/// Nothing, if the basis lies so many of the kernel's widths from the origin that floats would blur
+/// it, or that its products could overflow.
+std::optional<PairTable> float_table(const KernelMap& map, double gamma, const Rows& queries,
+                                     const Rows& basis, Job& job) {
+    const std::optional<Norm> norm = norm_of(map.kernel.kind);
+    // In this frame gamma is 1.
+    const double scale = (norm == Norm::manhattan ? gamma : std::sqrt(gamma)) / map.unit;
+    if (column_count(basis) < 32 || !(scale > 1e-150 && scale < 1e150)) return {};
+    FloatPanels panels(basis, {map.origin, scale}, job);
+    const Array<double>& squares = panels.squares();
     const double mean = std::accumulate(squares.begin(), squares.end(), 0.0) / squares.size();
-    if (!(mean > 1e-20 && mean < 256)) return {};
-    const double most = std::holds_alternative<MatrixView<float>>(rows) ? 256 : 8;
-    if (*std::max_element(squares.begin(), squares.end()) < most) distances.use_products();
-    return std::move(distances).tiles(finish_of(map.kernel, 1));
+    if (!(mean > 1e-20 && mean < (norm ? 256 : 1e20))) return {};
+    PairTable table(queries, std::move(panels), norm, finish_of(map.kernel, 1));
+    table.use_products(std::holds_alternative<MatrixView<float>>(basis) ? 256 : 8);
+    return table;
 }
 
 }  // namespace
@@ -120,24 +120,15 @@ KernelRows::KernelRows(KernelKind kind, const Rows& given, Job& job) : rows(give
 
 PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
                        bool rough) {
-    if (row_count(basis) == 0) return PairTable(queries);
     const Kernel& kernel = map.kernel;
+    if (kernel.kind == KernelKind::precomputed || row_count(basis) == 0) return PairTable(queries);
     const double gamma = kernel.gamma.value_or(1.0 / column_count(basis));
+    if (auto table = rough ? float_table(map, gamma, queries, basis, job) : std::nullopt)
+        return std::move(*table);
     PairTable table(queries, basis, Frame{map.origin, 1 / map.unit}, norm_of(kernel.kind),
                     finish_of(kernel, gamma), job);
-    table.favor_speed(rough, 1 / gamma);
+    table.use_products(1e4 / gamma);
     return table;
-}
-
-TileSource kernel_tiles(const KernelMap& map, const Rows& rows, bool in_floats, Job& job) {
-    if (map.kernel.kind == KernelKind::precomputed) return TileSource::of(PairTable(rows));
-    const std::optional<Norm> norm = norm_of(map.kernel.kind);
-    if (in_floats && norm && column_count(rows) >= 32) {
-        if (auto tiles = float_tiles(map, rows, *norm, job)) return *tiles;
-    }
-    // Products of doubles may be large beside what is left of them after centring.
-    return TileSource::of(
-        kernel_table(map, rows, rows, job, std::holds_alternative<MatrixView<float>>(rows)));
 }
 
 Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,

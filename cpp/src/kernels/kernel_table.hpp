@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/tile_source.hpp"
+#include "neighbors/pair_table.hpp"
 #include "starfold/kernel_pca.hpp"
 
 namespace starfold {
@@ -30,9 +30,6 @@ private:
 /// A `rough` table need be no better than float32.
 PairTable kernel_table(const KernelMap& map, const Rows& queries, const Rows& basis, Job& job,
                        bool rough = false);
-
-/// The same among the rows themselves. With `in_floats`, it is to be stored as such.
-TileSource kernel_tiles(const KernelMap& map, const Rows& rows, bool in_floats, Job& job);
 
 /// The outputs of a map whose k(x) is in `table`.
 Dense<double> map_table(const PairTable& table, const KernelMap& map, Slab<const double> weights,

@@ -21,6 +21,13 @@ Eigenpairs iterate(KernelMatrix<T>& matrix, Index size, const WantedComponents& 
     return lanczos(product, {wanted.count, Spectrum::largest, tolerance, restarts}, job);
 }
 
+/// How far the last eigenvalue found lies above the mean of the rest. A narrow kernel is nearly the
+/// identity, whose eigenvectors are decided by far less than its eigenvalues.
+double lead_of(const Array<double>& values, double trace, Index size) {
+    const double rest = trace - std::reduce(values.begin(), values.end());
+    return values.back() - std::max(rest / (size - 1 - values.size()), 0.0);
+}
+
 KernelComponents from_eigenpairs(const Eigenpairs& pairs, const std::vector<double>& means,
                                  const WantedComponents& wanted, Job& job) {
     const Index size = means.size();
@@ -56,21 +63,24 @@ KernelComponents components_of_matrix(const KernelMap& map, const Rows& rows,
     };
     // With many rows most of the work is reading the matrix, and with many columns computing it.
     // Floats halve both. They are kept only if their noise is below this share of the last
-    // eigenvalue. Rows in float32 have as much.
+    // eigenvalue's lead. Rows in float32 have as much.
     const bool of_floats = std::holds_alternative<MatrixView<float>>(rows);
     const double float_accuracy = of_floats ? 1e-4 : 1e-6;
-    const bool is_wide = norm_of(map.kernel.kind) && size >= 256 && column_count(rows) >= 512;
+    const bool by_distance = norm_of(map.kernel.kind).has_value();
+    const bool is_wide = by_distance && size >= 256 && column_count(rows) >= 512;
     if (!whole && (is_wide || size >= (of_floats ? 1024 : 4096))) {
         reserve(SymmetricTiles<float>::bytes(size));
-        KernelMatrix<float> matrix(kernel_tiles(map, rows, true, job), job);
+        // Products of doubles may be large beside what is left of them after centring.
+        KernelMatrix<float> matrix(kernel_table(map, rows, rows, job, of_floats || by_distance),
+                                   job);
         if (matrix.noise() < infinity) {
             const Eigenpairs pairs = iterate(matrix, size, wanted, job);
-            if (matrix.noise() <= float_accuracy * pairs.values.back())
+            if (matrix.noise() <= float_accuracy * lead_of(pairs.values, matrix.trace(), size))
                 return from_eigenpairs(pairs, matrix.means(), wanted, job);
         }
     }
     reserve(SymmetricTiles<double>::bytes(size) * (whole ? 5 : 1));
-    KernelMatrix<double> matrix(kernel_tiles(map, rows, false, job), job);
+    KernelMatrix<double> matrix(kernel_table(map, rows, rows, job, of_floats), job);
     job.stage("Eigenvectors");
     const Eigenpairs pairs =
         whole ? dense_eigenpairs(matrix.written_out(), 0, wanted.count, job, wanted.least_share)

@@ -3,7 +3,6 @@
 #include "base/instantiate.hpp"
 #include "base/random.hpp"
 #include "decomposition/scatter.hpp"
-#include "kernels/float_distances.hpp"
 #include "linalg/symmetry.hpp"
 #include "manifold/distinct.hpp"
 #include "mds/dissimilarities.hpp"
@@ -42,30 +41,41 @@ Dense<double> as_map(VectorView<double> values, Index rows, Index components) {
     return map;
 }
 
+/// Whether float32 would blur the least distance among a few rows, beside the way to the `remotest`
+/// one: that happens with a wild row, or with tight clumps far apart.
+bool needs_doubles(const Rows& rows, const Space& space, Index remotest) {
+    const Index size = row_count(rows), few = std::min<Index>(size, 24);
+    double least = infinity, most = 0;
+    for (Index i = 0; i < few; ++i) {
+        most = std::max(most, space.measure(rows, i * size / few, remotest));
+        for (Index j = 0; j < i; ++j) {
+            const double reduced = space.measure(rows, i * size / few, j * size / few);
+            if (reduced > 0) least = std::min(least, reduced);
+        }
+    }
+    return least == infinity || most > least * (space.norm() == Norm::euclidean ? 1e7 : 3e3);
+}
+
 /// With so many columns, measuring in double would take longer than many steps do, and those stop
 /// far short of float32's precision.
-std::optional<TileSource> float_distances(const Rows& rows, const Space& space, Job& job) {
-    if (space.dims() < 256 || space.with_measure([](auto measure) { return measure.periodic; }))
+std::optional<PairTable> float_distances(const Rows& rows, const Space& space, Job& job) {
+    if (space.dims() < 256 || !space.is_tiled()) return {};
+    FloatPanels panels(rows, guess_frame(Observations{rows}, job), job);
+    const Array<double>& squares = panels.squares();
+    const auto largest = std::max_element(squares.begin(), squares.end());
+    if (!(*largest > 1e-6 && *largest < 1e24) ||
+        needs_doubles(rows, space, largest - squares.begin()))
         return {};
-    FloatDistances distances(rows, guess_frame(Observations{rows}, job), space.norm(), job);
-    const float largest = *std::max_element(distances.squares().begin(), distances.squares().end());
-    if (!(largest > 1e-6 && largest < 1e24)) return {};
-    const double unit = 1 / distances.frame().scale,
-                 more = space.norm() == Norm::euclidean ? unit : 1;
-    return std::move(distances).tiles([=, &space](double* sums, Index count) {
+    const double unit = 1 / panels.frame().scale, more = space.norm() == Norm::euclidean ? unit : 1;
+    return PairTable(rows, std::move(panels), space.norm(), [=, &space](double* sums, Index count) {
         for (Index i = 0; i < count; ++i) sums[i] = sums[i] * unit * more;
         space.to_distances(sums, count, sums);
     });
 }
 
-std::unique_ptr<Stress> stress_of(PairTable table, const MdsOptions& options, Job& job) {
-    return options.metric ? metric_stress(TileSource::of(std::move(table)), job)
-                          : ordinal_stress(table, job);
-}
-
-/// `scale_classically` gives the positions of classical scaling.
-MdsResult best_map(const std::function<std::unique_ptr<Stress>()>& make_stress,
-                   const DistinctRows& distinct, const MdsOptions& options,
+/// `scale_classically` gives the positions of classical scaling. The table is made only after that.
+MdsResult best_map(const std::function<PairTable()>& make_table, const DistinctRows& distinct,
+                   const MdsOptions& options,
                    const std::function<Array<double>()>& scale_classically, Job& job) {
     const Index rows = distinct.row_count();
     const MatrixView<double> given = options.start;
@@ -75,7 +85,7 @@ MdsResult best_map(const std::function<std::unique_ptr<Stress>()>& make_stress,
     else if (options.classical_start)
         start = as_map(scale_classically(), rows, options.components);
     job.stage("Distances");
-    const auto stress = make_stress();
+    const auto stress = (options.metric ? metric_stress : ordinal_stress)(make_table(), job);
 
     MdsResult best;
     for (Index run = 0; run < (given.rows ? 1 : options.starts); ++run) {
@@ -107,12 +117,11 @@ MdsResult mds(MatrixView<T> points, const MdsOptions& options, const Execution& 
         // The coordinates are clear of underflow, and a start's scale does not matter.
         return options.search.is_plain() ? std::visit(scale, own.rows) : scale(points);
     };
-    const auto make_stress = [&] {
-        const auto tiles = options.metric ? float_distances(own.rows, space, job) : std::nullopt;
-        if (tiles) return metric_stress(*tiles, job);
-        return stress_of(PairTable(own.rows, own.rows, space, false, job), options, job);
+    const auto make_table = [&] {
+        auto table = options.metric ? float_distances(own.rows, space, job) : std::nullopt;
+        return table ? std::move(*table) : PairTable(own.rows, own.rows, space, false, job);
     };
-    return best_map(make_stress, DistinctRows::of(own.rows, job), options, scale_classically, job);
+    return best_map(make_table, DistinctRows::of(own.rows, job), options, scale_classically, job);
 }
 
 template <class T>
@@ -124,8 +133,8 @@ MdsResult mds(DistanceMatrix<T> matrix, const MdsOptions& options, const Executi
     const auto scale_classically = [&] {
         return classical_mds(matrix, {options.components}, execution).embedding;
     };
-    return best_map([&] { return stress_of(given.table(), options, job); },
-                    DistinctRows::of(given.queries(), {}, job), options, scale_classically, job);
+    return best_map([&] { return given.table(); }, DistinctRows::of(given.queries(), {}, job),
+                    options, scale_classically, job);
 }
 
 template <class T>

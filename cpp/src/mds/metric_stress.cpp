@@ -77,17 +77,17 @@ double push_tile(const double* tile, double scale, Side rows, Side columns, Inde
 
 class MetricStress : public Stress {
 public:
-    MetricStress(const TileSource& table, Job& job) : tiles_(table.size), job_(job) {
+    MetricStress(const PairTable& table, Job& job) : tiles_(table.rows()), job_(job) {
         Array<Doubles> largest(tiles_.panels(), simd::broadcast(1e-300));
         job.run(tiles_.panels(), [&](Index task) {
             const Index down = tiles_.panels() - 1 - task,
                         top = down * panel_rows;  // The longest first.
-            const Index count = std::min<Index>(panel_rows, table.size - top);
-            const TileSource::Filler fill = table.strip(top, count);
+            const Index count = std::min<Index>(panel_rows, table.rows() - top);
+            const PairTable::Strip strip(table, top, count);
             for (Index across = 0; across <= down; ++across) {
                 if (across % 16 == 15) job.checkpoint();
                 double* const tile = tiles_.tile(down, across);
-                fill(across * panel_rows, tile);
+                strip.fill(across * panel_rows, panel_rows, tile, panel_rows);
                 std::fill(tile + count * panel_rows, tile + tile_cells, no_pair);
                 for (Index i = 0; i < count && across == down; ++i)
                     std::fill_n(tile + i * panel_rows + i, panel_rows - i, no_pair);
@@ -132,7 +132,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stress> metric_stress(const TileSource& dissimilarities, Job& job) {
+std::unique_ptr<Stress> metric_stress(const PairTable& dissimilarities, Job& job) {
     return std::make_unique<MetricStress>(dissimilarities, job);
 }
 

@@ -2,7 +2,8 @@
 
 #include "base/transpose.hpp"
 #include "decomposition/scatter.hpp"
-#include "kernels/float_distances.hpp"
+#include "linalg/panel.hpp"
+#include "neighbors/float_panels.hpp"
 
 namespace starfold {
 namespace {
@@ -32,7 +33,7 @@ public:
           k_(neighbors.size() / judged.size()),
           dims_(space.dims()),
           // Any frame is right, and a poor one just leaves more in doubt.
-          estimates_(rows, guess_frame(Observations{rows}, job), space.norm(), job),
+          estimates_(rows, guess_frame(Observations{rows}, job), job),
           windows_(neighbors.size()),
           job_(job) {
         job.for_each(judged.size(), grain_for(k_ * dims_ / 8), [&](Index i) {
@@ -90,7 +91,7 @@ private:
     /// The sums round, and so have the coordinates, by 2^-24 of |a| + |b| <= 2 |a| + distance.
     Window window(double exact, double own_length) const {
         const double length = to_length(exact) * estimates_.frame().scale;
-        constexpr Index part_axes = FloatDistances::part_axes;
+        constexpr Index part_axes = FloatPanels::part_axes;
         const double slack =
             (length * (part_axes + dims_ / part_axes + 8) + 4 * own_length) * 0x1p-24 + 1e-15;
         const double low = length - slack, high = length + slack;
@@ -106,7 +107,7 @@ private:
 
     void measure(const float* panel, Index top, Index left, float* tile) const {
         job_.checkpoint();
-        estimates_.measure(panel, judged_from(top), left, tile);
+        estimates_.measure(space_.norm(), panel, judged_from(top), left, tile);
     }
 
     /// Counts a tile of estimates, from the judged rows from `top` on to the rows from `left` on.
@@ -144,7 +145,7 @@ private:
     const Rows& rows_;
     const Array<Index>&judged_, &neighbors_;
     Index k_, dims_;
-    FloatDistances estimates_;
+    FloatPanels estimates_;
     Array<Window> windows_;
     Job& job_;
 };

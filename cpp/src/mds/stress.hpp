@@ -1,7 +1,9 @@
 // The two kinds of stress that SMACOF lowers.
 #pragma once
 
-#include "kernels/tile_source.hpp"
+#include <memory>
+
+#include "neighbors/pair_table.hpp"
 
 namespace starfold {
 
@@ -26,7 +28,7 @@ public:
 };
 
 /// The disparities are the dissimilarities.
-std::unique_ptr<Stress> metric_stress(const TileSource& dissimilarities, Job& job);
+std::unique_ptr<Stress> metric_stress(const PairTable& dissimilarities, Job& job);
 
 /// They are the rising function of those that best fits the distances of the step before, scaled
 /// to a mean square of 1. A zero stays zero.

@@ -1,10 +1,9 @@
 // Tables with a value for every pair of rows, computed a piece at a time.
 #pragma once
 
-#include <optional>
-
 #include "linalg/dense.hpp"
 #include "linalg/panel.hpp"
+#include "neighbors/float_panels.hpp"
 #include "neighbors/space.hpp"
 
 namespace starfold {
@@ -21,16 +20,17 @@ public:
     /// Reduced distances in a frame or, without a norm, dot products.
     PairTable(const Rows& queries, const Rows& references, Frame frame, std::optional<Norm> norm,
               Finish finish, Job& job);
+    /// The same in float32, which is twice as fast.
+    PairTable(const Rows& queries, FloatPanels references, std::optional<Norm> norm, Finish finish);
     /// The distances between coordinates of a space or, if `reduced`, what orders as they do.
     PairTable(const Rows& queries, const Rows& references, const Space& space, bool reduced,
               Job& job);
 
-    /// With many axes, takes squared distances from dot products, and if `rough` takes the short
-    /// sums of those in float: each is up to twice as fast. Either is passed over if its rounding
-    /// would be large beside `square`, the least squared distance that matters.
-    void favor_speed(bool rough, double square);
+    /// With many axes, takes Euclidean distances from dot products: half of the operations, but
+    /// rounded in proportion to the rows' squared lengths. So the references' must be below `most`.
+    void use_products(double most);
 
-    bool is_given() const { return panels_.empty(); }
+    bool is_given() const { return dims() == 0; }
     double given(Index row, Index column) const {
         return std::visit([=](auto view) -> double { return view.row(row)[column]; }, queries_);
     }
@@ -51,14 +51,15 @@ public:
         void fill(Index left, Index width, double* target, Index stride) const;
 
     private:
-        /// For columns that lie in one panel, and for a whole one.
+        void load_floats(bool are_consecutive);
+        /// For columns that lie in one panel.
         void measure(Index left, Index width, double* target, Index stride) const;
-        void measure_floats(Index left, double* target, Index stride) const;
+        void measure_floats(Index left, Index width, double* target, Index stride) const;
 
         const PairTable& table_;
         std::vector<Index> rows_;
         Array<double> coordinates_, squares_;
-        Array<float> floats_;
+        Array<float> floats_;  // In panels, unless the references have these very ones.
     };
 
     /// Calls body(first, count, values), in parallel, on strips of whole rows, stride() apart.
@@ -74,10 +75,8 @@ private:
     const double* periods_ = nullptr;
     Finish finish_;
     Array<double> panels_;
-    Array<double>
-        squares_;  // The squared lengths of the references, if distances come from products.
-    Array<float> floats_;  // The panels over a power of two, `float_unit_`.
-    double float_unit_ = 1;
+    std::optional<FloatPanels> floats_;  // In place of those.
+    Array<double> squares_;              // Of the references, if distances come from products.
 };
 
 }  // namespace starfold
