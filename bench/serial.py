@@ -1,8 +1,8 @@
 """The share of each large fit that further cores would not shorten.
 
 Run as ``python -m bench.serial [PATTERN]`` on an idle machine. Threads that have no work are made
-to sleep, so on T cores the CPU clock falls short of T times the wall clock by T - 1 times the
-serial part. Uneven blocks and the waking of threads count as serial, so it errs on the high side.
+to sleep. The serial part is then the CPU time that the calling thread takes beyond each other one.
+That includes what it does while they wake, so it errs on the high side.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ import starfold
 from bench.datasets import field, roll, spectra
 from starfold._types import Points
 
-_REPEATS = 3  # The quickest counts: a core that the host takes away looks like serial work.
+_REPEATS = 3  # The median counts.
 _STEPS = {"max_iter": 20, "tol": 0, "random_state": 0}
 
 #: Each takes about a second on two cores: name, dataset, shape and parameters.
@@ -58,9 +58,9 @@ def _fit(name: str, parameters: dict[str, Any], X: Points) -> object:
 
 
 def _clocks(work: Callable[[], object]) -> tuple[float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
+    own, cpu = time.thread_time(), time.process_time()
     work()
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return time.thread_time() - own, time.process_time() - cpu
 
 
 def main(pattern: str = "") -> None:
@@ -74,8 +74,10 @@ def main(pattern: str = "") -> None:
         if not re.search(pattern, name):
             continue
         X, fit = dataset(rows, columns), partial(_fit, name, parameters)
-        wall, cpu = min(_clocks(partial(fit, X)) for _ in range(_REPEATS))
-        share = (cores * wall - cpu) / (cores - 1) / cpu
+        runs = [_clocks(partial(fit, X)) for _ in range(_REPEATS)]
+        share, cpu = sorted(((cores * own / cpu - 1) / (cores - 1), cpu) for own, cpu in runs)[
+            _REPEATS // 2
+        ]
         title = f"{name} {parameters.get('method', '')}".strip()
         print(f"| {title} | {rows:,} x {columns:,} | {cpu:.2f} | {share:.1%} |", flush=True)
 

@@ -60,11 +60,19 @@ void spread(const Layout& positions, const Lattice& lattice, Grid& grid, Job& jo
     const Index size = positions.size;
     Array<Id> first_rows(simd::padded<Id>(size));
     std::fill(first_rows.begin() + size, first_rows.end(), -4);
-    job.for_blocks(size, light_grain, [&, lattice](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) first_rows[i] = lattice.place(positions[0] + 2 * i, 1);
+    // Points are numbered by position, so a run of them reaches few bands.
+    constexpr Index run = 256;
+    std::vector<std::pair<Id, Id>> reaches((size + run - 1) / run);
+    job.for_each(reaches.size(), 16, [&, lattice](Index r) {
+        Id lowest = std::numeric_limits<Id>::max(), highest = 0;
+        for (Index i = r * run, end = std::min(i + run, size); i < end; ++i) {
+            const Id row = first_rows[i] = lattice.place(positions[0] + 2 * i, 1);
+            lowest = std::min(lowest, row), highest = std::max(highest, row);
+        }
+        reaches[r] = {lowest, highest + 3};
     });
     grid.reshape(lattice.sides[1], lattice.sides[0]);
-    const Index band = std::max<Index>(grid.rows / 12, 4);
+    const Index band = std::clamp<Index>(grid.rows / 12, 4, 24);
     job.for_blocks(grid.rows, band, [&, lattice](Id begin, Id end) {
         std::fill(grid.row(begin), grid.row(end), 0.0f);
         const auto add = [&](Index i) {
@@ -77,10 +85,13 @@ void spread(const Layout& positions, const Lattice& lattice, Grid& grid, Job& jo
             }
         };
         const simd::Ints lowest = simd::broadcast(begin - 3), highest = simd::broadcast(end - 1);
-        for (Index i = 0; i < size; i += float_lanes) {
-            const simd::Ints rows = simd::load(&first_rows[i]);
-            simd::for_bits(simd::at_most(lowest, rows) & simd::at_most(rows, highest),
-                           [&](int lane) { add(i + lane); });
+        for (Index first = 0; first < size; first += run) {
+            if (reaches[first / run].first >= end || reaches[first / run].second < begin) continue;
+            for (Index i = first; i < std::min(first + run, size); i += float_lanes) {
+                const simd::Ints rows = simd::load(&first_rows[i]);
+                simd::for_bits(simd::at_most(lowest, rows) & simd::at_most(rows, highest),
+                               [&](int lane) { add(i + lane); });
+            }
         }
     });
 }
