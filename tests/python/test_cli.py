@@ -235,10 +235,22 @@ def test_help_loads_no_numerical_library(arguments):
     assert not imported & {"numpy", "astropy", "sklearn", "matplotlib"}
 
 
+def test_a_program_that_calls_main_keeps_arrow_and_pandas_together(tmp_path):
+    script = """if True:
+        import starfold.cli
+        assert starfold.cli.main() == 0
+        import pandas, pyarrow
+        assert pyarrow.array(pandas.Series([1, float("nan")])).null_count == 1"""
+    words = ["cluster", DEMO_PATH, "-o", tmp_path / "out.parquet"]
+    subprocess.run([sys.executable, "-c", script, *words], check=True, capture_output=True)
+
+
 def test_a_command_leaves_unused_libraries_until_they_are_asked_for(tmp_path):
     script = """if True:
-        import sys, starfold.cli
-        assert starfold.cli.main() == 0
+        import contextlib, runpy, sys
+        with contextlib.suppress(SystemExit):
+            runpy.run_module("starfold", run_name="__main__", alter_sys=True)
+        assert "sklearn" in sys.modules
         assert not {"pandas", "scipy.stats", "matplotlib"} & sys.modules.keys()
         import pandas, scipy.stats, sklearn.metrics
         assert sklearn.metrics.r2_score(pandas.Series([1, 2]), [1, 2]) == 1

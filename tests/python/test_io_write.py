@@ -1,6 +1,7 @@
 """What is written comes back, for starfold and for other readers."""
 
 import gzip
+from itertools import pairwise
 import sys
 
 import numpy as np
@@ -241,9 +242,12 @@ def test_a_fill_value_does_not_take_the_place_of_a_blank_in_fits(tmp_path, other
 
 
 @pytest.mark.parametrize("kind", ["i4", "u4", "f8"])
-def test_arrays_in_fits_keep_their_blanks_and_no_others(tmp_path, kind):
+@pytest.mark.parametrize("other", [[1, 2], [1j, 2j], SkyCoord([1, 2], 20, unit="deg")])
+@pytest.mark.parametrize("cuts", [[0, 2], [0, 1, 2]])
+def test_arrays_in_fits_keep_their_blanks_and_no_others(tmp_path, kind, other, cuts):
     cells = MaskedColumn([[999999, 1], [2, 3]], mask=[[0, 0], [1, 0]], dtype=kind)
-    write(Table({"a": cells}), tmp_path / "a.fits")
+    table = Table({"other": other, "a": cells})
+    write_parts([table[a:b] for a, b in pairwise(cuts)], tmp_path / "a.fits", overwrite=False)
     assert read(tmp_path / "a.fits", missing={"a": []})["a"].tolist() == [[999999, 1], [None, 3]]
 
 

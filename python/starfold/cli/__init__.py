@@ -17,7 +17,7 @@ from typing import NoReturn
 
 import starfold
 from starfold.cli import apply, cluster, compare, demo, embed, formula, info, outliers, search
-from starfold.cli._process import import_libraries, take_over
+from starfold.cli._process import import_libraries, is_command, take_over
 
 _COMMANDS = {
     "demo": demo,
@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command is None:
             parser.print_help()
             return 0
-        if argv is None and arguments.command not in ("info", "search"):  # Dask wants pandas.
+        if is_command() and arguments.command not in ("info", "search"):  # Dask wants pandas.
             import_libraries()
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)

@@ -7,6 +7,7 @@ import gc
 import signal
 import sys
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -21,10 +22,17 @@ def take_over() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
+def is_command() -> bool:
+    """Whether the program is the ``starfold`` script or ``python -m starfold``, and no other."""
+    file = Path(getattr(sys.modules["__main__"], "__file__", None) or "")
+    return (file.parent if file.stem == "__main__" else file).stem == "starfold"
+
+
 def import_libraries() -> None:
     """Import scikit-learn and Arrow without most of SciPy, and as if there were no pandas.
 
-    That is most of the time that a small file takes. Whatever asks for those later gets them.
+    That is most of the time that a small file takes. Whatever asks for those later gets them, but
+    Arrow goes on taking pandas's objects for plain lists, so only a command may do this.
     """
     stand_ins = {name: _StandIn(name) for name in _DEFERRED if name not in sys.modules}
     sys.modules.update(stand_ins)

@@ -30,24 +30,20 @@ def serialise(tables: Iterator[Table], stream: IO[bytes]) -> None:
     elif _is_plain(whole):
         _write_parts(Spool(telling_rows(whole), len(whole), iter([whole])), stream)
     else:
-        _write(_storable(whole), stream)
+        primary, header, data = _image(_storable(whole))
+        stream.writelines([primary, header.tostring().encode(), data])
 
 
 def _write_parts(spool: Spool, stream: IO[bytes]) -> None:
-    header, start, image = _image(pattern := _storable(spool.telling))
-    stream.write(image[: start - len(header.tostring())])
+    primary, header, _ = _image(pattern := _storable(spool.telling))
     header["NAXIS2"], width = spool.rows, header["NAXIS1"]
-    is_plain = _is_plain(spool.telling)
-    for number, column in enumerate(pattern.itercols() if is_plain else (), start=1):
-        if f"TNULL{number}" in header:  # For arrays astropy takes 999999, which a cell may hold.
-            header[f"TNULL{number}"] = int(column.fill_value)
-    stream.write(header.tostring().encode())
+    stream.writelines([primary, header.tostring().encode()])
     for part in spool.parts:
-        if is_plain:
+        if _is_plain(spool.telling):
             stream.writelines(_rows(part, pattern))
         else:
-            _, start, image = _image(_storable(stacked([spool.telling, part])))
-            stream.write(image[start + len(pattern) * width :][: len(part) * width])
+            data = _image(_storable(stacked([spool.telling, part])))[2]
+            stream.write(data[len(pattern) * width :][: len(part) * width])
     stream.write(bytes(-spool.rows * width % BLOCK))
 
 
@@ -81,12 +77,23 @@ def _rows(table: Table, pattern: Table) -> Iterator[memoryview]:
         yield rows.view(np.uint8).data
 
 
-def _image(table: Table) -> tuple[Any, int, memoryview]:
-    """The table's header, where its rows begin, and the whole file."""
-    _write(table, file := io.BytesIO())
+def _image(table: Table) -> tuple[memoryview, Any, memoryview]:
+    """The file that astropy makes: its primary header, the table's, and all that follows."""
+    # In arrays, astropy would mark blanks by 999999, which a cell may hold.
+    table, blanks = Table(table, copy=False), {}
+    for column in filter(np.ma.is_masked, plain_columns(table, "i")):
+        table[column.name], blanks[column.name.rstrip()] = column.filled(), int(column.fill_value)
+    with warnings.catch_warnings():
+        for category in (VerifyWarning, UnitsWarning):  # On long keys, unusual names and units.
+            warnings.simplefilter("ignore", category)
+        table.write(file := io.BytesIO(), format="fits")
     file.seek(0)
     fits.Header.fromfile(file)
-    return fits.Header.fromfile(file), file.tell(), file.getbuffer()
+    primary, header = file.getbuffer()[: file.tell()], fits.Header.fromfile(file)
+    for number in range(1, header["TFIELDS"] + 1):
+        if (name := header.get(f"TTYPE{number}")) in blanks:
+            header[f"TNULL{number}"] = blanks[name]
+    return primary, header, file.getbuffer()[file.tell() :]
 
 
 def _storable(table: Table) -> Table:
@@ -104,13 +111,6 @@ def _storable(table: Table) -> Table:
     spell_units(table, "fits")
     table.meta = {_printable(key): _header_value(value) for key, value in table.meta.items()}
     return table
-
-
-def _write(table: Table, stream: IO[bytes]) -> None:
-    with warnings.catch_warnings():
-        for category in (VerifyWarning, UnitsWarning):  # On long keys, unusual names and units.
-            warnings.simplefilter("ignore", category)
-        table.write(stream, format="fits")
 
 
 def _integers(column: Column) -> Column:
