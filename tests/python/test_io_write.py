@@ -1,8 +1,8 @@
 """What is written comes back, for starfold and for other readers."""
 
 import gzip
-from itertools import pairwise
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd

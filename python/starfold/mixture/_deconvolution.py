@@ -162,7 +162,7 @@ class ExtremeDeconvolution(Mixture):
         X_cov: Data = None,
     ) -> float:
         """The mean of `score_samples`."""
-        return self._apply(_core.mixture_score, self._read_noisy(X, X_err, X_cov, sample_weight))[0]
+        return self._criteria(X, X_err, X_cov, sample_weight)[0]
 
     def bic(
         self,
@@ -173,7 +173,7 @@ class ExtremeDeconvolution(Mixture):
         X_cov: Data = None,
     ) -> float:
         """The Bayesian information criterion; lower is better."""
-        return self._apply(_core.mixture_score, self._read_noisy(X, X_err, X_cov, sample_weight))[1]
+        return self._criteria(X, X_err, X_cov, sample_weight)[1]
 
     def aic(
         self,
@@ -184,7 +184,12 @@ class ExtremeDeconvolution(Mixture):
         X_cov: Data = None,
     ) -> float:
         """Akaike's information criterion; lower is better."""
-        return self._apply(_core.mixture_score, self._read_noisy(X, X_err, X_cov, sample_weight))[2]
+        return self._criteria(X, X_err, X_cov, sample_weight)[2]
+
+    def _criteria(
+        self, X: Data, X_err: Data, X_cov: Data, sample_weight: ArrayLike | None
+    ) -> tuple[float, float, float]:
+        return self._apply(_core.mixture_score, self._read_noisy(X, X_err, X_cov, sample_weight))
 
     def _read_noisy(
         self, X: Data, X_err: Data, X_cov: Data, sample_weight: ArrayLike | None = None
