@@ -25,7 +25,7 @@ template <int Side = double_lanes / 2>
     return vectors[0];
 }
 
-double length_of_normal(const std::vector<double>& plane) {
+double length_of_normal(const Array<double>& plane) {
     const Index dims = plane.size() / 2;
     return std::sqrt(dot(&plane[dims], &plane[dims], dims));
 }
@@ -37,7 +37,7 @@ Bisection::Bisection(const Rows& points, double magnitude)
       dims_(column_count(points)),
       stride_(simd::padded<double>(dims_)),
       scale_(scale_for_squares(magnitude)),
-      now_{std::vector<double>(plane_size(dims_)), 0},
+      now_{Array<double>(plane_size(dims_), 0.0), 0},
       next_plane_(now_.plane),
       sums_(2 * stride_ + 1) {}
 
@@ -52,7 +52,7 @@ void Bisection::reset(VectorView<Id> rows) {
     is_settled_ = is_going_back_ = false;
     parts_.resize(blocks_ * part_size());
     sides_.resize(rows.size);
-    deadlines_.resize(rows.size);
+    timers_.resize(rows.size);
 }
 
 void Bisection::begin(VectorView<Id> rows, const Start& start) {
@@ -87,16 +87,15 @@ void Bisection::begin(VectorView<Id> rows, Random random) {
 
 /// After the first step, only the rows that change side are added up. Rows that are known to
 /// be shorter than a vector need no loops.
-template <bool IsShort, class T>
+template <bool IsShort, bool IsFirst, class T>
 void Bisection::visit(MatrixView<T> points, const Id* places, Index count, double* sums) {
     const Index dims = IsShort ? dims_ & (double_lanes - 1) : dims_;
     const Index stride = IsShort ? double_lanes : stride_, ahead = 1 + 256 / stride;
-    const bool afresh = steps_ == 0;
     const double *const plane = now_.plane.data(), unit = 1 / now_.radius, path = path_;
     const double factor = unit / normal_length_;
     const Id* const rows = rows_.data;
     char* const sides = sides_.data();
-    float* const deadlines = deadlines_.data();
+    Timer* const timers = timers_.data();
     const auto fetch = [&](Index i) {
         const T* const row = points.row(rows[places[i]]);
         if (!IsShort) return simd::prefetch(row, dims);
@@ -105,24 +104,29 @@ void Bisection::visit(MatrixView<T> points, const Id* places, Index count, doubl
     for (Index i = 0; i < std::min(ahead, count); ++i) fetch(i);
     Index crossed = 0;
     for (Index first = 0; first < count; first += double_lanes) {
-        simd::Doubles along[double_lanes], squares[double_lanes] = {};
+        simd::Doubles along[double_lanes], squares[double_lanes], levers{};
         STARFOLD_UNROLLED_FOR (int i = 0; i < double_lanes; ++i) {
             if (first + i + ahead < count) fetch(first + i + ahead);
-            const T* const row = points.row(rows[places[std::min(first + i, count - 1)]]);
-            along[i] = along_normal(row, plane, dims, [&](simd::Doubles offsets) {
-                squares[i] = simd::fma(offsets * unit, offsets * unit, squares[i]);
+            const Id place = places[std::min(first + i, count - 1)];
+            simd::Doubles parts[2] = {};
+            along[i] = along_normal(points.row(rows[place]), plane, dims, [&](auto offsets) {
+                offsets *= unit;
+                parts[0] = std::exchange(parts[1], simd::fma(offsets, offsets, parts[0]));
             });
+            if (IsFirst) squares[i] = parts[0] + parts[1];
+            if (!IsFirst) levers[i] = timers[place].lever;
         }
+        if (IsFirst) levers = simd::sqrt(sum_each(squares)) + 1;
         const simd::Doubles heights = sum_each(along) - plane[2 * dims];
         const simd::Mask below = simd::at_most(heights, simd::Doubles{});
         float lasting[double_lanes];
-        simd::store_narrowed(
-            lasting, path + simd::abs(heights) * factor / (simd::sqrt(sum_each(squares)) + 1));
+        simd::store_narrowed(lasting, path + simd::abs(heights) * factor / levers);
         for (int i = 0; i < std::min<Index>(double_lanes, count - first); ++i) {
             const Id place = places[first + i];
             const bool side = ~below >> i & 1;
-            deadlines[place] = lasting[i];
-            if (!afresh && side == sides[place]) continue;
+            timers[place].deadline = lasting[i];
+            if (IsFirst) timers[place].lever = levers[i];
+            if (!IsFirst && side == sides[place]) continue;
             const auto add_to = [&](double* total, double share) {
                 simd::for_vectors(
                     points.row(rows[place]), plane, dims, [=](Index j, auto x, auto point) {
@@ -130,8 +134,8 @@ void Bisection::visit(MatrixView<T> points, const Id* places, Index count, doubl
                     });
             };
             add_to(sums + side * stride, 1);
-            if (!afresh) add_to(sums + !side * stride, -1);
-            crossed += afresh ? side : 2 * side - 1;
+            if (!IsFirst) add_to(sums + !side * stride, -1);
+            crossed += IsFirst ? side : 2 * side - 1;
             sides[place] = side;
         }
     }
@@ -142,20 +146,22 @@ void Bisection::assign(Index block) {
     double* const sums = &parts_[block * part_size()];
     std::fill_n(sums, 2 * stride_ + (steps_ == 0), 0.0);
     const float due = path_ * (1 + 1e-5) + 1e-7;  // With room for rounding.
-    const float* const deadlines = deadlines_.data();
+    const Timer* const timers = timers_.data();
     Id places[1024];
     for (Index next = block_start(block), end = block_start(block + 1); next < end;) {
         const Index stop = std::min<Index>(end, next + std::size(places));
         Index count = 0;
         if (steps_ == 0) std::iota(places, places + (count = stop - next), next);
         for (Index i = next; steps_ > 0 && i < stop; ++i)
-            places[count] = i, count += !(deadlines[i] > due);
-        std::visit(
-            [&](auto points) {
-                if (dims_ < double_lanes) return visit<true>(points, places, count, sums);
-                visit<false>(points, places, count, sums);
-            },
-            points_);
+            places[count] = i, count += !(timers[i].deadline > due);
+        const auto visit_from = [&](auto points) {
+            using T = std::decay_t<decltype(*points.data)>;
+            static constexpr decltype(&Bisection::visit<0, 0, T>) kernels[2][2] = {
+                {&Bisection::visit<0, 0, T>, &Bisection::visit<0, 1, T>},
+                {&Bisection::visit<1, 0, T>, &Bisection::visit<1, 1, T>}};
+            (this->*kernels[dims_ < double_lanes][steps_ == 0])(points, places, count, sums);
+        };
+        std::visit(visit_from, points_);
         next = stop;
     }
 }

@@ -36,7 +36,7 @@ class Bisection {
 public:
     /// Where a run has come to, from which another can go on.
     struct Start {
-        std::vector<double> plane;
+        Array<double> plane;
         double radius;
     };
 
@@ -62,9 +62,14 @@ public:
     Index beyond(Index block) const { return parts_[block * part_size() + 2 * stride_]; }
 
 private:
+    struct Timer {
+        float deadline;  ///< The path at which the row is to be read again.
+        float lever;     ///< (r + R) / R. The plane keeps its point, so this is measured once.
+    };
+
     Index part_size() const { return 2 * stride_ + 8; }  // No two blocks share a cache line.
     void reset(VectorView<Id> rows);
-    template <bool IsShort, class T>
+    template <bool IsShort, bool IsFirst, class T>
     void visit(MatrixView<T> points, const Id* places, Index count, double* sums);
     void turn_to_next_plane();
     double plane_between_means(Index size, double* plane) const;
@@ -78,14 +83,14 @@ private:
     bool is_settled_ = true, is_going_back_ = false;
     double distance_ = 0;
     Start now_;
-    std::vector<double> next_plane_;
+    Array<double> next_plane_;
     double path_ = 0, normal_length_ = 0;
     /// For each side, `stride_` sums of its rows from the plane's point; then the second's size.
     Array<double> sums_;
     Array<double> parts_;  // What each block has added to those in this step.
     Array<double> weights_;
     Array<char> sides_;
-    Array<float> deadlines_;  // The path at which each row is to be read again.
+    Array<Timer> timers_;
 };
 
 }  // namespace starfold

@@ -132,7 +132,7 @@ void Bisector::split_alone(Group& group) {
     });
 }
 
-std::vector<double> Bisector::plane(Index group) const {
+Array<double> Bisector::plane(Index group) const {
     const Bisection& found = work_[group].whole;
     return (found.distance() > 0 ? found : blank_).reached().plane;
 }

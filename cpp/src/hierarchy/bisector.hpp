@@ -34,7 +34,7 @@ public:
     void split_alone(Group& group);
 
     /// That of one of the groups that were split last; zeros if its rows are all the same.
-    std::vector<double> plane(Index group) const;
+    Array<double> plane(Index group) const;
 
 private:
     /// What is kept for one group while it is split.

@@ -78,7 +78,7 @@ public:
             const Index parent = queue.top().second, child = children_of(parent);
             queue.pop();
             if (split > 0) result.children[nodes_[parent].slot] = split;
-            const std::vector<double> plane = std::move(nodes_[parent].plane);
+            const Array<double> plane = std::move(nodes_[parent].plane);
             result.planes.insert(result.planes.end(), plane.begin(), plane.end());
             nodes_[parent].is_leaf = false;
             for (const Index side : {0, 1}) {
@@ -105,7 +105,7 @@ private:
         bool is_leaf = false, is_tried = false;
         Index slot = -1;  ///< Where its parent names it, in `children`.
         Index child = 0;  ///< The first of its two, once they are nodes.
-        std::vector<double> plane = {};
+        Array<double> plane = {};
     };
     using Queue = std::priority_queue<std::pair<std::tuple<double, Id, Id>, Index>>;
 
