@@ -8,12 +8,12 @@ namespace starfold {
 /// Lanes that add up to the squared distance between two points, after scaling both.
 template <class T>
 simd::Doubles squared_steps(const T* point, const double* center, Index dims, double scale) {
-    simd::Doubles sums{};
+    simd::Doubles sums[2] = {};  // Taking turns, so that each need not wait for the last.
     simd::for_vectors(point, center, dims, [&](Index, simd::Doubles x, simd::Doubles c) {
         const simd::Doubles step = (x - c) * scale;
-        sums = simd::fma(step, step, sums);
+        sums[0] = std::exchange(sums[1], simd::fma(step, step, sums[0]));
     });
-    return sums;
+    return sums[0] + sums[1];
 }
 
 template <class T>

@@ -15,6 +15,8 @@ public:
         : sample_(sample),
           clusters_(clusters),
           pairs_(Coder(sample.dims()).pairs()),
+          // A rival costs as much as five centres in a search, and as if it had 400 more pairs.
+          most_rivals_(clusters * pairs_ / (5 * (pairs_ + 400)) + 2),
           lower_(sample.size() * simd::padded<float>(clusters)),
           codes_(sample.size() * pairs_),
           codings_(sample.size()) {}
@@ -63,7 +65,7 @@ public:
             } else if (i + 1 < doubtful.size()) {
                 simd::prefetch(doubtful[i + 1].code, pairs_);
             }
-            const bool settled = !is_start && search_->settle(standing, clusters_ / 5 + 4, scratch);
+            const bool settled = !is_start && search_->settle(standing, most_rivals_, scratch);
             settled ? keep(standing) : batch.push_back(standing);
             if (batch.size() == panel_rows || i + 1 == doubtful.size()) {
                 search_->search(batch.data(), batch.size(), scratch);
@@ -77,7 +79,7 @@ public:
 
 private:
     const Sample& sample_;
-    Index clusters_, pairs_;
+    Index clusters_, pairs_, most_rivals_;
     Array<float> lower_;  // The slate has the upper bounds.
     Array<std::int32_t> codes_;
     Array<Coding> codings_;
