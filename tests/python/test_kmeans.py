@@ -193,6 +193,23 @@ def test_negative_weights_and_overflowing_rows_are_refused():
         KMeans(2).fit([[0], [1]]).transform([[0], [1e300]])
 
 
+@pytest.mark.parametrize(("columns", "clusters"), [(63, 32), (64, 31), (64, 32), (3001, 67)])
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (6e4, 1), (0, 1e-17), (0, 1e17)])
+@pytest.mark.filterwarnings("ignore:.*stopped too soon")
+def test_float32_distances_keep_their_digits(columns, clusters, offset, scale):
+    X = blobs(200, columns)
+    X[::3] += 1e4  # A far group, whose rows are near each other for their size.
+    X = (X * scale + offset).astype(np.float32)
+    model = KMeans(clusters, init=X[:clusters], max_iter=1).fit(X)
+    new = np.vstack([X, model.cluster_centers_, np.full(columns, 1e35)]).astype(np.float32)
+    found = model.transform(new)
+    assert_allclose(found, np.sqrt(squares(new.astype(float), model.cluster_centers_)), rtol=2e-6)
+    assert_array_equal(model.transform(new[77:79]), found[77:79])
+    new[5, -1] = np.inf
+    with pytest.raises(ValueError, match="infinit"):
+        model.transform(new)
+
+
 def test_wide_rows_are_placed_exactly_among_many_centres():
     X = blobs(400, 600)
     model = KMeans(90, init=X[:90], max_iter=2).fit(X)
