@@ -19,11 +19,14 @@ from starfold.io._write import write_parts
 _PART_ROWS = 500_000
 # Linux's getrusage would report the parent's peak if that were higher.
 _MEASURED = """
-import sys, time, pathlib, starfold.cli
-status = starfold.cli.main()
-peak = pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-print(f"{int(peak) / 1e3:,.0f} MB at the peak, {time.process_time():.1f} CPU seconds")
-sys.exit(status)
+import atexit, pathlib, runpy, time
+
+@atexit.register
+def report():
+    peak = pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    print(f"{int(peak) / 1e3:,.0f} MB at the peak, {time.process_time():.1f} CPU seconds")
+
+runpy.run_module("starfold", run_name="__main__", alter_sys=True)
 """
 
 
