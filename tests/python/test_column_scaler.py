@@ -57,7 +57,8 @@ def test_any_shape_has_numpys_centres_and_spreads(shape, dtype):
         ("zscore", np.nanmean(exact, axis=0), np.nanstd(exact, axis=0)),
     ]:
         model, scales = ColumnScaler(method).fit(rows), np.where(scales > 0, scales, 1)
-        assert_allclose([model.center_, model.scale_], [centers, scales], rtol=1e-11, atol=1e-13)
+        rounding = 1e-15 * len(rows)  # Of a sum over the rows.
+        assert_allclose([model.center_, model.scale_], [centers, scales], 1e-11, rounding)
         scaled = model.transform(rows)
         assert_array_equal(scaled, ((exact - model.center_) / model.scale_).astype(dtype))
         assert_allclose(model.inverse_transform(scaled), rows, rtol=1e-5, atol=1e-6)
