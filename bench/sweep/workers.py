@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import signal
 import time
 import warnings
 from multiprocessing.connection import Connection
@@ -48,12 +49,14 @@ class Workers:
                 process.start()
             theirs.close()
             self._running[library] = process, ours
-        pipe = self._running[library][1]
+        worker, pipe = self._running[library]
+        _signal(worker, signal.SIGCONT)
         try:
             pipe.send((method, rows))
             pipe.recv()  # It has warmed up, which may mean compiling.
             if pipe.poll(self._timeout):
                 result: Result = pipe.recv()
+                _signal(worker, signal.SIGSTOP)  # Its idle threads would spin beside the next one.
                 return result
             note = f"over {self._timeout:g} s"
         except EOFError:
@@ -64,6 +67,11 @@ class Workers:
     def close(self) -> None:
         for process, _ in self._running.values():
             process.kill()
+
+
+def _signal(process: BaseProcess, number: int) -> None:
+    assert process.pid is not None
+    os.kill(process.pid, number)
 
 
 def _serve(library: str, condition: str, pipe: Connection) -> None:

@@ -32,30 +32,41 @@ public:
         load_rows(points, first, height, frame_, room, dims);
         for (Index left = 0; left < centers_.rows; left += panel_rows) {
             const Index width = std::min<Index>(panel_rows, centers_.rows - left);
+            const W* const panel = &panels_[left * dims];
             const auto sweep = [&](Index axis, Index depth, const auto& use) {
                 for_products<W>({room + axis, dims}, height,
-                                {&panels_[left * dims + axis * panel_rows], panel_rows}, width,
-                                depth, add_square_difference, use);
+                                {panel + axis * panel_rows, panel_rows}, width, depth,
+                                add_square_difference, use);
             };
             if constexpr (std::is_same_v<W, double>) {
-                sweep(0, dims, [&](Index i, Index j, auto squares) { sink(i, left + j, squares); });
-            } else {
-                float sums[panel_rows][panel_rows] = {};
-                for (Index axis = 0; axis < dims; axis += short_sum) {
-                    sweep(axis, std::min(short_sum, dims - axis), [&](Index i, Index j, auto part) {
-                        simd::store(&sums[i][j], simd::load(&sums[i][j]) + part);
-                    });
+                if (dims <= short_sum) {
+                    sweep(0, dims, [&](Index i, Index j, auto sums) { sink(i, left + j, sums); });
+                    continue;
                 }
-                for (int i = 0; i < height; ++i) {
-                    for (Index j = 0; j < width; j += double_lanes)
-                        sink(i, left + j, mended(&sums[i][j], points.row(first + i), left + j));
-                }
+            }
+            W sums[panel_rows][panel_rows] = {};
+            for (Index axis = 0; axis < dims; axis += short_sum) {
+                sweep(axis, std::min(short_sum, dims - axis), [&](Index i, Index j, auto part) {
+                    __builtin_prefetch(room + i * dims + axis + short_sum + j, 0, 2);
+                    __builtin_prefetch(panel + (axis + short_sum + i) * panel_rows + j, 0, 2);
+                    simd::store(&sums[i][j], simd::load(&sums[i][j]) + part);
+                });
+            }
+            for (int i = 0; i < height; ++i) {
+                for (Index j = 0; j < width; j += double_lanes)
+                    sink(i, left + j, mended(&sums[i][j], points.row(first + i), left + j));
             }
         }
     }
 
 private:
-    static constexpr Index short_sum = 128;  // Axes, few enough to round little in float32.
+    /// Axes, few enough to stay in the first cache, and to round little in float32.
+    static constexpr Index short_sum = 512 / sizeof(W);
+
+    template <class T>
+    simd::Doubles mended(const double* sums, const T*, Index) const {
+        return simd::load(sums);
+    }
 
     /// Measures again, in double, the squares that float32 has blurred or cannot hold.
     simd::Doubles mended(const float* sums, const float* point, Index left) const {
