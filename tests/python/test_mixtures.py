@@ -110,6 +110,20 @@ class TestAgainstScikitLearn:
 
 
 @pytest.mark.kernels
+@pytest.mark.parametrize(("covariance_type", "k"), [("tied", 3), ("full", 2), ("full", 4)])
+@pytest.mark.parametrize("d", [95, 96, 97, 192, 395])
+def test_wide_covariances_are_inverted_alike_on_any_threads(covariance_type, k, d):
+    rows = planted(700, d, 3)[0]
+    model = GaussianMixture(k, covariance_type=covariance_type, max_iter=2, reg_covar=0.01)
+    factors = model.set_params(random_state=0, n_jobs=1).fit(rows).precisions_cholesky_
+    assert_array_equal(model.set_params(n_jobs=3).fit(rows).precisions_cholesky_, factors)
+    assert_allclose(factors, np.linalg.inv(np.linalg.cholesky(model.covariances_).mT), 0, 1e-8)
+    for matrices in (model.covariances_, model.precisions_):
+        assert_array_equal(matrices, matrices.mT)
+    assert_allclose(model.precisions_, np.linalg.inv(model.covariances_), 0, 1e-7)
+
+
+@pytest.mark.kernels
 class TestSteps:
     @every_type
     @pytest.mark.parametrize("background", [False, True])

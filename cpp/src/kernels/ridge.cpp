@@ -10,7 +10,7 @@ constexpr Index block = 128;
 
 Dense<double> copy_of(Slab<const double> source) {
     Dense<double> copy(source.rows, source.cols);
-    for (Index i = 0; i < source.rows; ++i) std::copy_n(&source(i, 0), source.cols, copy.row(i));
+    copy_cells(copy.all(), source);
     return copy;
 }
 
@@ -25,13 +25,11 @@ void solve_ridge(Dense<double> kernel, double penalty, Dense<double>& targets, J
     for (Index top = 0; top < size; top += block) {
         const Index side = std::min(block, size - top), next = top + side, rest = size - next;
         Dense<double> corner = copy_of(a.part(top, top, side, side)), factor(side, side);
-        for (Index i = 0; i < side; ++i) {
-            for (Index j = 0; j < i; ++j) corner.row(j)[i] = corner.row(i)[j];
-        }
+        mirror_lower(corner.all(), job);
         require(inverse_cholesky(corner.row(0), side, factor.row(0), job),
                 "the inverse transform cannot be fitted, as the kernel of the positions plus alpha "
                 "is not positive definite; raise alpha");
-        for (Index i = 0; i < side; ++i) std::copy_n(factor.row(i), side, &a(top + i, top));
+        copy_cells(a.part(top, top, side, side), factor.all());
         const Slab<double> solved = b.some_rows(top, side);
         multiply(solved, Update::assign, factor.all().transposed(), copy_of(solved).all(), job);
         if (rest == 0) break;

@@ -152,6 +152,31 @@ Index reach_of(Part part, Index columns) { return part == Part::lower ? 1 : colu
 
 }  // namespace
 
+void copy_cells(Slab<double> target, Slab<const double> source) {
+    const Index whole = source.cols / double_lanes * double_lanes;
+    pack(source.some_cols(0, whole), target.data, target.row_step);
+    for (Index i = 0; i < source.rows; ++i) {
+        for (Index j = whole; j < source.cols; ++j) target(i, j) = source(i, j);
+    }
+}
+
+void mirror_lower(Slab<double> matrix, Job& job) {
+    constexpr Index side = 32;
+    job.for_blocks(matrix.rows, side * grain_for(side * matrix.rows / 4),
+                   [&](Index begin, Index end) {
+                       for (Index top = begin; top < end; top += side) {
+                           const Index bottom = std::min(end, top + side), height = bottom - top;
+                           for (Index i = top; i < bottom; ++i) {
+                               for (Index j = i + 1; j < bottom; ++j) matrix(i, j) = matrix(j, i);
+                           }
+                           if (const Index rest = matrix.rows - bottom) {
+                               copy_cells(matrix.part(top, bottom, height, rest),
+                                          matrix.part(bottom, top, rest, height).transposed());
+                           }
+                       }
+                   });
+}
+
 #define DEFINE(T)                                                                               \
     void multiply(Slab<T> target, Update update, Slab<const T> a, Slab<const T> b, Part part) { \
         multiply_serially(target, update, a, b, reach_of(part, target.cols));                   \

@@ -44,6 +44,12 @@ inline Dense<double> copy_of(MatrixView<double> matrix) {
     return copy;
 }
 
+/// `target` has a col_step of 1, and `source` may be a transpose.
+void copy_cells(Slab<double> target, Slab<const double> source);
+
+/// Makes a square matrix symmetric, from its lower triangle.
+void mirror_lower(Slab<double> matrix, Job& job);
+
 /// What a product does to its target.
 enum class Update { assign, add, subtract };
 

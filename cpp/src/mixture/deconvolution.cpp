@@ -1,30 +1,20 @@
 #include "mixture/deconvolution.hpp"
 
 #include "linalg/cholesky.hpp"
+#include "linalg/dense.hpp"
 
 namespace starfold {
 namespace {
 
-/// The product of square matrices, of which the first is read through left(row, column).
-template <class Left>
-Array<double> product(const Left& left, const double* right, Index dims, Job& job) {
-    Array<double> result(dims * dims, 0.0);
-    job.for_each(dims, grain_for(dims * dims / 8), [&](Index a) {
-        for (Index t = 0; t < dims; ++t) {
-            const double value = left(a, t);
-            for (Index b = 0; b < dims; ++b) result[a * dims + b] += value * right[t * dims + b];
-        }
-    });
-    return result;
-}
-
-/// V G V, for symmetric matrices of which G is given as a triangle.
-Array<double> sandwich(const double* outer, const double* inner, Index dims, Job& job) {
-    const auto middle = [&](Index a, Index b) {
-        return inner[triangle(std::max(a, b), std::min(a, b))];
-    };
-    const Array<double> half = product(middle, outer, dims, job);
-    return product([&](Index a, Index b) { return outer[a * dims + b]; }, half.data(), dims, job);
+/// The lower triangle of V G V, for symmetric matrices of which G is given as a triangle.
+Dense<double> sandwich(const double* outer, const double* inner, Index dims, Job& job) {
+    const Slab<const double> side{outer, dims, dims, dims};
+    Dense<double> middle(dims, dims), half(dims, dims);
+    for (Index a = 0; a < dims; ++a) std::copy_n(inner + triangle(a), a + 1, middle.row(a));
+    mirror_lower(middle.all(), job);
+    multiply(half.all(), Update::assign, middle.all(), side, job);
+    multiply(middle.all(), Update::assign, side, half.all(), job, Part::lower);
+    return middle;
 }
 
 /// Whether the other columns leave under a millionth of some column's variance unexplained.
@@ -85,11 +75,11 @@ Array<double> NoisyMixture::moments(const Array<double>& sums, Job& job) const {
             std::copy_n(pull, dims, first);
             for (Index n = 0; n < triangle(dims); ++n) second[n] += sums[shape.second_at(c) + n];
         } else {
-            const Array<double> change = sandwich(matrix, &sums[shape.second_at(c)], dims, job);
+            const Dense<double> change = sandwich(matrix, &sums[shape.second_at(c)], dims, job);
             for (Index a = 0; a < dims; ++a) {
                 for (Index b = 0; b < dims; ++b) first[a] += matrix[a * dims + b] * pull[b];
                 for (Index b = 0; b <= a; ++b) {
-                    second[triangle(a, b)] += count * matrix[a * dims + b] + change[a * dims + b];
+                    second[triangle(a, b)] += count * matrix[a * dims + b] + change.row(a)[b];
                 }
             }
         }

@@ -42,10 +42,10 @@ public:
         const bool tiled = shape_.matrices() && (shape_.tied() || dims > narrow_dims);
         factor_size_ = tiled ? tiled_size(dims) : shape_.covariance_size();
         factors_.resize(shape_.covariance_count() * factor_size_);
-        shape_.for_covariances(job, [&](Index c) {
+        shape_.for_covariances(job, [&](Index c, Job& own) {
             const double* const factor = &mixture.precision_factors[shape_.covariance_at(c)];
             W* const target = &factors_[c * factor_size_];
-            if (tiled) return tile_factor(factor, dims, unit, target);
+            if (tiled) return tile_factor(factor, dims, unit, target, own);
             for (Index i = 0; i < factor_size_; ++i) target[i] = factor[i] * unit;
         });
 

@@ -17,14 +17,16 @@ inline Index tiled_size(Index dims) {
 }
 
 template <class W>
-void tile_factor(const double* factor, Index dims, double unit, W* tiled) {
-    for (Index end = first_tile_end(dims); end <= dims; end += tile_height) {
+void tile_factor(const double* factor, Index dims, double unit, W* tiled, Job& job) {
+    job.for_each((dims - 1) / tile_height + 1, grain_for(dims), [&](Index tile) {
+        const Index end = first_tile_end(dims) + tile * tile_height;
+        W* next = tiled + tiled_size(end) - end * tile_height;
         for (Index t = 0; t < end; ++t) {
             for (Index j = end - tile_height; j < end; ++j) {
-                *tiled++ = j < t ? 0 : factor[t * dims + j] * unit;
+                *next++ = j < t ? 0 : factor[t * dims + j] * unit;
             }
         }
-    }
+    });
 }
 
 /// Multiplies the rows by a tiled factor. Calls sink(end, i, tile) with the columns before `end`

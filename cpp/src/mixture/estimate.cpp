@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "linalg/dense.hpp"
 #include "mixture/step.hpp"
 
 namespace starfold {
@@ -33,30 +34,37 @@ Estimate estimate_from(const double* sums, Shape shape, const double* anchors,
     }
 
     std::atomic<bool> imprecise{false};
-    shape.for_covariances(job, [&](Index c) {
+    shape.for_covariances(job, [&](Index c, Job& own) {
         const Index last = shape.tied() ? k : c + 1;  // A tied covariance pools all components.
         const auto counts = estimate.counts.begin();
         const double inverse = 1 / std::accumulate(counts + c, counts + last, 0.0);
-        const double* const second = sums + shape.second_at(c);
-        const auto central = [&](double moment, Index a, Index b) {
+        // Turns the moments of column a with `count` columns, from b on, into covariances.
+        const auto center = [&](double* moments, Index a, Index b, Index count) {
             for (Index p = c; p < last; ++p) {
-                moment -= sums[shape.first_at(p) + a] * shifts[p * dims + b];
+                const double first = sums[shape.first_at(p) + a], *const shift =
+                                                                      &shifts[p * dims + b];
+                for (Index j = 0; j < count; ++j) moments[j] -= first * shift[j];
             }
-            return moment * inverse;
+            for (Index j = 0; j < count; ++j) moments[j] *= inverse;
         };
         double* const covariance = &estimate.covariances[shape.covariance_at(c)];
+        if (shape.matrices()) {
+            own.for_each(dims, grain_for(dims * (last - c) / 4), [&](Index a) {
+                std::copy_n(sums + shape.second_at(c) + triangle(a), a, covariance + a * dims);
+                center(covariance + a * dims, a, 0, a);
+            });
+            mirror_lower({covariance, dims, dims, dims}, own);
+        }
         double trace = 0;
         for (Index a = 0; a < dims; ++a) {
             const double square = sums[shape.square_at(c, a)];
-            double variance = std::max(central(square, a, a), 0.0);
+            double variance = square;
+            center(&variance, a, a, 1);
+            variance = std::max(variance, 0.0);
             variance += regularizer.added_to(variance, a);
             if (square * inverse > most_cancellation * variance) imprecise = true;
             estimate.covariances[shape.variance_at(c, a)] = variance;
             trace += variance;
-            for (Index b = 0; shape.matrices() && b < a; ++b) {
-                covariance[a * dims + b] = covariance[b * dims + a] =
-                    central(second[triangle(a, b)], a, b);
-            }
         }
         if (shape.spherical()) *covariance = trace / dims;
     });

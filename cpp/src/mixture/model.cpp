@@ -13,11 +13,11 @@ double finite_log(double weight) { return weight > 0 ? std::log(weight) : -1e305
 Index find_factors(const double* covariances, Shape shape, Array<double>& factors, Job& job) {
     factors.resize(shape.covariance_values());
     std::atomic<Index> first_bad{shape.covariance_count()};
-    shape.for_covariances(job, [&](Index c) {
+    shape.for_covariances(job, [&](Index c, Job& own) {
         const Index at = shape.covariance_at(c);
         bool valid = true;
         if (shape.matrices()) {
-            valid = inverse_cholesky(covariances + at, shape.dims, &factors[at], job);
+            valid = inverse_cholesky(covariances + at, shape.dims, &factors[at], own);
         } else {
             for (Index i = at; i < at + shape.covariance_size(); ++i) {
                 valid &= covariances[i] > 0 && covariances[i] < infinity;
@@ -94,10 +94,10 @@ void factorize(Mixture& mixture, const Execution& execution) {
 
 Array<double> precisions(VectorView<double> factors, Shape shape, Job& job) {
     Array<double> products(factors.size);
-    shape.for_covariances(job, [&](Index c) {
+    shape.for_covariances(job, [&](Index c, Job& own) {
         const Index at = shape.covariance_at(c);
         if (shape.matrices()) {
-            return times_own_transpose(&factors[at], shape.dims, &products[at], job);
+            return times_own_transpose(&factors[at], shape.dims, &products[at], own);
         }
         for (Index i = at; i < at + shape.covariance_size(); ++i) {
             products[i] = factors[i] * factors[i];

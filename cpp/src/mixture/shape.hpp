@@ -1,6 +1,7 @@
 // Where things lie in a mixture's arrays, and in the sums of a step.
 #pragma once
 
+#include "base/serial_job.hpp"
 #include "linalg/panel.hpp"
 #include "starfold/mixture.hpp"
 
@@ -31,10 +32,16 @@ struct Shape {
     Index variance_at(Index c, Index axis) const {
         return covariance_at(c) + axis * (matrices() ? dims + 1 : spherical() ? 0 : 1);
     }
-    /// Calls body(c) for each covariance, in parallel if they are large.
+    /// Calls body(c, job) for each covariance. Threads take whole ones, or share each of a few wide
+    /// ones through that job.
     template <class Body>
     void for_covariances(Job& job, const Body& body) const {
-        job.for_each(covariance_count(), grain_for(8 * covariance_size()), body);
+        const Index count = covariance_count(), grain = grain_for(8 * covariance_size());
+        if (count <= grain || (matrices() && dims > 128 * count)) {
+            for (Index c = 0; c < count; ++c) body(c, job);
+            return;
+        }
+        job.for_each(count, grain, [&](Index c) { body(c, SerialJob(job)); });
     }
 
     // The sums: three totals; each component's count, with the background's last; and its first

@@ -89,7 +89,7 @@ void update_posterior(BayesianMixtureResult& result, Estimate estimate, Job& job
             estimate.means[c * dims + j] -= pull * offsets[c * dims + j];
         }
     }
-    shape.for_covariances(job, [&](Index c) {
+    shape.for_covariances(job, [&](Index c, Job&) {
         double* const covariance = &estimate.covariances[shape.covariance_at(c)];
         const double inverse = 1 / posterior.degrees_of_freedom[c], count = evidence(c);
         for (Index i = 0; i < shape.covariance_size(); ++i) {
