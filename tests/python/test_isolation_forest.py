@@ -265,6 +265,30 @@ def test_wide_rows_give_the_same_trees_from_a_shared_copy():
     assert np.array_equal(whole.score_samples(X), singly.score_samples(X))
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("rows", [2, 3, 4, 6, 9, 32, 33])
+def test_a_few_rows_are_measured_from_each_columns_median(rows):
+    X = cloud(rows, 1100)
+    origins, scales = IsolationForest(n_estimators=1).fit(X)._trees[:2]
+    assert_array_equal(origins, np.sort(X, axis=0)[rows // 2])
+    assert_array_equal(scales, 1 / np.sort(abs(X - origins), axis=0)[rows // 2])
+
+
+@pytest.mark.kernels
+def test_wide_rows_score_as_their_trees_say():
+    X = cloud(150, 1100)
+    model = IsolationForest(n_estimators=5, random_state=0).fit(X)
+    assert_allclose(model.score_samples(X), isolation_scores(model, X), 1e-6)
+
+
+@pytest.mark.parametrize("share", [0.001, 0.07, 0.1, 0.5])
+@pytest.mark.parametrize("rows", [1, 2, 101, 3000])
+def test_the_offset_is_numpys_percentile(rows, share):
+    X = cloud(rows)
+    model = IsolationForest(n_estimators=5, contamination=share).fit(X)
+    assert model.offset_ == np.percentile(model.score_samples(X), 100 * share)
+
+
 def test_a_stored_model_opens():
     model = starfold.load(Path(__file__).parent / "stored_models/format1_isolation_forest.npz")
     assert model.predict([[2], [70], [np.nan]]).tolist() == [1, -1, 1]

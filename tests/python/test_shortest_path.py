@@ -99,6 +99,15 @@ def test_chosen_sources(name, sources, directed):
     assert_paths(graph, directed, distances, predecessors, sources)
 
 
+@pytest.mark.parametrize("size", [2**14, 30_001])
+def test_one_source_takes_the_edges_of_a_large_graph_backwards(size):
+    rng = np.random.default_rng(0)
+    targets = (size * rng.random(4 * size) ** 4).astype(int)  # A few nodes get most of them.
+    graph = from_edges(size, rng.integers(size, size=4 * size), targets, rng.random(4 * size))
+    found = shortest_path(graph, directed=False, indices=5)
+    assert_array_equal(found, csgraph.dijkstra(graph, directed=False, indices=5))
+
+
 def test_sources_that_share_no_paths():
     nodes = np.arange(3000)
     ring = from_edges(3000, nodes, (nodes + 1) % 3000, np.random.default_rng(0).random(3000))

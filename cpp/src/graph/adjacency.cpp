@@ -55,19 +55,51 @@ NeighborGraph with_edges(SparseView graph, const Array<Edge>& added, Job& job) {
     return all;
 }
 
+// The edges are first dealt out by ranges of targets, each of which then fits a thread's cache.
 NeighborGraph transposed(SparseView graph, Job& job) {
-    NeighborGraph back{Array<Index>(graph.size + 1, 0), {}, {}};
-    for (Index i = 0; i < edge_count(graph); ++i) ++back.offsets[graph.columns[i] + 1];
-    allocate_edges(back);
-    Array<Index> ends(back.offsets);
-    for (Index a = 0; a < graph.size; ++a) {
-        if (a % light_grain == 0) job.checkpoint();
-        for_edges(graph, a, [&](Index b, double weight) {
-            const Index place = ends[b]++;
-            back.indices[place] = a;
-            back.distances[place] = weight;
-        });
+    const Index size = graph.size, edges = edge_count(graph);
+    const Index grain = std::max(node_grain(graph), size / 256 + 1),
+                blocks = (size - 1) / grain + 1;
+    int shift = 0;
+    while (size >> shift > std::min<Index>(edges / light_grain, 512)) ++shift;
+    const Index ranges = (size >> shift) + 1, stride = ranges + 8;  // Blocks share no cache line.
+    Array<Index> places(blocks * stride, 0), starts(ranges + 1, 0);
+    job.for_blocks(size, grain, [&, shift](Index begin, Index end) {
+        Index* const counts = &places[begin / grain * stride];
+        std::for_each(graph.columns + graph.offsets[begin], graph.columns + graph.offsets[end],
+                      [=](Index b) { ++counts[b >> shift]; });
+    });
+    for (Index range = 0, next = 0; range < ranges; starts[++range] = next) {
+        for (Index i = range; i < blocks * stride; i += stride)
+            next += std::exchange(places[i], next);
     }
+
+    NeighborGraph back{Array<Index>(size + 1), Array<double>(edges), Array<Index>(edges)};
+    back.offsets[size] = edges;
+    job.for_blocks(size, grain, [&, shift](Index begin, Index end) {
+        Index* const next = &places[begin / grain * stride];
+        for (Index a = begin; a < end; ++a) {
+            for_edges(graph, a, [&](Index b, double weight) {
+                const Index place = next[b >> shift]++;
+                back.indices[place] = b << 32 | a;
+                back.distances[place] = weight;
+            });
+        }
+    });
+    job.for_blocks(size, Index{1} << shift, [&](Index begin, Index end) {
+        const Index first = starts[begin >> shift], last = starts[(begin >> shift) + 1];
+        const Array<Index> ends(back.indices.begin() + first, back.indices.begin() + last);
+        const Array<double> weights(back.distances.begin() + first, back.distances.begin() + last);
+        Index* const offsets = back.offsets.data();
+        std::fill(offsets + begin, offsets + end, 0);
+        for (const Index both : ends) ++offsets[both >> 32];
+        std::inclusive_scan(offsets + begin, offsets + end, offsets + begin, std::plus{}, first);
+        for (Index i = last - first; i--;) {
+            const Index place = --offsets[ends[i] >> 32];
+            back.indices[place] = ends[i] & 0xffffffff;
+            back.distances[place] = weights[i];
+        }
+    });
     return back;
 }
 

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/quantile.hpp"
 #include "base/transpose.hpp"
 
 namespace starfold::isolation {
@@ -16,43 +15,73 @@ V coordinate(V value, double origin, double scale) {
     return simd::max(-limit, simd::min(limit, (value - origin) * scale));
 }
 
-/// A few different values from all over a column. A fill value counts once, so it cannot become the
-/// origin and take the precision from the rest.
+/// So few values that comparing each with all, in vectors, beats any search.
+class Handful {
+public:
+    static constexpr int enough = 33;
+
+    Handful() { std::fill(std::begin(values_), std::end(values_), NAN); }
+    int size() const { return size_; }
+
+    void add_if_new(double value) {
+        if (std::count(values_, values_ + size_, value) == 0) values_[size_++] = value;
+    }
+
+    /// The least value that over half are at or below.
+    double median() const {
+        simd::Doubles least = simd::broadcast(infinity);
+        for (int first = 0; first < size_; first += double_lanes) {
+            const simd::Doubles some = simd::load(values_ + first);
+            simd::Doubles ranks{};
+            for (int i = 0; i < size_; ++i) ranks = values_[i] <= some ? ranks + 1 : ranks;
+            least = ranks > double(size_ / 2) ? simd::min(some, least) : least;
+        }
+        return simd::fold<double>(least, [](auto a, auto b) { return simd::min(a, b); });
+    }
+
+    void to_distances_from(double origin) {
+        for (double& value : values_) value = std::abs(value - origin);
+    }
+
+private:
+    double values_[enough + 7];
+    int size_ = 0;
+};
+
+/// Different values from all over a column, whose rows it visits `step` apart. A fill value counts
+/// once, so it cannot become the origin and take the precision from the rest.
 template <class T>
-std::vector<double> different_values(MatrixView<T> points, Index column, VectorView<double> weights,
-                                     Index most_rows) {
-    constexpr std::size_t enough = 33;
+Handful different_values(MatrixView<T> points, Index column, VectorView<double> weights, Index step,
+                         Index most_rows) {
     constexpr Index patience = 256;
-    Index step = 0.618 * points.rows + 1;
-    while (std::gcd(step, points.rows) != 1) ++step;
-    std::vector<double> values;
-    Index known = 0;
-    for (Index i = 0, row = 0; i < points.rows && most_rows > 0; ++i) {
-        row = (row + step) % points.rows;
+    Handful values;
+    for (Index i = 0, row = 0, known = 0; i < points.rows && most_rows > 0; ++i) {
+        row += step - (row + step < points.rows ? 0 : points.rows);
         if (weight_of(weights, row) == 0) continue;
         --most_rows;
         const double value = points.row(row)[column];
         if (std::isnan(value)) continue;
-        if (std::find(values.begin(), values.end(), value) == values.end()) values.push_back(value);
-        if (values.size() == enough || (++known > patience && values.size() > 1)) break;
+        values.add_if_new(value);
+        if (values.size() == values.enough || (++known > patience && values.size() > 1)) break;
     }
     return values;
 }
 
+/// Reads the columns from `left` to `right`.
 template <class T>
 void read_squares(MatrixView<T> points, VectorView<Index> listed, const Coordinates coordinates,
-                  float* panel, Index stride) {
+                  Index left, Index right, float* panel, Index stride) {
     constexpr int side = simd::lanes<double>, ahead = 16;
     for (Index first = 0; first < listed.size; first += side) {
         const T* rows[side];
         for (int i = 0; i < side; ++i) {
             rows[i] = points.row(listed[std::min(first + i, listed.size - 1)]);
             if (first + i + ahead < listed.size)
-                simd::prefetch(points.row(listed[first + i + ahead]),
-                               std::min<Index>(points.cols, 32));
+                simd::prefetch(points.row(listed[first + i + ahead]) + left,
+                               std::min<Index>(right - left, 32));
         }
         simd::Doubles largest{};
-        for (Index column = 0; column < points.cols; column += side) {
+        for (Index column = left; column < right; column += side) {
             const int width = std::min<Index>(side, points.cols - column);
             simd::Doubles square[side];
             STARFOLD_UNROLLED_FOR (int i = 0; i < side; ++i) {
@@ -85,14 +114,17 @@ void find_coordinates(const Rows& rows, VectorView<double> weights, Index most_r
                       Array<double>& origins, Array<double>& scales, Job& job) {
     origins.assign(column_count(rows), 0);
     scales.assign(column_count(rows), 1);
+    Index step = 0.618 * row_count(rows) + 1;
+    while (std::gcd(step, row_count(rows)) != 1) ++step;
+    step %= row_count(rows);
     job.for_each(column_count(rows), 32, [&](Index column) {
-        job.checkpoint();
-        std::vector<double> values = std::visit(
-            [&](auto view) { return different_values(view, column, weights, most_rows); }, rows);
-        if (values.empty()) return;
-        origins[column] = quantile(values, 0.5);
-        for (double& value : values) value = std::abs(value - origins[column]);
-        if (values.size() > 1) scales[column] = 1 / std::max(quantile(values, 0.5), 1e-300);
+        if (column % 8 == 0) job.checkpoint();
+        Handful values = std::visit(
+            [&](auto view) { return different_values(view, column, weights, step, most_rows); },
+            rows);
+        if (values.size() == 0) return;
+        values.to_distances_from(origins[column] = values.median());
+        if (values.size() > 1) scales[column] = 1 / std::max(values.median(), 1e-300);
     });
 }
 
@@ -107,7 +139,13 @@ void Coordinates::read_column(const Rows& rows, Index column, VectorView<Index> 
 
 void Coordinates::read_panel(const Rows& rows, VectorView<Index> listed, float* panel,
                              Index stride) const {
-    std::visit([&](auto view) { read_squares(view, listed, *this, panel, stride); }, rows);
+    constexpr Index band = 512;  // Of columns, whose part of the panel stays in the cache.
+    for (Index left = 0; left < column_count(rows); left += band) {
+        const Index right = std::min(column_count(rows), left + band);
+        std::visit(
+            [&](auto view) { read_squares(view, listed, *this, left, right, panel, stride); },
+            rows);
+    }
 }
 
 }  // namespace starfold::isolation

@@ -17,7 +17,11 @@ def outlier_share(contamination: object) -> float | None:
 
 
 def offset_for(scores: Floats, share: float) -> float:
-    return float(np.percentile(scores, 100 * share))
+    """As `np.percentile`, which seeks several ranks at once, and so cannot use vectors."""
+    below, part = divmod(100 * share / 100 * (len(scores) - 1), 1)  # Rounded as there.
+    above = min(int(below) + 1, len(scores) - 1)
+    ordered = np.partition(scores, above)
+    return float(np.quantile([ordered[: int(below) + 1].max(), ordered[above]], part))
 
 
 def signs(margins: Floats) -> Indices:
