@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,12 @@ from starfold import _execution
 def _no_bar_on_a_slow_machine(monkeypatch):
     """What a command prints must not depend on how long it takes."""
     monkeypatch.setattr(_execution, "_QUIET_SECONDS", float("inf"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_is_heard():
+    """A background job ignores it, and so would the processes that the tests start."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -268,7 +268,6 @@ class TestProcess:
             if started.wait(timeout=60):
                 os.kill(os.getpid(), signal.SIGINT)
 
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         monkeypatch.setattr(_execution.Execution, "report", report)
         threading.Thread(target=interrupt, daemon=True).start()
         with pytest.raises(KeyboardInterrupt):
