@@ -88,6 +88,18 @@ class TestPlain:
         X = decaying(200, 25, noise=noise)
         assert_same_fit(PCA(count).fit(X), exact(X, count), 1e-7)
 
+    @pytest.mark.parametrize("shape", [(1500, 900), (900, 1500)])
+    @pytest.mark.parametrize(("share", "noise"), [(0.5, 0.01), (0.999, 0.01), (0.9, 1)])
+    def test_a_share_of_wide_rows_is_exact(self, shape, share, noise):
+        X = decaying(*shape, noise=noise)
+        assert_same_fit(PCA(share).fit(X), exact(X, share), 1e-7)
+
+    @pytest.mark.parametrize("shape", [(600, 400), (400, 600)])
+    def test_a_share_of_no_variance_is_one_component(self, shape):
+        model = PCA(0.9).fit(np.ones(shape))
+        assert model.explained_variance_.tolist() == [0]
+        assert_allclose(np.linalg.norm(model.components_), 1)
+
     @pytest.mark.parametrize("count", [3, 6])
     def test_whitening_and_the_density(self, count):
         X = decaying(400, 6)

@@ -1,8 +1,10 @@
 #include "decomposition/axes.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/check.hpp"
+#include "decomposition/component_count.hpp"
 #include "linalg/vectors.hpp"
 #include "spectral/basis.hpp"
 #include "spectral/eigenpairs.hpp"
@@ -29,6 +31,20 @@ Eigenpairs leading_pairs(MatrixView<double> matrix, Index count, Job& job) {
         if (pairs.converged) return pairs;
     }
     return dense_eigenpairs(copy_of(matrix), 0, count, job);
+}
+
+/// Pairs whose values add up to more than `wanted`, or else all `most` of them.
+Eigenpairs pairs_that_hold(MatrixView<double> matrix, double wanted, Index most, Job& job) {
+    // So few that the attempts together cost a small part of finding all.
+    for (double count = 6; matrix.rows > 200 + 24 * count && count < most;) {
+        Eigenpairs pairs = leading_pairs(matrix, count, job);
+        const double left = wanted - std::accumulate(pairs.values.begin(), pairs.values.end(), 0.0);
+        if (left < 0) return pairs;
+        // No later value is above the last, so at least this many are missing.
+        const double missing = left / std::max(pairs.values.back(), 1e-300);
+        count = std::ceil(count + std::max(count, 3 * missing));
+    }
+    return leading_pairs(matrix, most, job);
 }
 
 /// Turns the axes so that those from `first` on are uncorrelated with those from `top` to there.
@@ -104,35 +120,39 @@ void remove_axes(Dense<double>& rows, Slab<const double> axes, Job& job) {
 
 }  // namespace
 
-Pca axes_of_scatter(MatrixView<double> sums, Index count, Job& job) {
+Pca axes_of_scatter(MatrixView<double> sums, Index count, Job& job, double fraction) {
     double trace = 0, least = infinity;
     for (Index j = 0; j < sums.rows; ++j) {
         trace += sums.row(j)[j];
         if (sums.row(j)[j] > 0) least = std::min(least, sums.row(j)[j]);
     }
     require(trace < infinity, "the values are too large: their sum of squares is not finite");
-    Eigenpairs pairs = leading_pairs(sums, count, job);
+    Eigenpairs pairs = fraction ? pairs_that_hold(sums, fraction * trace, count, job)
+                                : leading_pairs(sums, count, job);
+    if (fraction) count = count_for_fraction(pairs.values, trace, fraction);
     if (least < 10 * faint * trace && count_above(pairs.values, 0, faint) < count) {
         if (count < sums.rows) pairs = leading_pairs(sums, sums.rows, job);
         refine_faint(sums, pairs, job);
-        pairs.values.resize(count), pairs.vectors.resize(count * sums.rows);
     }
+    pairs.values.resize(count), pairs.vectors.resize(count * sums.rows);
     return {{}, std::move(pairs.vectors), std::move(pairs.values), trace};
 }
 
-Pca axes_of_rows(Dense<double> rows, Index count, Job& job) {
+Pca axes_of_rows(Dense<double> rows, Index count, Job& job, double fraction) {
     const Index size = rows.rows, dims = rows.cols;
-    Basis axes(count, dims, nullptr, Random(0), job);
     Dense<double> gram(size, size);
-    Pca all;
+    const auto axes_of_gram = [&](Index most, double share) {
+        multiply(gram.all(), Update::assign, rows.all(), rows.all().transposed(), job, Part::lower);
+        mirror_lower(gram.all(), job);
+        return axes_of_scatter({gram.row(0), size, size}, most, job, share);
+    };
+    Pca found = axes_of_gram(count, fraction), all{{}, {}, {}, found.total_variance};
+    count = found.variances.size();
+    Basis axes(count, dims, nullptr, Random(0), job);
     // Axes too faint for the products of the rows are sought again, once the others are out of
     // them.
     for (Index done = 0; done < count;) {
-        multiply(gram.all(), Update::assign, rows.all(), rows.all().transposed(), job, Part::lower);
-        job.for_each(size, grain_for(size) + 16, [&](Index i) {
-            for (Index j = i + 1; j < size; ++j) gram.row(i)[j] = gram.row(j)[i];
-        });
-        Pca found = axes_of_scatter({gram.row(0), size, size}, count - done, job);
+        if (done) found = axes_of_gram(count - done, 0);
         const Index clear = count_above(found.variances, 0, faint);
         for (Index i = 0; i < clear; ++i) {
             const double factor = 1 / std::sqrt(found.variances[i]);
@@ -149,7 +169,6 @@ Pca axes_of_rows(Dense<double> rows, Index count, Job& job) {
         }
         all.variances.insert(all.variances.end(), found.variances.begin(),
                              found.variances.begin() + taken);
-        if (!done) all.total_variance = found.total_variance;
         if (goes_on) remove_axes(rows, axes.rows(0, end), job);
         done = end;
     }

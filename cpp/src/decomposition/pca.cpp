@@ -33,14 +33,14 @@ bool suits_polishing(const Rows& rows, Index count) {
            row_count(rows) >= 16 * dims;
 }
 
-Pca axes_of(ScatterView scatter, Index count, Job& job) {
+Pca axes_of(ScatterView scatter, Index count, double fraction, Job& job) {
     const Index dims = scatter.mean.size;
-    Pca found = axes_of_scatter({scatter.sums.data, dims, dims}, count, job);
+    Pca found = axes_of_scatter({scatter.sums.data, dims, dims}, count, job, fraction);
     found.mean.assign(scatter.mean.begin(), scatter.mean.end());
     return found;
 }
 
-Pca axes_of_few_rows(Source rows, Index count, Job& job) {
+Pca axes_of_few_rows(Source rows, Index count, double fraction, Job& job) {
     const Index size = rows.size(), dims = rows.dims();
     require_memory(8.0 * size * (dims + count + 4 * size), "an exact PCA",
                    "ask for fewer components");
@@ -54,7 +54,7 @@ Pca axes_of_few_rows(Source rows, Index count, Job& job) {
     Dense<double> centered(size, dims);
     job.for_each(size, grain_for(dims),
                  [&](Index i) { load_rows(rows.points, i, 1, frame, centered.row(i), dims); });
-    Pca found = axes_of_rows(std::move(centered), count, job);
+    Pca found = axes_of_rows(std::move(centered), count, job, fraction);
     for (double& value : found.variances) value = value / frame.scale / frame.scale;
     found.mean.assign(frame.origin.begin(), frame.origin.end());
     found.total_variance = centering.squares;
@@ -80,14 +80,15 @@ Pca find_axes(const Source& source, const PcaOptions& options, Job& job) {
         const bool too_large = std::min(row_count(rows), column_count(rows)) > 8000;
         if (resolves(found, 1e-11) || too_large) return found;
     }
-    if (row_count(rows) < column_count(rows)) return axes_of_few_rows(source, count, job);
+    const double fraction = options.keep.fraction;
+    if (row_count(rows) < column_count(rows)) return axes_of_few_rows(source, count, fraction, job);
     if (options.solver == PcaSolver::exact)
-        return axes_of(scatter_of(source, false, job), count, job);
+        return axes_of(scatter_of(source, false, job), count, fraction, job);
     if (suits_polishing(rows, count)) {
         if (auto found = polished_axes(source, scatter_of(source, true, job), count, job))
             return *found;
     }
-    return axes_of(scatter_of(source, suits_codes(rows), job), count, job);
+    return axes_of(scatter_of(source, suits_codes(rows), job), count, fraction, job);
 }
 
 }  // namespace
@@ -117,7 +118,7 @@ Pca pca(ScatterView scatter, const ComponentCount& keep, const Execution& execut
     require_at_least("the number of columns", dims, 1);
     require_size("the scatter matrix", scatter.sums.size, dims * dims);
     const Index count = components_needed(keep, scatter.rows, dims);
-    return keep_components(axes_of(scatter, count, job), keep, scatter.rows);
+    return keep_components(axes_of(scatter, count, keep.fraction, job), keep, scatter.rows);
 }
 
 #define INSTANTIATE(T) template Pca pca(MatrixView<T>, const PcaOptions&, const Execution&);
