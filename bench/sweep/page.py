@@ -1,4 +1,4 @@
-"""The sweep's chart, and the tables at the end of its page."""
+"""The sweep's chart, and the tables of its results."""
 
 from __future__ import annotations
 
@@ -56,7 +56,8 @@ def write_page(points: list[Point]) -> None:
             f"| {p.method} | {p.data}, {p.condition} | {p.quality} | {p.peer}: {p.peer_quality} |"
             for p in untimed
         ]
-    PAGE.write_text(PAGE.read_text().split(HEADING)[0] + "\n".join([HEADING, *lines, ""]))
+    before, rest = PAGE.read_text().split(HEADING)
+    PAGE.write_text(before + "\n".join([HEADING, *lines, rest[rest.index("\n## ") :]]))
     _draw(timed)
 
 
