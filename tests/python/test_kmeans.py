@@ -210,6 +210,14 @@ def test_float32_distances_keep_their_digits(columns, clusters, offset, scale):
         model.transform(new)
 
 
+def test_float32_distances_keep_their_digits_when_one_column_rules():
+    X = blobs(3000, 64).astype(np.float32)
+    X[:, 0] = np.random.default_rng(0).uniform(-1e5, 1e5, len(X))
+    model = KMeans(32, random_state=0).fit(X)
+    expected = np.sqrt(squares(X.astype(float), model.cluster_centers_))
+    assert_allclose(model.transform(X), expected, rtol=2e-6)
+
+
 def test_wide_rows_are_placed_exactly_among_many_centres():
     X = blobs(400, 600)
     model = KMeans(90, init=X[:90], max_iter=2).fit(X)

@@ -94,6 +94,11 @@ class TestPlain:
         X = decaying(*shape, noise=noise)
         assert_same_fit(PCA(share).fit(X), exact(X, share), 1e-7)
 
+    @pytest.mark.parametrize("scale", [1e-120, 1e120])
+    def test_a_share_of_wide_rows_has_no_units(self, scale):
+        X = decaying(600, 400)
+        assert_allclose(PCA(0.9).fit(X * scale).components_, exact(X, 0.9).components_, atol=1e-8)
+
     @pytest.mark.parametrize("shape", [(600, 400), (400, 600)])
     def test_a_share_of_no_variance_is_one_component(self, shape):
         model = PCA(0.9).fit(np.ones(shape))

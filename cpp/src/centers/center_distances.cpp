@@ -16,11 +16,10 @@ public:
     CenterTiles(MatrixView<double> centers, const Frame& frame, Job& job)
         : centers_(centers), frame_(frame), panels_(load_panels<W>(centers, frame, job)) {
         if constexpr (std::is_same_v<W, double>) return;
-        // Rounding moves a coordinate by 2^-24 of its size, which a far shorter distance would
-        // show.
+        // Rounding moves both ends by 2^-24 of their size: 2e-6 of the shortest distance kept.
         floors_.assign(simd::padded<double>(centers.rows), 1e-25);
         for (Index c = 0; c < centers.rows; ++c) {
-            floors_[c] += 1e-4 * squared_distance(centers.row(c), frame.origin.data(), centers.cols,
+            floors_[c] += 4e-3 * squared_distance(centers.row(c), frame.origin.data(), centers.cols,
                                                   frame.scale);
         }
     }

@@ -22,22 +22,30 @@ Index count_above(const Array<double>& values, Index first, double share) {
     return count;
 }
 
+Eigenpairs by_lanczos(MatrixView<double> matrix, Index count, Job& job) {
+    LanczosOptions options{count};
+    options.max_restarts = 40;
+    return lanczos(dense_operator(matrix, job), options, job);
+}
+
 Eigenpairs leading_pairs(MatrixView<double> matrix, Index count, Job& job) {
-    job.stage("Eigenvectors");
     if (matrix.rows > 200 + 16 * count) {
-        LanczosOptions options{count};
-        options.max_restarts = 40;
-        Eigenpairs pairs = lanczos(dense_operator(matrix, job), options, job);
-        if (pairs.converged) return pairs;
+        if (Eigenpairs pairs = by_lanczos(matrix, count, job); pairs.converged) return pairs;
     }
     return dense_eigenpairs(copy_of(matrix), 0, count, job);
 }
 
 /// Pairs whose values add up to more than `wanted`, or else all `most` of them.
 Eigenpairs pairs_that_hold(MatrixView<double> matrix, double wanted, Index most, Job& job) {
+    // The k largest values add up to at most the root of k times the Frobenius norm.
+    const Index size = matrix.rows;
+    const double fewest =
+        std::pow(wanted / std::sqrt(dot(matrix.data, matrix.data, size * size)), 2);
     // So few that the attempts together cost a small part of finding all.
-    for (double count = 6; matrix.rows > 200 + 24 * count && count < most;) {
-        Eigenpairs pairs = leading_pairs(matrix, count, job);
+    for (double count = std::max(6.0, std::ceil(2 * fewest));
+         size > 200 + 24 * count && count < most;) {
+        Eigenpairs pairs = by_lanczos(matrix, count, job);
+        if (!pairs.converged) break;
         const double left = wanted - std::accumulate(pairs.values.begin(), pairs.values.end(), 0.0);
         if (left < 0) return pairs;
         // No later value is above the last, so at least this many are missing.
@@ -127,11 +135,12 @@ Pca axes_of_scatter(MatrixView<double> sums, Index count, Job& job, double fract
         if (sums.row(j)[j] > 0) least = std::min(least, sums.row(j)[j]);
     }
     require(trace < infinity, "the values are too large: their sum of squares is not finite");
+    job.stage("Eigenvectors");
     Eigenpairs pairs = fraction ? pairs_that_hold(sums, fraction * trace, count, job)
                                 : leading_pairs(sums, count, job);
     if (fraction) count = count_for_fraction(pairs.values, trace, fraction);
     if (least < 10 * faint * trace && count_above(pairs.values, 0, faint) < count) {
-        if (count < sums.rows) pairs = leading_pairs(sums, sums.rows, job);
+        if (Index(pairs.values.size()) < sums.rows) pairs = leading_pairs(sums, sums.rows, job);
         refine_faint(sums, pairs, job);
     }
     pairs.values.resize(count), pairs.vectors.resize(count * sums.rows);
