@@ -118,7 +118,10 @@ def _time_contender(race: Race, name: str, path: Path, sender: Connection) -> No
 
 
 def peak_bytes() -> int:
+    """Return the peak of this process, or of a command that it ran."""
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return max(commands, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     # On Linux, getrusage would report the parent's peak if that was higher.
-    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    own = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return 1024 * max(commands, own)
