@@ -42,7 +42,7 @@ def methods() -> Iterator[Method]:
     yield Method("MDS", whole(mds.MAPS), mds.stress).unusual(400, 0, metric_mds=False, steps=10)
     yield mirrored("manifold.ClassicalMDS", "fit_transform", variance).usual(1000, 0)
     yield Method("trustworthiness", whole(mds.JUDGES), mds.SCORE).usual(2000, 0)
-    yield Method("TSNE", whole(tsne.FITS), kept).usual(2000, 0.1)
+    yield Method("TSNE", whole(tsne.SMALL_FITS), kept).usual(2000, 0.1)
     placers = {
         "starfold": lambda X: tsne.ours(X).transform,
         "openTSNE": lambda X: tsne.open_tsne(X).transform,
