@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from pyarrow import parquet
 
 from starfold import prepare
-from starfold.io import read
+from starfold.io import Catalog, read
 from starfold.io.columns import column_values, find_astrometry
 
 ID = 5537738593028843009
@@ -188,6 +188,23 @@ def test_only_wavelengths_are_taken_for_a_grid(tmp_path):
     for first, axis in [(0, "data[1]"), (4000, "data@4001")]:
         path.write_text("id," + ",".join(map(str, first + np.arange(40))) + f"\nx{',1.5' * 40}" * 2)
         assert prepare(read(path, images=True)).preparation.axes[1] == axis
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda path: path.write_text(TEXTS["mrt"].partition("   1- 19")[0]),
+        lambda path: path.write_text("<VOTABLE><RESOURCE><TABLE/></RESOURCE></VOTABLE>"),
+        lambda path: fits.BinTableHDU().writeto(path),
+        lambda path: parquet.write_table(pa.table({}), path),
+    ],
+    ids=["mrt", "votable", "fits", "parquet"],
+)
+def test_a_table_without_columns_is_refused(tmp_path, save):
+    save(path := tmp_path / "t")
+    for load in (read, lambda path: read(path, images=True), lambda path: list(Catalog(path))):
+        with pytest.raises(ValueError, match=r"cannot read .*has no columns"):
+            load(path)
 
 
 def test_parquet_from_other_tools(tmp_path):

@@ -151,6 +151,7 @@ def test_cell_statistics_equal_numpys_on_repeated_rows(statistic):
         ({"shape": (5, 4), "topology": "hexagonal", "toroidal": True}, {}, "even number of rows"),
         ({"sigma": 0}, {}, "sigma must be positive"),
         ({"final_sigma": np.inf}, {}, "final_sigma must be positive and finite"),
+        ({"final_sigma": 10**400}, {}, "final_sigma must be positive and finite"),
         ({}, {"X_err": [1, 0]}, "above zero.*row 0, column 1"),
         ({}, {"X_err": [1, -1]}, "negative or missing.*50 in column 1"),
         ({}, {"X_err": [1, 1, 1]}, "one for each column"),

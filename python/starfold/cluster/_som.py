@@ -247,6 +247,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
 
 def _width(name: str, value: float | None) -> float:
     """The core takes 0 for its own choice."""
-    if value is not None and not real(name, value) > 0:
+    if value is None:
+        return 0.0
+    if not (width := real(name, value)) > 0:
         raise ValueError(f"{name} must be positive or None, but is {value}")
-    return float(value or 0)
+    return width

@@ -122,17 +122,22 @@ def content_format(stream: BinaryIO) -> str:
 def parse(stream: BinaryIO, *, images: bool, named: bool) -> Table:
     match content_format(stream):
         case "npy" | "npz":
-            return parse_numpy(stream)
+            table = parse_numpy(stream)
         case "fits":
-            return _fits.parse(stream, images=images)
+            table = _fits.parse(stream, images=images)
         case "parquet":
-            return _parquet.parse(stream)
+            table = _parquet.parse(stream)
         case "hdf5":
-            return _hdf5.parse(stream)
+            table = _hdf5.parse(stream)
         case "votable":
-            return _votable.parse(stream)
+            table = _votable.parse(stream)
+        case _:
+            table = parse_text(_content(stream), bare=images, named=named)
+    if not table.columns:
+        raise ValueError("its table has no columns; the file may have been cut short")
+    return table
+
+
+def _content(stream: BinaryIO) -> bytes | mmap.mmap:
     is_on_disk = isinstance(stream, io.BufferedReader) and stream.peek(1)
-    content = (
-        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_on_disk else stream.read()
-    )
-    return parse_text(content, bare=images, named=named)
+    return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_on_disk else stream.read()
