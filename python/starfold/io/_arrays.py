@@ -73,7 +73,7 @@ def parse_fits_images(stream: BinaryIO) -> Table:
 
 def gather_pixels(table: Table) -> Table:
     """Join a long run of numbered columns, such as f0, f1 and so on, into one, `data`."""
-    stems = {name: re.sub(r"\d[\d.e+-]*$", "#", name) for name in table.colnames}
+    stems = {name: _stem(name) for name in table.colnames}
     stem, count = Counter(stems.values()).most_common(1)[0]
     names = [name for name in stems if stems[name] == stem and table[name].dtype.kind in "fiu"]
     if count < LEAST_PIXELS or len(names) < count or "data" in stems:
@@ -98,6 +98,12 @@ def side_by_side(arrays: dict[str, Any], rows: slice = slice(None)) -> Table:
         elif array.shape[:1] == largest.shape[:1]:
             columns[name] = array[rows]
     return Table(columns, copy=False, meta={"arrays": list(columns)})
+
+
+def _stem(name: str) -> str:
+    """With # for the number that ends it. A regular expression would take quadratic time."""
+    number = name.removeprefix(name.rstrip("0123456789.e+-")).lstrip(".e+-")
+    return name.removesuffix(number) + "#" if number else name
 
 
 def _named_grid(names: list[str]) -> NDArray[np.float64] | None:
