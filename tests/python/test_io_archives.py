@@ -207,6 +207,12 @@ def test_a_table_without_columns_is_refused(tmp_path, save):
             load(path)
 
 
+def test_a_huge_sextractor_column_number_is_refused(tmp_path):
+    (tmp_path / "t").write_text(TEXTS["sextractor"].replace("#   4", "# 1000000"))
+    with pytest.raises(ValueError, match=r"column number of a million or more.*PLX"):
+        read(tmp_path / "t")
+
+
 def test_parquet_from_other_tools(tmp_path):
     columns = {"id": [ID, None], "kind": ["β", None], "flux": [[1.0, 2.0], [3.0, None]]}
     stored = pa.table(columns | {"curve": [{"t": [1.0]}, {"t": [2.0, 3.0]}]})

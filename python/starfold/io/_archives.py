@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+from itertools import takewhile
 from operator import itemgetter
 
 import numpy as np
@@ -72,6 +73,8 @@ def _parse_standard(lines: list[str], style: str) -> Table:
         lines.pop()
     if style == "ascii.ipac":
         _check_bars(lines)
+    if style == "ascii.sextractor":
+        _check_column_numbers(lines)
     blanks = [(word, "0") for word in ("", "null", "...")]
     return Table.read(lines, format=style, guess=False, fill_values=blanks)
 
@@ -84,6 +87,13 @@ def _check_bars(lines: list[str]) -> None:
     for count, row in enumerate(rows, start=1):
         if "".join(under_bars(row.ljust(len(header)))).strip():
             raise ValueError(f"row {count} has a value that runs under a bar of the header")
+
+
+def _check_column_numbers(lines: list[str]) -> None:
+    """astropy makes a column for each number that SExtractor's header skips, however many."""
+    for line in takewhile(lambda line: line.startswith("#"), lines):
+        if re.match(r"#\s*\d{7,}\s+[-\w]", line):
+            raise ValueError(f"its header has a column number of a million or more: {line[:60]!r}")
 
 
 def _parse_first_table(content: Content) -> Table:
