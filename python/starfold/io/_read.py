@@ -17,6 +17,7 @@ from starfold.io import _fits, _hdf5, _parquet, _sidecar, _votable
 from starfold.io._archives import parse_text
 from starfold.io._arrays import gather_pixels, parse_numpy
 from starfold.io._missing import Missing, declarations, mask_missing
+from starfold.io._rows import Content
 from starfold.io._sentinels import report
 from starfold.io._units import recognise_units
 from starfold.io.columns import split_names
@@ -138,6 +139,6 @@ def parse(stream: BinaryIO, *, images: bool, named: bool) -> Table:
     return table
 
 
-def _content(stream: BinaryIO) -> bytes | mmap.mmap:
+def _content(stream: BinaryIO) -> Content:
     is_on_disk = isinstance(stream, io.BufferedReader) and stream.peek(1)
     return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_on_disk else stream.read()
